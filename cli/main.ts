@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { InputError } from '../history/input-error.js';
+import { commands } from './commands/index.js';
+import { EXIT_CODES } from './exit-codes.js';
+
+function exitCodeFor(error: unknown): number {
+  // Commander has printed its own message by now.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_CODES.badInput;
+  if (error instanceof InputError) {
+    console.error(`error: ${error.message}\n${error.nextStep}`);
+    return EXIT_CODES.badInput;
+  }
+  console.error('zooquake crashed. This is a bug of ours, and says nothing about what was tested.\n', error);
+  return EXIT_CODES.crash;
+}
+
+// Node's own exit code for a crash is 1, which would read as "invalid".
+process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
+
+const program = new Command('zooquake')
+  .description('Test ZooKeeper under faults, and check the history.')
+  .showHelpAfterError('Add --help to see the commands and their options.')
+  .exitOverride();
+for (const register of commands) register(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeFor(error);
+}

@@ -1,0 +1,77 @@
+import type { NodeId } from '../history/ids.js';
+import type { FileRole, Notes, Port } from '../history/notes.js';
+import type { Address } from './env.js';
+import type { Launch, NodeLayout } from './target.js';
+
+/** Where nodes run. The proxy, and so every link, is the same on all runtimes. */
+export interface Runtime {
+  /** Where the proxy must listen for nodes to reach it. */
+  proxyHost: string;
+  /** Says where a node is to keep its files and listen. Asked before each start. */
+  place(node: NodeId): Promise<Pick<NodeLayout, 'folder' | 'listen'>>;
+  start(node: NodeId, launch: Launch): Promise<RunningNode>;
+  /** Present if the runtime was opened with this ability. */
+  clocks?: Clocks;
+  disks?: Disks;
+  /** Ends every node and frees all that the runtime made, but for the nodes' folders. */
+  close(): Promise<void>;
+}
+
+export type Ability = 'clocks' | 'disks';
+
+/** One life of a node. Each method resolves once it has taken effect, and does nothing after the node's end. */
+export interface RunningNode {
+  /** Where the proxy dials it. */
+  dial: Record<Port, Address>;
+  /** Resolves at its end, whatever the cause, once its log is complete. */
+  ended: Promise<void>;
+  /** With no warning, as `kill -9` does; paused or not. */
+  kill(): Promise<void>;
+  /** Asks it to end, as a service manager does, and kills it if it will not. */
+  stop(): Promise<void>;
+  pause(): Promise<void>;
+  resume(): Promise<void>;
+  /** The last few hundred lines that it printed in this life. */
+  log(): string[];
+}
+
+export type ClockSetting = Omit<Notes['clock'], 'node'>;
+
+export interface Clocks {
+  /** Bends a node's wall clock, never its monotonic one. The setting outlives restarts. */
+  set(node: NodeId, setting: ClockSetting): void;
+}
+
+/** `open` is an open for writing. A rename belongs to the role of its old name. */
+export type FileOperation = 'open' | 'write' | 'sync' | 'rename' | 'truncate' | 'remove';
+
+export interface DiskRule {
+  roles: FileRole[];
+  operations: FileOperation[];
+  /** Narrows the rule to files whose names begin like this. */
+  namePrefix?: string;
+  /** How many matching operations go through untouched first. */
+  skip?: number;
+  /** How many are then struck; by default all. */
+  times?: number;
+  effect:
+    | { kind: 'delay'; ms: number }
+    /** Until the rule is lifted. */
+    | { kind: 'block' }
+    | { kind: 'fail'; error: 'EIO' | 'ENOSPC' }
+    | { kind: 'crash'; when: 'before' | 'after' };
+}
+
+export interface ActiveDiskRule {
+  /** How many operations it has struck, or is blocking. Still right after the rule is lifted. */
+  hits(): number;
+  /** Blocked operations go on, or fail with the error given. */
+  lift(failBlockedWith?: 'EIO' | 'ENOSPC'): void;
+}
+
+export interface Disks {
+  /** The rule holds until it is lifted, across restarts too, and may be added while the node is down. */
+  add(node: NodeId, rule: DiskRule): ActiveDiskRule;
+  /** Takes a dead node's transaction logs back to their last sync. Gives the number of bytes that were lost. */
+  loseUnsynced(node: NodeId): Promise<number>;
+}

@@ -1,0 +1,49 @@
+import type { NodeId } from '../history/ids.js';
+import type { Capability, FileRole, Port, Role, Timing } from '../history/notes.js';
+import type { Plan } from '../history/plan.js';
+import type { Address } from './env.js';
+
+/** Keys and values of zoo.cfg. */
+export type Settings = Record<string, string>;
+
+/** Where and how one node is to run. It is made anew for every start. */
+export interface NodeLayout {
+  id: NodeId;
+  /** The node's own folder, as its process sees it. Its data belongs in `data/` below it, which outlives a restart. */
+  folder: string;
+  /** Where it must listen. */
+  listen: Record<Port, Address>;
+  /** Where it must dial each other member. These are ports of the proxy, so they differ from node to node. */
+  peers: { id: NodeId; quorum: Address; election: Address }[];
+  settings: Settings;
+}
+
+/** How to start one node. */
+export interface Launch {
+  /** Text to write before each start, by path relative to the node's folder. */
+  files: Record<string, string>;
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+  /** For containers: the image, and the files or folders of this machine that the command reads. */
+  container?: { image: string; mounts: string[] };
+  /** For disk faults: how the name of a file in `data/` begins, by its role. */
+  filePrefixes?: Partial<Record<FileRole, string[]>>;
+  /** It ignores the addresses in `listen` and binds every interface, so it must not run unless it is confined. */
+  bindsEveryInterface?: boolean;
+  /** Where its wall clock stands, relative to the true time, when no fault is in force. */
+  clockOffsetMs?: number;
+}
+
+/** A kind of server. The harness knows nothing of it beyond this and what goes over its links. */
+export interface Target {
+  subject: Plan['subject'];
+  capabilities: Capability[];
+  timing(settings: Settings): Timing;
+  launch(layout: NodeLayout): Launch;
+  /**
+   * Asks a node for its role, without opening a session. `ask` sends text to the node's client port, and gives what
+   * came back before the connection closed: the empty string if the node cannot be reached.
+   */
+  probe(ask: (text: string) => Promise<string>): Promise<Role>;
+}

@@ -1,0 +1,64 @@
+import type { Id, NodeId } from './ids.js';
+import type { NoteName, Notes } from './notes.js';
+import type { Arguments, Outcome, RequestName } from './requests.js';
+
+export type EventType = 'invoke' | 'ok' | 'fail' | 'info';
+
+export const NANOSECONDS_PER_MS = 1e6;
+
+export interface Stamp {
+  /** The position in the history, from 0. This, and not `time`, gives the real-time order. */
+  index: number;
+  /** Nanoseconds since the run began, on the harness's monotonic clock. */
+  time: number;
+}
+
+export interface RequestContext {
+  kind: 'request';
+  /** The connection. It ends with its first unanswered request, so a process is never used after an `info`. */
+  process: number;
+  node: NodeId;
+  /** Left out on the handshake of a new session until that is answered. */
+  session?: Id;
+  xid: number;
+}
+
+/** One request on the wire. A completion's `call` is the index of its invocation. */
+export type RequestEvent<F extends RequestName = RequestName> = {
+  [Name in F]: Stamp &
+    RequestContext & { f: Name } & ({ type: 'invoke'; value: Arguments<Name> } | (Outcome<Name> & { call: number }));
+}[F];
+
+/** An operation of a workload that spans several requests, such as a transaction, in Jepsen's terms. */
+export interface OperationEvent extends Stamp {
+  kind: 'operation';
+  process: number;
+  type: EventType;
+  f: string;
+  value: unknown;
+  /** The workload that recorded it. */
+  workload: string;
+  call?: number;
+}
+
+/** A fault: `invoke` as it begins; once it is healed, `ok` if it landed and `fail` if it did not. */
+export interface FaultEvent extends Stamp {
+  kind: 'fault';
+  process: 'nemesis';
+  type: 'invoke' | 'ok' | 'fail';
+  /** The nemesis's name. */
+  f: string;
+  /** The fault as data, from which it can be replayed. */
+  value: unknown;
+  call?: number;
+  /** On a completion: the nodes that it struck, and what showed that it landed, or why it did not. */
+  nodes?: NodeId[];
+  evidence?: string;
+}
+
+export type NoteEvent<F extends NoteName = NoteName> = {
+  [Name in F]: Stamp & { kind: 'note'; process: 'harness'; type: 'info'; f: Name; value: Notes[Name] };
+}[F];
+
+/** One line of `history.jsonl`. */
+export type Event = RequestEvent | OperationEvent | FaultEvent | NoteEvent;

@@ -1,0 +1,28 @@
+/**
+ * A zxid or session id, spelt as ZooKeeper's logs spell it: unsigned hexadecimal with no leading zeros, such as
+ * `0x100000002`. Both are 64-bit, so they never pass through a JavaScript number.
+ */
+export type Id = string;
+
+/** A server's number in its ensemble, from 1. */
+export type NodeId = number;
+
+/** The owner of a node that is not ephemeral. */
+export const NO_ID: Id = '0x0';
+
+export function formatId(value: bigint): Id {
+  return `0x${BigInt.asUintN(64, value).toString(16)}`;
+}
+
+/** The signed value that goes on the wire. */
+export function parseId(id: Id): bigint {
+  return BigInt.asIntN(64, BigInt(id));
+}
+
+export function compareZxids(a: Id, b: Id): number {
+  return a.length - b.length || (a < b ? -1 : a > b ? 1 : 0);
+}
+
+export function epochOf(zxid: Id): number {
+  return zxid.length > 10 ? Number.parseInt(zxid.slice(2, -8), 16) : 0;
+}

@@ -1,0 +1,107 @@
+import type { Id, NodeId } from './ids.js';
+import type { Acl, Stat } from './requests.js';
+
+/** What a target can do. Checkers and workloads see these, and never a version. */
+export type Capability =
+  | 'multi'
+  | 'multi-read'
+  /** The header of a read's reply holds the replica's last applied zxid. */
+  | 'read-zxid'
+  | 'persistent-watches'
+  | 'container-nodes'
+  | 'ttl-nodes'
+  /** Sequence numbers count creates alone. Without this, deletes count too. */
+  | 'sequence-counts-creates'
+  /** Its nodes speak ZooKeeper's election and quorum packets to each other, so packet rules can read them. */
+  | 'zab-packets'
+  /** Its followers agree on an epoch (LEADERINFO, ACKEPOCH) and store it before they catch up. */
+  | 'epoch-handshake';
+
+export interface Timing {
+  tickMs: number;
+  /** In ticks. */
+  initLimit: number;
+  /** In ticks. */
+  syncLimit: number;
+  minSessionMs: number;
+  maxSessionMs: number;
+}
+
+export type Phase = 'setup' | 'load' | 'heal' | 'settle' | 'final';
+export type Role = 'leader' | 'follower' | 'observer' | 'standalone' | 'none';
+export type FileRole = 'log' | 'snapshot' | 'epoch';
+export type Port = 'client' | 'quorum' | 'election';
+/** One end of a link. */
+export type Party = NodeId | 'client';
+export type WatchEventType = 'NodeCreated' | 'NodeDeleted' | 'NodeDataChanged' | 'NodeChildrenChanged';
+
+/** A node as one replica gave it, or the error that the replica gave for a node that its parent lists. */
+export type ReplicaEntry = { path: string; data: string; stat: Stat; acl?: Acl[] } | { path: string; error: string };
+
+/** Everything that a history records besides calls and faults, by name. */
+export interface Notes {
+  /** Opens every history. Capabilities are those that hold on every node for the whole run. */
+  start: { capabilities: Capability[]; timing: Timing; nodes: NodeId[] };
+  phase: { name: Phase };
+  /** Closes a history that was not cut short. */
+  end: Record<never, never>;
+  /** The run could not go on. */
+  trouble: { cause: string; nextStep: string; node?: NodeId; log?: string[] };
+  /** The harness itself did not run for this long, up to the note's time. */
+  stall: { ms: number };
+  /** At the end of the load: for each kind of operation in the workload, how often it was tried and did its job. */
+  tally: { operations: Record<string, { tried: number; succeeded: number }>; nemeses: string[] };
+  /** A scenario's step, when it ends. Only an attempt may time out and let the scenario go on. */
+  step: { name: string; outcome: 'done' | 'timed-out' | 'not-reached'; startedAt: number };
+
+  /** A watch event, in its order of arrival among the replies of connection `process`. */
+  watch: { process: number; session: Id; event: WatchEventType; path: string; zxid?: Id };
+  /** A connection with a session ended. Until a resume, the client sends nothing more for that session. */
+  disconnect: { process: number; session: Id; by: 'client' | 'server' };
+
+  /** `exited` is an end that we did not cause; `crashed` is one that a disk rule caused. */
+  node: {
+    node: NodeId;
+    state: 'started' | 'killed' | 'stopped' | 'paused' | 'resumed' | 'crashed' | 'exited';
+    release?: string;
+    log?: string[];
+  };
+  /** A change in what a node says of itself. Two nodes may both claim to lead. */
+  role: { node: NodeId; role: Role };
+  /** A node's wall clock from now on. All zero puts it right. */
+  clock: { node: NodeId; offsetMs: number; driftRate?: number; strobe?: { amplitudeMs: number; periodMs: number } };
+  /** A rule on links or on a disk came into force or was lifted. A power loss is lifted at once. */
+  rule: { id: number; on: 'links' | 'disk'; active: boolean; description: string; node?: NodeId };
+  /** A packet, when the proxy passed it on or cut at it; or when it began to hold it. */
+  packet: {
+    from: Party;
+    to: Party;
+    port: Port;
+    packet: string;
+    fate: 'passed' | 'held' | 'released' | 'cut';
+    zxid?: Id;
+    session?: Id;
+    detail?: string;
+  };
+
+  /** With no fault in force, we waited for a node to take a write. `running` tells whether its process was alive. */
+  recovery: { node: NodeId; serving: boolean; running: boolean; waitedMs: number; log?: string[] };
+  /**
+   * One replica's whole tree, read on `session` after a barrier at zxid `barrier`. The reads began after event
+   * `after`. With `atRest`, every replica of this round gave the same tree twice running, so they can be compared.
+   */
+  replica: {
+    node: NodeId;
+    round: number;
+    occasion: 'quiet' | 'final' | 'restarted';
+    atRest: boolean;
+    session: Id;
+    after: number;
+    barrier?: Id;
+    /** The highest header zxid among the reads, on targets with `read-zxid`. */
+    upTo?: Id;
+    entries: ReplicaEntry[];
+  };
+}
+
+export type NoteName = keyof Notes;

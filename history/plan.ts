@@ -1,0 +1,75 @@
+import { z } from 'zod';
+
+/** The version of a run folder's format. */
+export const RUN_FORMAT = 1;
+
+const targetSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('builtin'), defect: z.string().optional() }),
+  z.object({ kind: z.literal('release'), version: z.string() }),
+  z.object({ kind: z.literal('home'), folder: z.string() }),
+  z.object({ kind: z.literal('image'), image: z.string() }),
+  z.object({ kind: z.literal('file'), file: z.string() }),
+  z.object({ kind: z.literal('connect'), addresses: z.array(z.string()) }),
+]);
+
+/** Operations and faults to replay in place of generated ones, each at its time since the load began. */
+const scheduleSchema = z.object({
+  operations: z
+    .array(z.object({ atMs: z.number(), worker: z.int(), workload: z.string(), operation: z.unknown() }))
+    .optional(),
+  faults: z.array(z.object({ atMs: z.number(), nemesis: z.string(), fault: z.unknown() })),
+});
+
+const testSchema = z.object({
+  kind: z.literal('test'),
+  workload: z.string(),
+  nemeses: z.array(z.string()),
+  concurrency: z.int().positive(),
+  /** Operations a second, over all clients; 0 for no limit. */
+  rate: z.number().nonnegative(),
+  timeLimitMs: z.number().positive(),
+  schedule: scheduleSchema.optional(),
+});
+
+const scenarioSchema = z.object({
+  kind: z.literal('scenario'),
+  id: z.string(),
+  /** Where a user's own scenario is. */
+  file: z.string().optional(),
+  title: z.string(),
+  link: z.string().optional(),
+  /** The bug's cause, in a few sentences. */
+  account: z.string().optional(),
+  expectedAnomaly: z.string(),
+  /** Whether the scenario took its harmless variant of the steps. */
+  control: z.boolean().optional(),
+});
+
+export const planSchema = z.object({
+  format: z.literal(RUN_FORMAT),
+  /** ISO 8601. */
+  startedAt: z.string(),
+  seed: z.int().nonnegative(),
+  target: targetSchema,
+  runtime: z.enum(['process', 'container', 'simulation']),
+  nodes: z.int().positive(),
+  /** Keys of zoo.cfg, over our defaults. */
+  settings: z.record(z.string(), z.string()),
+  jvmArgs: z.array(z.string()),
+  drive: z.discriminatedUnion('kind', [testSchema, scenarioSchema]),
+  /** The checkers that judge this run besides those that judge every run. */
+  checkers: z.array(z.string()),
+  strict: z.boolean(),
+  /** What the target turned out to be: `name` is for people ("ZooKeeper 3.9.6"); `sha256` is by file name. */
+  subject: z.object({ name: z.string(), version: z.string().optional(), sha256: z.record(z.string(), z.string()) }),
+  /** The command line that repeats the run. */
+  command: z.string(),
+});
+
+/** The content of `plan.json`: all that is needed to repeat a run. */
+export type Plan = z.infer<typeof planSchema>;
+export type TargetChoice = Plan['target'];
+export type RuntimeName = Plan['runtime'];
+export type TestDrive = z.infer<typeof testSchema>;
+export type ScenarioDrive = z.infer<typeof scenarioSchema>;
+export type Schedule = z.infer<typeof scheduleSchema>;

@@ -1,0 +1,84 @@
+import type { Id, NodeId } from './ids.js';
+import type { ReplicaEntry } from './notes.js';
+
+export type Verdict = 'valid' | 'invalid' | 'unknown';
+
+/** An operation as a witness shows it. `invoked` and `completed` are positions in the history. */
+export interface WitnessOperation {
+  process: string;
+  label: string;
+  outcome: 'ok' | 'fail' | 'info';
+  invoked: number;
+  completed?: number;
+}
+
+/** What a report draws for a finding, beside the events that it names. */
+export type Evidence =
+  | { kind: 'linearization'; unplaceable: WitnessOperation; pinning: WitnessOperation[]; possibleStates: string[] }
+  | {
+      kind: 'cycle';
+      /** Each edge leads from its transaction to that of the next edge, and the last to the first. */
+      edges: { from: WitnessOperation; dependency: string; sentence: string }[];
+    }
+  | { kind: 'operations'; operations: WitnessOperation[] }
+  | { kind: 'replicas'; differences: { path: string; replicas: { node: NodeId; entry: ReplicaEntry | null }[] }[] }
+  | { kind: 'session'; session: Id }
+  | { kind: 'log'; node: NodeId; lines: string[] };
+
+export interface Anomaly {
+  /** Its name, such as `orphaned-ephemeral` or `G-single`. */
+  type: string;
+  /** What happened, in a plain sentence or two. */
+  message: string;
+  /** The promise that this breaks, in a sentence. */
+  guarantee: string;
+  /** The indexes of the few events that prove it. */
+  events: number[];
+  evidence?: Evidence;
+}
+
+/** A reason why a run or a file proves less than it should. */
+export interface Doubt {
+  cause: string;
+  nextStep: string;
+  log?: string[];
+}
+
+/** What one checker found. No anomaly and no doubt means valid. */
+export interface Findings {
+  anomalies: Anomaly[];
+  /** Behaviour that ZooKeeper documents as a limit. `--strict` counts these as anomalies. */
+  notes?: Anomaly[];
+  doubts?: Doubt[];
+  /** How much was checked, by name. */
+  figures?: Record<string, number>;
+}
+
+export interface OperationCounts {
+  ok: number;
+  fail: number;
+  info: number;
+}
+
+/** The content of `result.json`. */
+export interface Result {
+  verdict: Verdict;
+  /** What was tested, in one line. */
+  tested: string;
+  anomalies: Anomaly[];
+  notes: Anomaly[];
+  doubts: Doubt[];
+  operations: OperationCounts;
+  checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
+}
+
+/** A proven violation outranks every doubt. */
+export function verdictOf({ anomalies, doubts = [] }: Findings): Verdict {
+  if (anomalies.length > 0) return 'invalid';
+  return doubts.length > 0 ? 'unknown' : 'valid';
+}
+
+export function worstVerdict(verdicts: readonly Verdict[]): Verdict {
+  if (verdicts.includes('invalid')) return 'invalid';
+  return verdicts.includes('unknown') ? 'unknown' : 'valid';
+}

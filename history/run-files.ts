@@ -1,0 +1,122 @@
+import { closeSync, createReadStream, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Event } from './event.js';
+import { type History, HistoryBuilder } from './history.js';
+import { InputError } from './input-error.js';
+import { type Plan, planSchema, RUN_FORMAT } from './plan.js';
+
+export const RUN_FILES = {
+  plan: 'plan.json',
+  history: 'history.jsonl',
+  result: 'result.json',
+  report: 'report.html',
+  nodes: 'nodes',
+} as const;
+
+const FLUSH_CHARACTERS = 1 << 16;
+const FLUSH_MS = 50;
+
+/** Streams events to a run's history. Whenever the harness dies, the file holds a prefix of what happened. */
+export class HistoryWriter {
+  private readonly descriptor: number;
+  private readonly timer = setInterval(() => this.flush(), FLUSH_MS).unref();
+  private pending = '';
+  private broken = false;
+
+  /** `onFailure` hears of the first write that fails. Nothing is written after it, so that no gap can arise. */
+  constructor(
+    folder: string,
+    private readonly onFailure: (error: Error) => void,
+  ) {
+    this.descriptor = openSync(join(folder, RUN_FILES.history), 'wx');
+  }
+
+  write(event: Event): void {
+    this.pending += `${JSON.stringify(event)}\n`;
+    if (this.pending.length >= FLUSH_CHARACTERS) this.flush();
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.flush();
+    closeSync(this.descriptor);
+  }
+
+  private flush(): void {
+    const text = this.pending;
+    this.pending = '';
+    if (this.broken || text === '') return;
+    try {
+      writeFileSync(this.descriptor, text);
+    } catch (error) {
+      this.broken = true;
+      this.onFailure(error as Error);
+    }
+  }
+}
+
+export function readPlan(folder: string): Plan {
+  const file = join(folder, RUN_FILES.plan);
+  const nextStep = 'Give the folder of a run, as `zooquake test` printed it.';
+  let content: { format?: unknown } | null;
+  try {
+    content = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    throw new InputError(`Cannot read ${file}: ${(error as Error).message}`, nextStep);
+  }
+  if (typeof content?.format === 'number' && content.format > RUN_FORMAT) {
+    throw new InputError(`${file} has format ${content.format}, from a newer zooquake.`, 'Upgrade zooquake.');
+  }
+  const parsed = planSchema.safeParse(content);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new InputError(`${file} is not a plan: ${issue?.path.join('.')}: ${issue?.message}`, nextStep);
+}
+
+const EVENT_KINDS = new Set(['request', 'operation', 'fault', 'note']);
+
+function parseEvent(line: string): Event {
+  const event = JSON.parse(line);
+  if (!EVENT_KINDS.has(event?.kind) || !Number.isInteger(event.index) || typeof event.f !== 'string') {
+    throw new RangeError('it is not an event of a run');
+  }
+  return event;
+}
+
+/** Streams a run's events. A last line that a crash tore is left out; damage elsewhere is an InputError. */
+export async function readEvents(folder: string, onEvent: (event: Event) => void): Promise<void> {
+  const file = join(folder, RUN_FILES.history);
+  const nextStep = 'Restore the file from a copy, or repeat the run.';
+  const decoder = new TextDecoder();
+  let lineNumber = 0;
+  let rest = '';
+  const take = (line: string, mayBeTorn: boolean): void => {
+    lineNumber++;
+    if (line.trim() === '') return;
+    try {
+      onEvent(parseEvent(line));
+    } catch (error) {
+      if (error instanceof SyntaxError && mayBeTorn) return;
+      if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
+      throw new InputError(`${file}, line ${lineNumber}: ${error.message}`, nextStep);
+    }
+  };
+  try {
+    for await (const chunk of createReadStream(file, { highWaterMark: 1 << 20 })) {
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() as string;
+      for (const line of lines) take(line, false);
+    }
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new InputError(`Cannot read ${file}: ${error.message}`, nextStep);
+  }
+  take(rest, true);
+}
+
+export async function readHistory(folder: string): Promise<History> {
+  const builder = new HistoryBuilder();
+  await readEvents(folder, (event) => builder.add(event));
+  return builder.history;
+}
