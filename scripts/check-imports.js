@@ -19,7 +19,7 @@ mayImport.runs = Object.keys(mayImport);
 mayImport.cli = Object.keys(mayImport);
 
 for (const folder of readdirSync('.').filter((name) => name in mayImport)) {
-  for (const name of readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
     const file = join(folder, name);
     for (const [, specifier] of readFileSync(file, 'utf8').matchAll(/(?:from |import\(?\s*)'(\.[^']*)'/g)) {
       const [imported] = join(dirname(file), specifier).split(sep);

@@ -1,0 +1,81 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { InputError } from '../history/input-error.js';
+import type { Plan } from '../history/plan.js';
+import type { Result } from '../history/result.js';
+import { RUN_FILES } from '../history/run-files.js';
+
+/** Names the process that is writing a run. It goes once the run has its report. */
+export const LIVE_MARK = 'live.json';
+
+/** Text as a part of a file's name or of a URL. */
+export function slug(text: string): string {
+  const words = text.toLowerCase().match(/[a-z0-9]+(?:\.[a-z0-9]+)*/g) ?? [];
+  return words.join('-').slice(0, 48) || 'x';
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function writeAtomically(file: string, content: string): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, content);
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new InputError(`Cannot write ${file}: ${(error as Error).message}`, 'Check the permissions and free space.');
+  }
+}
+
+export function writeJson(file: string, content: unknown): void {
+  writeAtomically(file, `${JSON.stringify(content, null, 2)}\n`);
+}
+
+/** Makes a new folder in `parent`, adding a number to `name` if that is taken. */
+export function claimFolder(parent: string, name: string): string {
+  try {
+    mkdirSync(parent, { recursive: true });
+  } catch (error) {
+    throw unwritable(parent, error);
+  }
+  for (let attempt = 1; ; attempt++) {
+    const folder = join(parent, attempt === 1 ? name : `${name}_${attempt}`);
+    try {
+      // Of several processes that ask for one name, mkdir lets exactly one succeed.
+      mkdirSync(folder);
+      return folder;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw unwritable(parent, error);
+    }
+  }
+}
+
+function unwritable(store: string, error: unknown): InputError {
+  return new InputError(
+    `Cannot write to the store ${store}: ${(error as Error).message}`,
+    'Give a folder that you can write to with --store.',
+  );
+}
+
+/** Makes a run's folder, such as `2026-03-01T02-00-07Z_zookeeper-3.9.6_ephemeral_seed-7`, with its plan in it. */
+export function createRunFolder(store: string, plan: Plan): string {
+  const started = `${new Date(plan.startedAt).toISOString().slice(0, 19).replaceAll(':', '-')}Z`;
+  const drive = plan.drive.kind === 'test' ? plan.drive.workload : plan.drive.id;
+  const folder = claimFolder(store, [started, slug(plan.subject.name), slug(drive), `seed-${plan.seed}`].join('_'));
+  // A folder counts as a run once it has a plan, so `prune` must be able to see by then that it is live.
+  writeJson(join(folder, LIVE_MARK), { host: hostname(), pid: process.pid });
+  writeJson(join(folder, RUN_FILES.plan), plan);
+  return folder;
+}
+
+export function writeResult(folder: string, result: Result): void {
+  writeJson(join(folder, RUN_FILES.result), result);
+}
+
+/** The report is a run's last file. Gives its path. */
+export function storeReport(folder: string, html: string): string {
+  const file = join(folder, RUN_FILES.report);
+  writeAtomically(file, html);
+  rmSync(join(folder, LIVE_MARK), { force: true });
+  return file;
+}
