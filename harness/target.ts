@@ -22,9 +22,11 @@ export interface NodeLayout {
 export interface Launch {
   /** Text to write before each start, by path relative to the node's folder. */
   files: Record<string, string>;
+  /** It runs in the node's folder. */
   command: string;
   args: string[];
-  env?: Record<string, string>;
+  /** Over the environment that it inherits; `undefined` removes a variable. */
+  env?: Record<string, string | undefined>;
   /** For containers: the image, and the files or folders of this machine that the command reads. */
   container?: { image: string; mounts: string[] };
   /** For disk faults: how the name of a file in `data/` begins, by its role. */

@@ -1,0 +1,57 @@
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { NodeId } from '../../history/ids.js';
+import type { Clock } from '../env.js';
+import type { Launch } from '../target.js';
+
+const TAIL_LINES = 400;
+const LONGEST_LINE = 1 << 16;
+
+export function nodeFolder(nodesFolder: string, node: NodeId): string {
+  return resolve(nodesFolder, `n${node}`);
+}
+
+export function writeLaunchFiles(folder: string, { files }: Launch): void {
+  mkdirSync(join(folder, 'data'), { recursive: true });
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+}
+
+export interface NodeLog {
+  /** Resolves when the output has closed and all of it is in the file. */
+  complete: Promise<void>;
+  tail(): string[];
+}
+
+/** Appends a node's output to its `server.log`. Each line gets the run's time, which no clock fault bends. */
+export function recordLog(folder: string, output: Readable, clock: Clock): NodeLog {
+  let tail: string[] = [];
+  let unfinished = '';
+  const record = (lines: string[]): void => {
+    const stamp = `[${(clock.now() / 1000).toFixed(3)}] `;
+    const stamped = lines.map((line) => stamp + line);
+    tail = tail.concat(stamped).slice(-TAIL_LINES);
+    try {
+      appendFileSync(join(folder, 'server.log'), stamped.map((line) => `${line}\n`).join(''));
+    } catch {
+      // The history shares this disk, and its writer ends the run with the cause.
+    }
+  };
+  output.setEncoding('utf8').on('data', (text: string) => {
+    const lines = (unfinished + text).split('\n');
+    unfinished = (lines.at(-1) as string).length > LONGEST_LINE ? '' : (lines.pop() as string);
+    record(lines);
+  });
+  const complete = new Promise<void>((done) => {
+    // An error is followed by a close.
+    output.on('error', () => {});
+    output.on('close', () => {
+      if (unfinished !== '') record([unfinished]);
+      done();
+    });
+  });
+  return { complete, tail: () => tail };
+}

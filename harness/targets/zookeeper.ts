@@ -1,0 +1,107 @@
+import { delimiter } from 'node:path';
+import { InputError } from '../../history/input-error.js';
+import { timingOf } from '../settings.js';
+import type { Launch, Settings, Target } from '../target.js';
+import type { Build } from './build.js';
+import { NO_AMBIENT_OPTIONS } from './java.js';
+import { loggingFor } from './logging.js';
+import { capabilitiesOf, within } from './releases.js';
+import { probeWithSrvr } from './srvr.js';
+import { checkSettings, whyReserved, zooCfg } from './zoo-cfg.js';
+
+/** The Java that runs a build. */
+export interface Jvm {
+  command: string;
+  /** The user's own, which come last and so win. */
+  args: string[];
+  container?: Launch['container'];
+}
+
+const DAY_MS = 86_400_000;
+
+/** Releases ignore the keys that they do not know. */
+const DEFAULTS: Settings = {
+  maxClientCnxns: '0',
+  preAllocSize: '1024',
+  '4lw.commands.whitelist': '*',
+  'admin.enableServer': 'false',
+  reconfigEnabled: 'false',
+  extendedTypesEnabled: 'true',
+};
+
+/** Agents and remote JMX bind where they please. */
+const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.)/;
+
+function checkJvmArgs(args: string[]): void {
+  for (const arg of args) {
+    const reason = arg.startsWith('-')
+      ? whyReserved(/^-Dzookeeper\.([^=]*)/.exec(arg)?.[1] ?? '')
+      : 'Java would not take it as an option';
+    if (reason) {
+      throw new InputError(
+        `The JVM argument ${arg} cannot be used: ${reason}.`,
+        'Give options like -Xmx1g or -Dkey=value.',
+      );
+    }
+  }
+}
+
+/** A run starts many short-lived JVMs, so a cheap start counts for more than peak speed. */
+function jvmOptions(userArgs: string[]): string[] {
+  // Two collectors are an error, where for other options the last one wins.
+  const choosesCollector = userArgs.some((arg) => /^-XX:\+Use\w+GC$/.test(arg));
+  return [
+    ...(choosesCollector ? [] : ['-XX:+UseSerialGC']),
+    '-XX:TieredStopAtLevel=1',
+    '-XX:-UsePerfData',
+    '-Djava.net.preferIPv4Stack=true',
+    '-Dzookeeper.jmx.log4j.disable=true',
+    '-Dznode.container.checkIntervalMs=250',
+  ];
+}
+
+/**
+ * Up to 3.4.5, a wall clock between April 2022 and September 2039 overwrites the server's byte of session ids, so that
+ * servers hand out the same ones (ZOOKEEPER-1622). Whole days keep the time of day true.
+ */
+function offsetToSafeDate(): number {
+  return Math.round((Date.UTC(2013, 0, 1) - Date.now()) / DAY_MS) * DAY_MS;
+}
+
+export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm: Jvm): Target {
+  checkJvmArgs(jvm.args);
+  if (within(version, '3.5.0', '3.5.4')) {
+    throw new InputError(`${name} would dial around the proxy.`, 'Use 3.5.4 or later.');
+  }
+  const isEarly = !within(version, '3.4.6');
+  const clockOffsetMs = isEarly ? offsetToSafeDate() : undefined;
+  const logging = loggingFor(classpath);
+  return {
+    subject: { name, version, sha256 },
+    capabilities: capabilitiesOf(version),
+    timing(settings) {
+      checkSettings(settings);
+      return timingOf(settings);
+    },
+    launch: (layout) => ({
+      files: { ...logging.files, 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
+      command: jvm.command,
+      args: [
+        ...jvmOptions(jvm.args),
+        ...logging.options,
+        ...jvm.args,
+        '-cp',
+        classpath.join(delimiter),
+        'org.apache.zookeeper.server.quorum.QuorumPeerMain',
+        `${layout.folder}/zoo.cfg`,
+      ],
+      // Java spells file names in the locale's encoding.
+      env: { ...NO_AMBIENT_OPTIONS, LC_ALL: 'C.UTF-8' },
+      container: jvm.container,
+      filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
+      bindsEveryInterface: isEarly || jvm.args.some((arg) => MAY_LISTEN.test(arg)),
+      clockOffsetMs,
+    }),
+    probe: probeWithSrvr,
+  };
+}
