@@ -18,3 +18,33 @@ export function fingerprint(value: unknown): string {
     `A ${(value as object).constructor.name} is not plain data, so it cannot be compared by content.`,
   );
 }
+
+export type Identity = string | number | boolean | bigint | null | undefined;
+
+/** Sets the identities of compound values apart from all strings that stand for themselves. */
+const MARK = '\0';
+
+/** A primitive that stands for a value in a Map or under `===`. Most primitives stand for themselves. */
+export function identityOf(value: unknown): Identity {
+  if (typeof value === 'string') return value.startsWith(MARK) ? MARK + fingerprint(value) : value;
+  if (typeof value === 'number') return Number.isNaN(value) ? `${MARK}NaN` : value;
+  if (value === null || value === undefined || typeof value === 'boolean') return value;
+  return MARK + fingerprint(value);
+}
+
+const LONGEST_SHOWN = 200;
+
+/** Long texts lose their middle: it is at their ends that lists and appended strings differ. */
+export function shorten(text: string): string {
+  if (text.length <= LONGEST_SHOWN) return text;
+  return `${text.slice(0, LONGEST_SHOWN / 2)}…${text.slice(-LONGEST_SHOWN / 2)}`;
+}
+
+/** A value as a message shows it. */
+export function show(value: unknown): string {
+  return value === null || value === undefined ? 'nil' : shorten(fingerprint(value));
+}
+
+export function showIdentity(identity: Identity): string {
+  return typeof identity === 'string' && identity.startsWith(MARK) ? shorten(identity.slice(1)) : show(identity);
+}

@@ -1,0 +1,53 @@
+import { bestEvent, bestValue, type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
+import type { Anomaly, Doubt, Findings } from '../../history/result.js';
+import { type Budget, BudgetSpent } from '../budget.js';
+import { show } from '../fingerprint.js';
+import { eventsOf, witnessOf } from '../witness.js';
+
+export function foreignCall(call: JepsenCall, model: string, functions: string): UnfitCall {
+  const found = call.f === '' ? 'no :f' : `:f ${show(call.f)}`;
+  return new UnfitCall(call.invoked, `it has ${found}, but the operations of ${model} are ${functions}.`);
+}
+
+export function misshapenCall(call: JepsenCall, expected: string): UnfitCall {
+  return new UnfitCall(bestEvent(call), `the value of a ${call.f} must be ${expected}, not ${show(bestValue(call))}.`);
+}
+
+/** The part of a simple checker that they all share: one example of each anomaly, its count, and the budget. */
+export class Tally {
+  private readonly anomalies: Anomaly[] = [];
+  private readonly figures: Record<string, number> = {};
+
+  constructor(private readonly guarantees: Record<string, string>) {}
+
+  count(name: string): number {
+    this.figures[name] = (this.figures[name] ?? 0) + 1;
+    return this.figures[name];
+  }
+
+  report(type: string, calls: JepsenCall[], message: () => string): void {
+    if (this.count(type) > 1) return;
+    const operations = calls.map((call) => witnessOf(call, `${call.f} ${show(bestValue(call))}`));
+    const guarantee = this.guarantees[type] as string;
+    const evidence = { kind: 'operations', operations } as const;
+    this.anomalies.push({ type, message: message(), guarantee, events: eventsOf(operations), evidence });
+  }
+
+  /** Runs a check that counts its `reads`: without any, nothing was seen that could have been wrong. */
+  findings(budget: Budget, check: (budget: Budget) => void): Findings {
+    const doubts: Doubt[] = [];
+    try {
+      check(budget);
+      if (!this.figures.reads) {
+        doubts.push({
+          cause: 'No read succeeded.',
+          nextStep: 'End the history with a read, once the faults are healed.',
+        });
+      }
+    } catch (error) {
+      if (!(error instanceof BudgetSpent)) throw error;
+      doubts.push(error.doubt(`every read but ${this.figures.reads ?? 0}`));
+    }
+    return { anomalies: this.anomalies, doubts, figures: this.figures };
+  }
+}

@@ -1,0 +1,41 @@
+import { InputError } from '../input-error.js';
+
+/** An invocation joined to its completion, in Jepsen's terms. A run's `History.operations` have this shape. */
+export interface JepsenCall {
+  process: number | string;
+  /** `ok` took effect once, `fail` had no effect, and `info` may take effect at any later time, or never. */
+  type: 'ok' | 'fail' | 'info';
+  f: string;
+  /** The value of the invocation. */
+  input: unknown;
+  /** The value of the completion. It counts only if the type is `ok`. */
+  value: unknown;
+  /** The invocation's position in the history. */
+  invoked: number;
+  /** The completion's position, or Infinity if there is none. */
+  completed: number;
+  /** The object that it acts on, in a history of several independent ones. */
+  key?: unknown;
+}
+
+/** A call that breaks an assumption of its checker, so that no verdict can be given. */
+export class UnfitCall extends InputError {
+  constructor(
+    /** The position of the event at fault. */
+    readonly event: number,
+    readonly reason: string,
+    nextStep = 'Check that the model is the one that this history was recorded for.',
+  ) {
+    super(`Event ${event}: ${reason}`, nextStep);
+  }
+}
+
+/** The value that says most about a call: only an `ok` completion can be trusted to repeat the arguments. */
+export function bestValue(call: JepsenCall): unknown {
+  return call.type === 'ok' ? call.value : call.input;
+}
+
+/** The position of the event that holds the best value. */
+export function bestEvent(call: JepsenCall): number {
+  return call.type === 'ok' ? call.completed : call.invoked;
+}
