@@ -1,6 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { z } from 'zod';
 import { InputError } from '../history/input-error.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
@@ -8,6 +9,16 @@ import { RUN_FILES } from '../history/run-files.js';
 
 /** Names the process that is writing a run. It goes once the run has its report. */
 export const LIVE_MARK = 'live.json';
+
+const anomalies = z.array(z.object({ type: z.string(), message: z.string() }));
+const resultOutline = z.object({
+  verdict: z.enum(['valid', 'invalid', 'unknown']),
+  tested: z.string(),
+  anomalies,
+  notes: anomalies,
+  doubts: z.array(z.object({ cause: z.string() })),
+  operations: z.object({ ok: z.number(), fail: z.number(), info: z.number() }),
+});
 
 /** Text as a part of a file's name or of a URL. */
 export function slug(text: string): string {
@@ -29,6 +40,14 @@ export function writeAtomically(file: string, content: string): void {
 
 export function writeJson(file: string, content: unknown): void {
   writeAtomically(file, `${JSON.stringify(content, null, 2)}\n`);
+}
+
+export function readJson(file: string, nextStep: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    throw new InputError(`Cannot read ${file}: ${(error as Error).message}`, nextStep);
+  }
 }
 
 /** Makes a new folder in `parent`, adding a number to `name` if that is taken. */
@@ -70,6 +89,14 @@ export function createRunFolder(store: string, plan: Plan): string {
 
 export function writeResult(folder: string, result: Result): void {
   writeJson(join(folder, RUN_FILES.result), result);
+}
+
+export function readResult(folder: string): Result {
+  const file = join(folder, RUN_FILES.result);
+  const nextStep = 'Make it again with `zooquake check` on the folder of the run.';
+  const result = readJson(file, nextStep);
+  if (!resultOutline.safeParse(result).success) throw new InputError(`${file} is not a run's result.`, nextStep);
+  return result as Result;
 }
 
 /** The report is a run's last file. Gives its path. */

@@ -1,17 +1,31 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { History } from '../../history/history.js';
 import type { Result } from '../../history/result.js';
-import { RUN_FILES } from '../../history/run-files.js';
-import { storeReport, writeAtomically } from '../store.js';
-import { renderReport } from './page.js';
+import { readHistory, readPlan } from '../../history/run-files.js';
+import { readResult, storeReport, writeAtomically } from '../store.js';
+import { gatherClues } from './clues.js';
+import { groupFindings } from './findings.js';
+import { readLogExcerpts } from './logs.js';
+import { Recording } from './recording.js';
+import { renderFindingsPage, renderRunPage } from './views/page.js';
 
-/** Writes a judged run's `report.html` from its folder alone, and gives the report's path. */
-export async function writeReport(folder: string): Promise<string> {
-  const result: Result = JSON.parse(await readFile(join(folder, RUN_FILES.result), 'utf8'));
-  return storeReport(folder, renderReport(result));
+/**
+ * Writes a judged run's `report.html` from its folder alone, and gives the report's path.
+ * A caller that has read the folder's history already can pass it, which saves most of the work.
+ */
+export async function writeReport(folder: string, history?: History): Promise<string> {
+  const plan = readPlan(folder);
+  const result = readResult(folder);
+  const recording = new Recording(history ?? (await readHistory(folder)));
+  const groups = groupFindings(result);
+  const clues = gatherClues(
+    groups.flatMap((group) => group.shown),
+    recording,
+  );
+  const logs = await readLogExcerpts(folder, recording.nodes, clues);
+  return storeReport(folder, renderRunPage({ plan, result, recording, groups, clues, logs }));
 }
 
 /** Writes the page of a checked history file, which has no run folder, to `file`. */
 export function writeFindingsReport(file: string, result: Result): void {
-  writeAtomically(file, renderReport(result));
+  writeAtomically(file, renderFindingsPage(result, groupFindings(result)));
 }

@@ -1,0 +1,65 @@
+import type uPlot from 'uplot';
+import { count, duration } from '../format.js';
+import type { Load } from '../report/timeline/data.js';
+import { colour, type TimeAxis } from './axis.js';
+
+const HEIGHT = 130;
+const DASHED = [6, 3];
+const DOTTED = [2, 2];
+
+function line(label: string, tone: string, dash: number[], spell: (value: number) => string): uPlot.Series {
+  return {
+    label,
+    dash,
+    stroke: () => colour(tone),
+    width: 1.5,
+    points: { show: false },
+    value: (_, value: number | null) => (value === null ? '' : spell(value)),
+  };
+}
+
+/** uPlot's legend shows no dashes by itself, which would leave colour as the only key. */
+const legend: uPlot.Legend = {
+  markers: {
+    width: 2,
+    dash: (panel, index) => {
+      const dash = panel.series[index]?.dash;
+      return dash === DASHED ? 'dashed' : dash === DOTTED ? 'dotted' : 'solid';
+    },
+  },
+};
+
+export function addLoadPanels(axis: TimeAxis, load: Load): void {
+  axis.addPanel(
+    {
+      title: 'Throughput, in operations a second',
+      height: HEIGHT,
+      legend,
+      scales: { y: { range: (_, __, most) => [0, most || 1] } },
+      axes: [{ space: 24 }],
+      series: [
+        {},
+        line('succeeded', 'accent', [], count),
+        line('failed', 'muted', DASHED, count),
+        line('outcome unknown', 'unsure', DOTTED, count),
+      ],
+    },
+    [load.times, load.ok, load.fail, load.info],
+  );
+  const known = [...load.median, ...load.p99].filter((ms) => ms !== null);
+  if (known.length === 0) return;
+  const lowest = Math.floor(Math.log10(Math.min(...known)));
+  const highest = Math.floor(Math.log10(Math.max(...known))) + 1;
+  const decades = Array.from({ length: highest - lowest + 1 }, (_, at) => 10 ** (lowest + at));
+  axis.addPanel(
+    {
+      title: 'Latency of answered operations',
+      height: HEIGHT,
+      legend,
+      scales: { y: { distr: 3, range: () => [10 ** lowest, 10 ** highest] } },
+      axes: [{ splits: () => decades, filter: (_, ticks) => ticks, values: (_, ticks) => ticks.map(duration) }],
+      series: [{}, line('median', 'accent', [], duration), line('99th percentile', 'fault', DASHED, duration)],
+    },
+    [load.times, load.median, load.p99],
+  );
+}

@@ -1,0 +1,109 @@
+// A report's script: it draws the timeline, and nothing else on the page needs it.
+import { count, instant } from '../format.js';
+import type { Lane, TimelineData } from '../report/timeline/data.js';
+import { TimeAxis } from './axis.js';
+import type { KeyEntry } from './bars.js';
+import { LanePanel } from './lanes.js';
+import { addLoadPanels } from './plots.js';
+
+const MOST_TABLE_ROWS = 300;
+
+/** How far each key moves the view's two ends. */
+const MOVES: Record<string, [number, number]> = {
+  '+': [0.25, -0.25],
+  '=': [0.25, -0.25],
+  '-': [-0.5, 0.5],
+  ArrowLeft: [-0.25, -0.25],
+  ArrowRight: [0.25, 0.25],
+  Home: [-Infinity, Infinity],
+};
+
+const ENSEMBLE_KEY: KeyEntry[] = [
+  { style: 'leader', meaning: 'leader' },
+  { style: 'follower', meaning: 'follower' },
+  { style: 'idle', meaning: 'not serving' },
+  { style: 'down', meaning: 'down or paused' },
+  { style: 'fault', meaning: 'fault' },
+];
+
+const CLIENT_KEY: KeyEntry[] = [
+  { style: 'ok', meaning: 'succeeded' },
+  { style: 'fail', meaning: 'failed, with no effect' },
+  { style: 'info', meaning: 'outcome unknown' },
+];
+
+function element<Kind extends HTMLElement>(selector: string): Kind {
+  return document.querySelector(selector) as Kind;
+}
+
+async function unpack(base64: string): Promise<TimelineData> {
+  const packed = new Blob([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream('gzip'))).json();
+}
+
+/** The canvas has no text for a keyboard or a screen reader to reach, so a table mirrors it. */
+function mirrorInTable(axis: TimeAxis, lanes: Lane[]): void {
+  const details = element<HTMLDetailsElement>('#in-view');
+  const fill = (): void => {
+    if (!details.open) return;
+    const inView = lanes
+      .flatMap(({ name, bars }) => bars.map((bar) => ({ name, ...bar })))
+      .filter((bar) => bar.to >= axis.from && bar.from <= axis.to)
+      .sort((a, b) => a.from - b.from);
+    const body = element<HTMLTableSectionElement>('#in-view tbody');
+    body.replaceChildren();
+    for (const { from, to, name, label, detail = '' } of inView.slice(0, MOST_TABLE_ROWS)) {
+      const row = body.insertRow();
+      for (const text of [instant(from), instant(to), name, label, detail]) row.insertCell().textContent = text;
+    }
+    const hidden = inView.length - MOST_TABLE_ROWS;
+    element('#in-view > p').textContent = hidden > 0 ? `Left out: ${count(hidden)} more. Zoom in to see them.` : '';
+  };
+  details.addEventListener('toggle', fill);
+  axis.addEventListener('change', fill);
+}
+
+function connectControls(axis: TimeAxis, lanes: Lane[]): void {
+  const press = (key = ''): boolean => {
+    const move = MOVES[key];
+    if (move) axis.move(...move);
+    return move !== undefined;
+  };
+  for (const button of document.querySelectorAll<HTMLElement>('[data-key]')) {
+    button.addEventListener('click', () => press(button.dataset.key));
+  }
+  const section = element('#timeline');
+  section.tabIndex = -1;
+  section.addEventListener('keydown', (event) => {
+    if (!event.ctrlKey && !event.metaKey && !event.altKey && press(event.key)) event.preventDefault();
+  });
+  for (const link of document.querySelectorAll<HTMLElement>('[data-finding]')) {
+    const bars = lanes.flatMap((lane) => lane.bars.filter((bar) => bar.finding === link.dataset.finding));
+    link.addEventListener('click', () => {
+      const [from, to] = [Math.min(...bars.map((bar) => bar.from)), Math.max(...bars.map((bar) => bar.to))];
+      const margin = (to - from) / 4 || 1;
+      axis.show(from - margin, to + margin);
+    });
+  }
+  axis.addEventListener('change', () => {
+    element('#range').textContent = `${instant(axis.from)} to ${instant(axis.to)}`;
+  });
+}
+
+const panels = element('#panels');
+const data = await unpack(panels.dataset.timeline as string);
+const axis = new TimeAxis(data.end || 1, panels);
+const lanes = [...data.ensemble, ...data.clients];
+const hasProofs = data.clients.some((lane) => lane.bars.some((bar) => bar.finding));
+const proofKey: KeyEntry[] = hasProofs ? [{ style: 'ok', meaning: 'proves a finding: click it', ringed: true }] : [];
+
+new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY, 19);
+if (data.clients.length > 0) {
+  addLoadPanels(axis, data.load);
+  new LanePanel(axis, "Each client's operations", data.clients, [...CLIENT_KEY, ...proofKey], 16);
+}
+connectControls(axis, lanes);
+mirrorInTable(axis, lanes);
+axis.show(0, Infinity);
+// The panels have pushed down whatever the address points at.
+document.querySelector(':target')?.scrollIntoView();

@@ -1,0 +1,71 @@
+import type { Call } from '../../history/history.js';
+import { type Id, NO_ID } from '../../history/ids.js';
+import { distinct } from '../collections.js';
+import type { Finding } from './findings.js';
+import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
+
+const MOST_PROOFS = 40;
+const MOST_PATHS = 5;
+
+/** What ties other events, packets and log lines to a finding. */
+export interface Clues {
+  finding: Finding;
+  /** The events that the checker named. */
+  proofs: Happening[];
+  /** Where replicas differ: the last writes to those paths. */
+  writes: Call[];
+  session?: Id;
+  /** Sessions and zxids. */
+  ids: Set<Id>;
+  /** The moments that matter, in seconds. */
+  times: number[];
+}
+
+export function distanceFrom({ times }: Clues, seconds: number): number {
+  let least = Infinity;
+  for (const time of times) least = Math.min(least, Math.abs(time - seconds));
+  return least;
+}
+
+function pathsWrittenBy(call: Call): string[] {
+  if (call.type === 'fail') return [];
+  if (call.f === 'create') return [call.type === 'ok' ? call.value.created : call.value.path];
+  if (call.f === 'multi') return call.value.steps.filter((step) => step.f !== 'check').map((step) => step.path);
+  return call.f === 'setData' || call.f === 'delete' || call.f === 'setAcl' ? [call.value.path] : [];
+}
+
+function lastWritesTo(paths: string[], calls: Call[], before: number): Call[] {
+  const sought = new Set(paths);
+  const writes: Call[] = [];
+  for (let at = calls.length - 1; at >= 0 && sought.size > 0; at--) {
+    const call = calls[at] as Call;
+    if (call.invoked > before) continue;
+    if (pathsWrittenBy(call).filter((path) => sought.delete(path)).length > 0) writes.push(call);
+  }
+  return writes;
+}
+
+export function gatherClues(findings: Finding[], recording: Recording): Clues[] {
+  const eventsOf = (finding: Finding): number[] => finding.anomaly.events.slice(0, MOST_PROOFS);
+  const happenings = recording.happeningsAt(new Set(findings.flatMap(eventsOf)));
+  return findings.map((finding) => {
+    const { evidence } = finding.anomaly;
+    const proofs = distinct(eventsOf(finding).flatMap((index) => happenings.get(index) ?? []));
+    const differences = evidence?.kind === 'replicas' ? evidence.differences.slice(0, MOST_PATHS) : [];
+    const paths = differences.map(({ path }) => path);
+    const writes = lastWritesTo(paths, recording.history.calls, Math.max(...eventsOf(finding)));
+    const session = evidence?.kind === 'session' ? evidence.session : undefined;
+    const stats = differences.flatMap(({ replicas }) =>
+      replicas.flatMap(({ entry }) => (entry && 'stat' in entry ? [entry.stat] : [])),
+    );
+    const ids = [
+      session,
+      ...[...proofs.filter(isCall), ...writes].map((call) => call.zxid),
+      ...stats.flatMap((stat) => [stat.mzxid, stat.ephemeralOwner]),
+    ].filter((id): id is Id => id !== undefined && id !== NO_ID);
+    // Trees are read long after the harm was done, so a reading is a moment that matters only for want of others.
+    const deeds = [...proofs, ...writes].filter((happening) => !(isNote(happening) && happening.f === 'replica'));
+    const times = (deeds.length > 0 ? deeds : proofs).map(startOf);
+    return { finding, proofs, writes, session, ids: new Set(ids), times };
+  });
+}

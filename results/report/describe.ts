@@ -1,0 +1,160 @@
+// What happened in a run, in words.
+import type { NoteEvent } from '../../history/event.js';
+import type { Call, FaultCall, OperationCall } from '../../history/history.js';
+import type { NodeId } from '../../history/ids.js';
+import type { Notes, Party } from '../../history/notes.js';
+import type { MultiStep } from '../../history/requests.js';
+import { clip, duration, plural } from '../format.js';
+
+const LONGEST_DATA = 48;
+const LONGEST_VALUE = 200;
+
+export function nodeName(node: NodeId): string {
+  return `node ${node}`;
+}
+
+export function partyName(party: Party): string {
+  return party === 'client' ? 'clients' : nodeName(party);
+}
+
+export function quote(data: string): string {
+  return JSON.stringify(clip(data, LONGEST_DATA));
+}
+
+function describeValue(value: unknown): string {
+  return clip(JSON.stringify(value) ?? '', LONGEST_VALUE);
+}
+
+function ifVersion(version: number): string {
+  return version === -1 ? '' : ` if version ${version}`;
+}
+
+function describeStep(step: MultiStep): string {
+  if (step.f === 'create') return `create ${step.mode === 'persistent' ? '' : `${step.mode} `}${step.path}`;
+  return `${step.f} ${step.path}${step.f === 'setData' ? ` ${quote(step.data)}` : ''}${ifVersion(step.version)}`;
+}
+
+export function describeRequest(call: Call): string {
+  switch (call.f) {
+    case 'connect':
+      return call.value.resume ? `resume session ${call.value.resume}` : 'open a session';
+    case 'close':
+      return 'close the session';
+    case 'create':
+    case 'delete':
+    case 'setData':
+      return describeStep({ ...call.value, f: call.f } as MultiStep);
+    case 'multi':
+      return `multi: ${clip(call.value.steps.map(describeStep).join('; '), LONGEST_VALUE)}`;
+    case 'multiRead':
+      return `multiRead ${clip(call.value.paths.join(' '), LONGEST_VALUE)}`;
+    case 'setWatches':
+      return `setWatches since ${call.value.since}`;
+    case 'addAuth':
+      return `addAuth ${call.value.scheme}`;
+    default: {
+      const { path, watch } = call.value as { path?: string; watch?: boolean };
+      return `${call.f} ${path ?? ''}${watch ? ' and watch' : ''}`;
+    }
+  }
+}
+
+export function describeReply(call: Call): string {
+  if (call.type !== 'ok') return call.type === 'fail' ? call.error : `${call.error}: it may have taken effect`;
+  switch (call.f) {
+    case 'connect':
+      return `session ${call.value.session}, timeout ${duration(call.value.grantedMs)}`;
+    case 'create':
+      return call.value.created === call.value.path ? 'ok' : call.value.created;
+    case 'getData':
+      return `${quote(call.value.data)}, version ${call.value.stat.version}`;
+    case 'exists':
+    case 'setData':
+      return `version ${call.value.stat.version}`;
+    case 'getChildren':
+      return plural(call.value.children.length, 'child', 'children');
+    default:
+      return 'ok';
+  }
+}
+
+export function describeOperation(operation: OperationCall): string {
+  return `${operation.f} ${describeValue(operation.type === 'ok' ? operation.value : operation.input)}`;
+}
+
+export function describeFault({ f, value, nodes }: FaultCall): string {
+  const words = (part: unknown): string => (typeof part === 'string' ? part : describeValue(part));
+  const parts = value !== null && typeof value === 'object' ? Object.entries(value) : [];
+  const settings = parts.map(([name, part]) => `${name} ${words(part)}`).join(', ');
+  const struck = nodes?.length ? ` of node${nodes.length > 1 ? 's' : ''} ${nodes.join(', ')}` : '';
+  return `${f}${struck}${settings && ` (${clip(settings, LONGEST_VALUE)})`}`;
+}
+
+export function describeLanding({ landed, evidence, completed }: FaultCall): string {
+  if (completed === Infinity) return 'the run ended first';
+  return `${landed ? 'landed' : 'did not land'}${evidence ? `: ${evidence}` : ''}`;
+}
+
+/** Empty for a clock that is right. */
+export function describeClock({ offsetMs, driftRate, strobe }: Notes['clock']): string {
+  return [
+    offsetMs !== 0 && `${duration(Math.abs(offsetMs))} ${offsetMs > 0 ? 'ahead' : 'behind'}`,
+    driftRate && `drifting by ${duration(driftRate * 1000)} a second`,
+    strobe?.amplitudeMs && `jumping by ${duration(strobe.amplitudeMs)} every ${duration(strobe.periodMs)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function describePacket({ packet, zxid, session, detail }: Notes['packet']): string {
+  return [packet, zxid, detail, session && `session ${session}`].filter(Boolean).join(' ');
+}
+
+export const NODE_STATES: Record<Notes['node']['state'], string> = {
+  started: 'started',
+  killed: 'killed',
+  stopped: 'stopped',
+  paused: 'paused',
+  resumed: 'resumed',
+  crashed: 'crashed by a disk fault',
+  exited: 'exited by itself',
+};
+
+export const STEP_OUTCOMES: Record<Notes['step']['outcome'], string> = {
+  done: 'done',
+  'timed-out': 'did not happen, which the scenario allows',
+  'not-reached': 'not reached',
+};
+
+export function describeNote(note: NoteEvent): string {
+  switch (note.f) {
+    case 'node':
+      return NODE_STATES[note.value.state];
+    case 'role':
+      return note.value.role === 'none' ? 'stops serving' : `serves as ${note.value.role}`;
+    case 'clock':
+      return `clock ${describeClock(note.value) || 'put right'}`;
+    case 'rule':
+      return `${note.value.active ? 'begins' : 'ends'}: ${note.value.description}`;
+    case 'packet': {
+      const { from, to, fate } = note.value;
+      return `${describePacket(note.value)}, ${partyName(from)} to ${partyName(to)}, ${fate}`;
+    }
+    case 'watch':
+      return `hears ${note.value.event} of ${note.value.path}`;
+    case 'disconnect':
+      return note.value.by === 'client' ? 'drops its connection' : 'the server ends the connection';
+    case 'recovery':
+      return `${note.value.serving ? 'takes a write' : 'still takes no write'} after ${duration(note.value.waitedMs)}`;
+    case 'replica':
+      return `its whole tree is read: ${plural(note.value.entries.length, 'path')}`;
+    case 'stall':
+      return `did not run for ${duration(note.value.ms)}`;
+    case 'step':
+      return `step "${note.value.name}": ${STEP_OUTCOMES[note.value.outcome]}`;
+    case 'trouble':
+      return note.value.cause;
+    default:
+      return `${note.f} ${describeValue(note.value)}`;
+  }
+}

@@ -1,0 +1,58 @@
+import { type History, notesOf } from '../../history/history.js';
+import { groupBy } from '../collections.js';
+import { SYNC_PACKETS } from './exchange.js';
+
+/** What a run really put the ensemble through. */
+export interface Exercise {
+  /** How often a node began to lead, the first time included. */
+  elections: number;
+  /** By the packet that began it. */
+  syncs: { kind: string; times: number }[];
+  /** Starts of a node that had run before. */
+  restarts: number;
+  sessions: { opened: number; resumed: number; expired: number };
+  faults: { name: string; tried: number; landed: number }[];
+  /** Rules on links and disks that came into force. */
+  rules: number;
+  operations: { name: string; tried: number; succeeded: number }[];
+}
+
+function countSessions({ calls }: History): Exercise['sessions'] {
+  let opened = 0;
+  let resumed = 0;
+  const expired = new Set<string | undefined>();
+  for (const call of calls) {
+    if (call.type !== 'ok') {
+      if (call.error === 'SessionExpired') expired.add(call.session);
+    } else if (call.f === 'connect') {
+      if (call.value.resume) resumed++;
+      else opened++;
+    }
+  }
+  return { opened, resumed, expired: expired.size };
+}
+
+export function measureExercise(history: History): Exercise {
+  const packets = notesOf(history, 'packet').filter(
+    ({ value }) => value.fate === 'passed' || value.fate === 'released',
+  );
+  const starts = notesOf(history, 'node').filter(({ value }) => value.state === 'started');
+  return {
+    elections: notesOf(history, 'role').filter(({ value }) => value.role === 'leader').length,
+    syncs: SYNC_PACKETS.map((kind) => ({
+      kind,
+      times: packets.filter(({ value }) => value.packet === kind).length,
+    })).filter(({ times }) => times > 0),
+    restarts: starts.length - new Set(starts.map(({ value }) => value.node)).size,
+    sessions: countSessions(history),
+    faults: [...groupBy(history.faults, (fault) => fault.f)].map(([name, faults]) => ({
+      name,
+      tried: faults.length,
+      landed: faults.filter((fault) => fault.landed).length,
+    })),
+    rules: notesOf(history, 'rule').filter(({ value }) => value.active).length,
+    operations: notesOf(history, 'tally').flatMap(({ value }) =>
+      Object.entries(value.operations).map(([name, tally]) => ({ name, ...tally })),
+    ),
+  };
+}

@@ -1,0 +1,41 @@
+import type { Anomaly, Result } from '../../history/result.js';
+import { groupBy } from '../collections.js';
+
+const SHOWN_OF_A_TYPE = 3;
+const SHOWN_IN_ALL = 24;
+
+/** An anomaly or a note that the report shows with its evidence. */
+export interface Finding {
+  /** Its anchor in the page. */
+  id: string;
+  title: string;
+  anomaly: Anomaly;
+  /** A note: behaviour that is documented as a limit, and leaves the verdict as it is. */
+  tolerated: boolean;
+}
+
+/** Findings of one type. */
+export interface FindingGroup {
+  type: string;
+  tolerated: boolean;
+  total: number;
+  /** Never empty, so that a common type hides no rare one. */
+  shown: [Finding, ...Finding[]];
+}
+
+export function groupFindings(result: Result): FindingGroup[] {
+  const byType = (anomalies: Anomaly[]) => [...groupBy(anomalies, (anomaly) => anomaly.type).values()];
+  const groups = [...byType(result.anomalies), ...byType(result.notes)];
+  const intolerable = byType(result.anomalies).length;
+  const each = Math.max(1, Math.min(SHOWN_OF_A_TYPE, Math.floor(SHOWN_IN_ALL / groups.length)));
+  const numbers = { finding: 0, note: 0 };
+  return groups.map((anomalies, position) => {
+    const tolerated = position >= intolerable;
+    const kind = tolerated ? 'note' : 'finding';
+    const shown = anomalies.slice(0, each).map((anomaly): Finding => {
+      const number = ++numbers[kind];
+      return { id: `${kind}-${number}`, title: `${tolerated ? 'Note' : 'Finding'} ${number}`, anomaly, tolerated };
+    });
+    return { type: anomalies[0].type, tolerated, total: anomalies.length, shown: shown as FindingGroup['shown'] };
+  });
+}

@@ -1,0 +1,67 @@
+// Chooses the lines of the servers' logs that a finding shows.
+import { createReadStream, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { NodeId } from '../../history/ids.js';
+import { RUN_FILES } from '../../history/run-files.js';
+import { cheapest } from '../collections.js';
+import { clip } from '../format.js';
+import { type Clues, distanceFrom } from './clues.js';
+
+const LINES_OF_A_NODE = 12;
+const LONGEST_LINE = 400;
+const NEAR_SECONDS = 3;
+const STAMPED = /^\[(\d+\.\d+)\] (.*)/s;
+const IDS = /\b0x[0-9a-f]+\b/g;
+const ALARMING = /\b(?:WARN|ERROR|FATAL)\b/;
+const STACK_FRAME = /^\s+(?:at |\.\.\. )/;
+
+export interface LogLine {
+  node: NodeId;
+  seconds: number;
+  text: string;
+  /** It names one of the finding's sessions or zxids. */
+  concerned: boolean;
+}
+
+/** The best lines so far, in bounded memory: a log can be very long. */
+class Excerpt {
+  private lines: (LogLine & { cost: number })[] = [];
+
+  constructor(private readonly clues: Clues) {}
+
+  offer(node: NodeId, seconds: number, text: string, ids: string[]): void {
+    const concerned = ids.some((id) => this.clues.ids.has(id));
+    const distance = distanceFrom(this.clues, seconds);
+    if (!concerned && distance > NEAR_SECONDS) return;
+    const cost = distance / (concerned ? 1000 : ALARMING.test(text) ? 10 : 1);
+    this.lines.push({ node, seconds, text: clip(text, LONGEST_LINE), concerned, cost });
+    if (this.lines.length > 100 * LINES_OF_A_NODE) this.lines = this.best();
+  }
+
+  best(): (LogLine & { cost: number })[] {
+    return cheapest(this.lines, LINES_OF_A_NODE, (line) => line.cost);
+  }
+}
+
+async function excerptsOf(file: string, node: NodeId, findings: Clues[]): Promise<LogLine[][]> {
+  const excerpts = findings.map((clues) => new Excerpt(clues));
+  for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
+    const [, seconds, text] = STAMPED.exec(line) ?? [];
+    if (!text || STACK_FRAME.test(text)) continue;
+    const ids = text.match(IDS) ?? [];
+    for (const excerpt of excerpts) excerpt.offer(node, Number(seconds), text, ids);
+  }
+  return excerpts.map((excerpt) => excerpt.best());
+}
+
+/** For each finding, the lines of all nodes that name its sessions or zxids or are nearest in time, in order of time. */
+export async function readLogExcerpts(folder: string, nodes: NodeId[], findings: Clues[]): Promise<LogLine[][]> {
+  if (findings.length === 0) return [];
+  const byNode: LogLine[][][] = [];
+  for (const node of nodes) {
+    const file = join(folder, RUN_FILES.nodes, `n${node}`, 'server.log');
+    if (existsSync(file)) byNode.push(await excerptsOf(file, node, findings));
+  }
+  return findings.map((_, at) => byNode.flatMap((lines) => lines[at] ?? []).sort((a, b) => a.seconds - b.seconds));
+}

@@ -1,0 +1,110 @@
+import type { NoteEvent } from '../../history/event.js';
+import {
+  type Call,
+  type FaultCall,
+  type History,
+  notesOf,
+  type OperationCall,
+  type Span,
+} from '../../history/history.js';
+import type { NodeId } from '../../history/ids.js';
+import { distinct } from '../collections.js';
+import { secondsOf } from '../format.js';
+import {
+  describeFault,
+  describeLanding,
+  describeNote,
+  describeOperation,
+  describeReply,
+  describeRequest,
+  nodeName,
+} from './describe.js';
+
+export type Happening = Call | OperationCall | FaultCall | NoteEvent;
+
+/** One line of a story. */
+export interface Moment {
+  index: number;
+  seconds: number;
+  who: string;
+  what: string;
+  outcome?: { type: 'ok' | 'fail' | 'info'; text: string };
+}
+
+export const isCall = (happening: Happening): happening is Call => 'xid' in happening;
+export const isNote = (happening: Happening): happening is NoteEvent => 'kind' in happening;
+export const indexOf = (happening: Happening): number => (isNote(happening) ? happening.index : happening.invoked);
+export const startOf = (happening: Happening): number =>
+  secondsOf(isNote(happening) ? happening.time : happening.invokedAt);
+
+/** A run's history, with the look-ups that the parts of a report share. */
+export class Recording {
+  /** In seconds. */
+  readonly end: number;
+  readonly nodes: NodeId[];
+  private readonly clients = new Map<number, string>();
+
+  constructor(readonly history: History) {
+    let end = history.notes.at(-1)?.time ?? 0;
+    for (const span of this.spanLists().flat()) {
+      end = Math.max(end, span.completedAt === Infinity ? span.invokedAt : span.completedAt);
+    }
+    this.end = secondsOf(end);
+    for (const call of history.calls) if (call.f === 'connect') this.clients.set(call.process, call.value.client);
+    const founders = notesOf(history, 'start').flatMap((note) => note.value.nodes);
+    const started = notesOf(history, 'node').map((note) => note.value.node);
+    this.nodes = distinct([...founders, ...started]).sort((a, b) => a - b);
+  }
+
+  clientOf(process: number): string {
+    return this.clients.get(process) ?? `connection ${process}`;
+  }
+
+  endOf(span: Span): number {
+    return Math.min(secondsOf(span.completedAt), this.end);
+  }
+
+  /** What the given events belong to, by index. Either event of a call gives that call. */
+  happeningsAt(indexes: ReadonlySet<number>): Map<number, Happening> {
+    const found = new Map<number, Happening>();
+    if (indexes.size === 0) return found;
+    for (const note of this.history.notes) if (indexes.has(note.index)) found.set(note.index, note);
+    for (const spans of this.spanLists()) {
+      for (const span of spans) {
+        if (indexes.has(span.invoked)) found.set(span.invoked, span);
+        if (indexes.has(span.completed)) found.set(span.completed, span);
+      }
+    }
+    return found;
+  }
+
+  momentOf(happening: Happening): Moment {
+    const index = indexOf(happening);
+    const seconds = startOf(happening);
+    if (isNote(happening)) return { index, seconds, who: this.subjectOf(happening), what: describeNote(happening) };
+    if (isCall(happening)) {
+      const text = `${describeReply(happening)}${happening.zxid ? ` (zxid ${happening.zxid})` : ''}`;
+      const what = `${describeRequest(happening)} on ${nodeName(happening.node)}`;
+      return { index, seconds, who: this.clientOf(happening.process), what, outcome: { type: happening.type, text } };
+    }
+    if ('workload' in happening) {
+      const { type, workload, process } = happening;
+      const text = { ok: 'ok', fail: 'failed', info: 'it may have taken effect' }[type];
+      const what = describeOperation(happening);
+      return { index, seconds, who: `${workload} ${process}`, what, outcome: { type, text } };
+    }
+    const outcome = { type: happening.landed ? 'ok' : 'fail', text: describeLanding(happening) } as const;
+    return { index, seconds, who: 'fault', what: describeFault(happening), outcome };
+  }
+
+  private subjectOf({ f, value }: NoteEvent): string {
+    if (f === 'packet') return 'packet';
+    if (f === 'rule') return 'fault';
+    if ('process' in value) return this.clientOf(value.process);
+    return 'node' in value && value.node !== undefined ? nodeName(value.node) : 'harness';
+  }
+
+  private spanLists(): Exclude<Happening, NoteEvent>[][] {
+    return [this.history.calls, this.history.operations, this.history.faults];
+  }
+}

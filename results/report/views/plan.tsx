@@ -1,0 +1,69 @@
+// What a run set out to do.
+import type { VNode } from 'preact';
+import { type History, notesOf } from '../../../history/history.js';
+import type { Plan, ScenarioDrive } from '../../../history/plan.js';
+import { count, duration, instant, secondsOf } from '../../format.js';
+import { Facts, Section, Table, WebLink } from '../../html/parts.js';
+import { STEP_OUTCOMES } from '../describe.js';
+
+const STEP_SIGNS = { done: '✓', 'timed-out': '–', 'not-reached': '✗' };
+
+export function Scenario({ drive, history }: { drive: ScenarioDrive; history: History }): VNode {
+  return (
+    <Section id="scenario" title={`The scenario: ${drive.id}`}>
+      <p>
+        <b>{drive.title}</b> {drive.link && <WebLink address={drive.link} />}
+      </p>
+      {drive.account && <p>{drive.account}</p>}
+      <p class="aside">
+        Where the bug is present, it shows as <code>{drive.expectedAnomaly}</code>. The checkers are not told that.
+        {drive.control && ' This run took the harmless variant of the steps, as a control.'}
+      </p>
+      <Table head={['Step', 'Began', 'Took', 'Outcome']}>
+        {notesOf(history, 'step').map(({ time, value: { name, outcome, startedAt } }, at) => (
+          <tr>
+            <td>
+              {at + 1}. {name}
+            </td>
+            <td class="number">{instant(secondsOf(startedAt))}</td>
+            <td class="number">{duration(secondsOf(time - startedAt) * 1000)}</td>
+            <td>
+              {STEP_SIGNS[outcome]} {STEP_OUTCOMES[outcome]}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Section>
+  );
+}
+
+function lines(texts: string[]): VNode | undefined {
+  return texts.length > 0 ? <code class="lines">{texts.join('\n')}</code> : undefined;
+}
+
+export function Setup({ plan, history }: { plan: Plan; history: History }): VNode {
+  const test = plan.drive.kind === 'test' ? plan.drive : undefined;
+  const start = notesOf(history, 'start')[0]?.value;
+  const pace = test?.rate ? `${count(test.rate)} operations a second` : 'no limit on their rate';
+  return (
+    <Section id="setup" title="The setup">
+      <Facts
+        facts={{
+          Target: plan.subject.name,
+          Ensemble: `${plan.nodes} nodes, ${plan.runtime} runtime`,
+          Workload: test && `${test.workload} for ${duration(test.timeLimitMs)}; ${test.concurrency} clients, ${pace}`,
+          Nemeses: test && (test.nemeses.join(', ') || 'none'),
+          Seed: String(plan.seed),
+          Started: plan.startedAt,
+          Timing:
+            start &&
+            `tick ${duration(start.timing.tickMs)}, initLimit ${start.timing.initLimit}, syncLimit ${start.timing.syncLimit}`,
+          Capabilities: start?.capabilities.join(', '),
+          Settings: lines(Object.entries(plan.settings).map(([key, value]) => `${key}=${value}`)),
+          'JVM arguments': lines(plan.jvmArgs),
+          'SHA-256': lines(Object.entries(plan.subject.sha256).map(([file, hash]) => `${hash}  ${file}`)),
+        }}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,78 @@
+import type { VNode } from 'preact';
+import type { NodeId } from '../../../history/ids.js';
+import type { ReplicaEntry } from '../../../history/notes.js';
+import type { Evidence } from '../../../history/result.js';
+import { distinct } from '../../collections.js';
+import { clip } from '../../format.js';
+import { LeftOut, Table } from '../../html/parts.js';
+import { nodeName } from '../describe.js';
+
+type Difference = Extract<Evidence, { kind: 'replicas' }>['differences'][number];
+
+const MOST_PATHS = 12;
+const LONGEST_FIELD = 200;
+
+function fieldsOf(entry: ReplicaEntry | null): Record<string, string> {
+  if (!entry || 'error' in entry) return {};
+  const fields = {
+    data: JSON.stringify(entry.data),
+    ...entry.stat,
+    ...(entry.acl && { acl: JSON.stringify(entry.acl) }),
+  };
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, String(value)]));
+}
+
+/** Each replica's view of a path, in the fields on which they disagree. */
+function viewsOf({ replicas }: Difference): Map<NodeId, string[]> {
+  const all = replicas.map(({ entry }) => fieldsOf(entry));
+  const disputed = distinct(all.flatMap(Object.keys)).filter(
+    (name) => distinct(all.flatMap((fields) => fields[name] ?? [])).length > 1,
+  );
+  const telling = disputed.length > 0 ? disputed : ['data', 'mzxid'];
+  return new Map(
+    replicas.map(({ node, entry }) => {
+      if (!entry) return [node, ['absent']];
+      if ('error' in entry) return [node, [`unreadable: ${entry.error}`]];
+      return [node, telling.map((name) => `${name} ${fieldsOf(entry)[name]}`)];
+    }),
+  );
+}
+
+function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] }): VNode {
+  const views = viewsOf(difference);
+  const isOutvoted = (view: string[]): boolean =>
+    2 * [...views.values()].filter((other) => other.join('\n') === view.join('\n')).length <= views.size;
+  return (
+    <tr>
+      <th scope="row">
+        <code>{clip(difference.path, LONGEST_FIELD)}</code>
+      </th>
+      {nodes.map((node) => {
+        const view = views.get(node);
+        if (!view) return <td class="aside">not read</td>;
+        return (
+          <td class={isOutvoted(view) ? 'odd' : undefined}>
+            {isOutvoted(view) && <b>≠ </b>}
+            <code class="lines">{view.map((field) => clip(field, LONGEST_FIELD)).join('\n')}</code>
+          </td>
+        );
+      })}
+    </tr>
+  );
+}
+
+export function Replicas({ differences }: { differences: Difference[] }): VNode {
+  const shown = differences.slice(0, MOST_PATHS);
+  const nodes = distinct(shown.flatMap(({ replicas }) => replicas.map(({ node }) => node))).sort((a, b) => a - b);
+  return (
+    <figure>
+      <Table head={['Path', ...nodes.map(nodeName)]}>
+        {shown.map((difference) => (
+          <Row difference={difference} nodes={nodes} />
+        ))}
+      </Table>
+      <figcaption>What each replica holds, in the fields that differ. ≠ marks a view that has no majority.</figcaption>
+      <LeftOut amount={differences.length - shown.length} what="path" where="result.json" />
+    </figure>
+  );
+}

@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import type { Evidence, WitnessOperation } from '../../../history/result.js';
+import { distinct } from '../../collections.js';
+import { clip, count } from '../../format.js';
+import { LeftOut } from '../../html/parts.js';
+import { OUTCOMES } from './looks.js';
+
+const MOST_OPERATIONS = 40;
+const MOST_STATES = 12;
+export const LONGEST_LABEL = 600;
+
+export function processName({ process }: WitnessOperation): string {
+  return /^\d+$/.test(process) ? `process ${process}` : process;
+}
+
+/** Operations as bars, to the scale of order alone: what matters is which overlap, and not by how much. */
+export function Overlaps({ operations, culprit }: { operations: WitnessOperation[]; culprit?: WitnessOperation }) {
+  const shown = operations.slice(0, MOST_OPERATIONS).sort((a, b) => a.invoked - b.invoked);
+  const endOf = ({ completed, outcome }: WitnessOperation): number =>
+    outcome === 'info' ? Infinity : (completed ?? Infinity);
+  const positions = distinct(shown.flatMap((operation) => [operation.invoked, endOf(operation)])).sort((a, b) => a - b);
+  const columnOf = (position: number): number => positions.indexOf(position) + 2;
+  return (
+    <figure>
+      <div class="scrolls">
+        <div
+          class="overlaps"
+          style={{ gridTemplateColumns: `max-content repeat(${positions.length}, minmax(3em, 1fr))` }}
+        >
+          {shown.map((operation, at) => (
+            <>
+              <span class="process" style={{ gridRow: at + 1 }}>
+                {processName(operation)}
+              </span>
+              <div
+                class={`operation ${operation.outcome}${operation === culprit ? ' culprit' : ''}`}
+                style={{
+                  gridRow: at + 1,
+                  gridColumn: `${columnOf(operation.invoked)} / ${columnOf(endOf(operation)) + 1}`,
+                }}
+              >
+                {operation === culprit && <b>✗ Cannot be placed: </b>}
+                <code>{clip(operation.label, LONGEST_LABEL)}</code>
+                <small>
+                  {OUTCOMES[operation.outcome].word}; {describePositions(operation)}
+                </small>
+              </div>
+            </>
+          ))}
+        </div>
+      </div>
+      <figcaption>
+        Time runs to the right, not to scale. Each operation can take effect only at some instant within its bar.
+      </figcaption>
+      <LeftOut amount={operations.length - shown.length} what="operation" where="the result's JSON" />
+    </figure>
+  );
+}
+
+export function describePositions({ invoked, completed }: WitnessOperation): string {
+  return completed === undefined ? `from event ${count(invoked)}` : `events ${count(invoked)} to ${count(completed)}`;
+}
+
+export function Linearization({ evidence }: { evidence: Extract<Evidence, { kind: 'linearization' }> }): VNode {
+  const { unplaceable, pinning, possibleStates } = evidence;
+  return (
+    <>
+      <Overlaps operations={[unplaceable, ...pinning]} culprit={unplaceable} />
+      {possibleStates.length > 0 && (
+        <p>
+          While the marked operation ran, the state could only have been{' '}
+          {possibleStates.slice(0, MOST_STATES).map((state, at) => (
+            <>
+              {at > 0 && ' or '}
+              <code class="chip">{clip(state, LONGEST_LABEL)}</code>
+            </>
+          ))}
+          {possibleStates.length > MOST_STATES && ` or ${count(possibleStates.length - MOST_STATES)} others`}, which
+          does not explain its result.
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,305 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { describe, expect, it } from 'vitest';
+import { writeFindingsReport, writeReport } from '../../results/report/index.js';
+import { useBrowser } from '../support/browser.js';
+import { scratchFolder } from '../support/cli.js';
+import { lacksCommands } from '../support/tools.js';
+import { anomalyWith, resultWith, Script, STAT } from './scripted-run.js';
+
+const HOSTILE = `</script></style><img src=x onerror="throw 1"><b id="injected">&amp;'`;
+
+/** Ten seconds in which a leader is killed and an ephemeral outlives its session. */
+function orphanRun({ path = '/lock', client = 'namenode', logLine = 'Expiring session 0xa1' } = {}) {
+  const script = new Script();
+  script.connect(1.1, 'reader', { process: 1, session: '0xb2' });
+  for (let at = 1.2; at < 9; at += 0.1)
+    script.call(at, at + 0.002, 'sync', { path: '/' }, { process: 1, session: '0xb2' });
+  script.connect(2, client, { session: '0xa1' });
+  const packet = (seconds, from, to, name, fate, more) =>
+    script.note(seconds, 'packet', { from, to, port: 'quorum', packet: name, fate, ...more });
+  packet(3.01, 3, 1, 'PROPOSAL', 'passed', { zxid: '0x100000004', session: '0xa1', detail: path });
+  packet(3.02, 1, 3, 'ACK', 'held', { zxid: '0x100000004' });
+  packet(3.5, 3, 2, 'COMMIT', 'cut', { zxid: '0x100000003' });
+  const lost = { type: 'info', error: 'ConnectionLoss' };
+  const create = script.call(3, 3.6, 'create', { path, data: '', mode: 'ephemeral' }, lost);
+  script.note(3.6, 'disconnect', { process: 0, session: '0xa1', by: 'server' });
+  script.fault(5, 6, 'kill', { aim: 'leader' }, { nodes: [3], evidence: 'the process ended' });
+  script.fault(7, 7.5, 'pause', {}, { type: 'fail', evidence: 'nobody was running' });
+  script.note(5, 'node', { node: 3, state: 'killed' });
+  script.note(5.4, 'role', { node: 2, role: 'leader' });
+  script.note(6, 'node', { node: 3, state: 'started' });
+  packet(6.3, 2, 3, 'SNAP', 'passed');
+  script.note(6.4, 'role', { node: 3, role: 'follower' });
+  script.note(6.5, 'clock', { node: 1, offsetMs: -60_000 });
+  const reading = script.note(10, 'replica', { node: 1, round: 1, entries: [{ path, data: '', stat: STAT }] });
+  const anomaly = anomalyWith({
+    type: 'orphaned-ephemeral',
+    message: `${path} outlived its session.`,
+    guarantee: 'An ephemeral goes with its session.',
+    events: [create, reading],
+    evidence: { kind: 'session', session: '0xa1' },
+  });
+  const chatter = Array.from({ length: 3000 }, (_, at) => `[${(at / 300).toFixed(3)}] INFO chatter 0xa1f`);
+  return { script, anomaly, logs: { 3: [...chatter, `[9.900] ${logLine}`] } };
+}
+
+const witness = (process, label, invoked, completed, outcome = 'ok') => ({
+  process,
+  label,
+  outcome,
+  invoked,
+  completed,
+});
+
+describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
+  const visit = useBrowser();
+  const open = async (script, parts, options) => {
+    const page = await visit(pathToFileURL(await writeReport(script.save(scratchFolder(), parts))), options);
+    await page.locator('#range:not(:empty)').waitFor();
+    return page;
+  };
+  const openOrphan = (options) => {
+    const { script, anomaly, logs } = orphanRun();
+    return open(script, { result: { anomalies: [anomaly] }, logs }, options);
+  };
+  const openFindings = (...anomalies) => {
+    const file = join(scratchFolder(), 'findings.html');
+    writeFindingsReport(file, resultWith({ anomalies }));
+    return visit(pathToFileURL(file));
+  };
+  const rowsInView = async (page) => {
+    await page.locator('#in-view summary').press('Enter');
+    await page.locator('#in-view tbody tr').first().waitFor();
+    return page.locator('#in-view tbody tr').allInnerTexts();
+  };
+
+  it('gives the verdict, the finding, its guarantee and the command on the first screen', async () => {
+    const page = await openOrphan();
+    for (const text of ['Invalid', '/lock outlived', 'goes with its session', 'zooquake test --zookeeper 3.9.6']) {
+      const box = await page.getByText(text).first().boundingBox();
+      expect(box.y + box.height).toBeLessThan(400);
+    }
+  });
+
+  it("leads from a finding to the session's life, the packets and the log", async () => {
+    const page = await openOrphan();
+    await page.getByRole('link', { name: 'See the evidence' }).click();
+    const evidence = page.locator('#finding-1');
+    expect(Math.abs((await evidence.boundingBox()).y)).toBeLessThan(100);
+
+    const [life, log] = await evidence.locator('tbody').allInnerTexts();
+    expect(life.split('\n').map((row) => row.split('\t').slice(0, 3).join(' | '))).toEqual([
+      '2.000 s | namenode | open a session on node 1',
+      '▶ 3.000 s | namenode | create ephemeral /lock on node 1',
+      '3.600 s | namenode | the server ends the connection',
+      '5.000 s | fault | kill of node 3 (aim leader)',
+      '5.000 s | node 3 | killed',
+      '5.400 s | node 2 | serves as leader',
+      '6.000 s | node 3 | started',
+      '6.500 s | node 1 | clock 60 s behind',
+      '7.000 s | fault | pause',
+      '▶ 10.000 s | node 1 | its whole tree is read: 1 path',
+    ]);
+    expect(await evidence.locator('.message.held.concerned').textContent()).toBe(
+      'node 1 to node 3: ‖ held ACK 0x100000004',
+    );
+    expect(await evidence.locator('.message.cut:not(.concerned)').textContent()).toContain('✗ cut COMMIT');
+    expect(log.split('\n').filter((row) => row.startsWith('▶'))).toEqual(['▶ 9.900 s\tnode 3\tExpiring session 0xa1']);
+    expect(log).toContain('3.000 s\tnode 3\tINFO chatter');
+  });
+
+  it('zooms every panel by keyboard, by dragging and to a finding', async () => {
+    const page = await openOrphan();
+    const range = () => page.locator('#range').textContent();
+    const pictures = () => page.$$eval('#panels canvas', (all) => all.map((canvas) => canvas.toDataURL()));
+    const whole = await pictures();
+    expect(whole).toHaveLength(4);
+
+    await page.getByRole('button', { name: 'Zoom in' }).press('Enter');
+    expect(await range()).toBe('2.500 s to 7.500 s');
+    for (const [at, picture] of (await pictures()).entries()) expect(picture).not.toBe(whole[at]);
+    await page.keyboard.press('ArrowLeft');
+    expect(await range()).toBe('1.250 s to 6.250 s');
+    await page.keyboard.press('Home');
+    expect(await range()).toBe('0.000 s to 10.000 s');
+
+    const plot = page.locator('.u-over').nth(1);
+    const { width } = await plot.boundingBox();
+    await plot.dragTo(plot, {
+      sourcePosition: { x: width / 2, y: 9 },
+      targetPosition: { x: width * 0.8, y: 9 },
+      steps: 3,
+    });
+    expect((await range()).match(/[\d.]+/g).map(Math.round)).toEqual([5, 8]);
+
+    await page.getByRole('link', { name: 'Show on the timeline' }).click();
+    expect(await range()).toBe('2.850 s to 3.750 s');
+  });
+
+  it('describes the bar under the pointer, and opens the evidence of one that proves a finding', async () => {
+    const page = await openOrphan();
+    const clients = page.locator('.u-over').last();
+    const position = { x: (await clients.boundingBox()).width * 0.33, y: 28 };
+    await clients.hover({ position });
+    expect(await clients.locator('.tip').textContent()).toBe(
+      'create ephemeral /lock on node 1\nConnectionLoss: it may have taken effect\nnamenode, at 3.000 s for 600 ms',
+    );
+    await clients.click({ position });
+    expect(page.url()).toMatch(/#finding-1$/);
+  });
+
+  it("gives each node's states and clock as text too", async () => {
+    const rows = (await rowsInView(await openOrphan())).map((row) => row.trim().replaceAll('\t', ' | '));
+    expect(rows.filter((row) => /\| node (3|1 clock) \|/.test(row))).toEqual([
+      '0.100 s | 0.500 s | node 3 | not serving',
+      '0.500 s | 5.000 s | node 3 | leader',
+      '5.000 s | 6.000 s | node 3 | killed',
+      '6.000 s | 6.400 s | node 3 | not serving',
+      '6.400 s | 10.000 s | node 3 | follower',
+      '6.500 s | 10.000 s | node 1 clock | 60 s behind',
+    ]);
+  });
+
+  it('follows the colour scheme, also while it is open', async () => {
+    const page = await openOrphan({ colorScheme: 'dark' });
+    const look = () =>
+      page.evaluate(() => [
+        getComputedStyle(document.body).backgroundColor,
+        document.querySelector('canvas').toDataURL(),
+      ]);
+    const [darkPage, darkCanvas] = await look();
+    await page.emulateMedia({ colorScheme: 'light' });
+    await expect.poll(async () => (await look())[1] === darkCanvas).toBe(false);
+    expect([darkPage, (await look())[0]]).toEqual(['rgb(18, 21, 27)', 'rgb(255, 255, 255)']);
+  });
+
+  it('says what a valid run exercised', async () => {
+    const checkers = [{ name: 'order', verdict: 'valid', figures: { replies: 10_000, checkedExactly: 9999 } }];
+    const page = await open(orphanRun().script, { result: { checkers } });
+    expect((await page.locator('.tiles li').allInnerTexts()).map((tile) => tile.replace(/\s+/g, ' '))).toEqual([
+      '10 operations succeeded 2 failed, 1 of unknown outcome',
+      '1 faults landed kill 1 of 1, pause 0 of 1',
+      '2 leaders elected the first included; node restarts: 1',
+      '1 follower catch-ups 1 by SNAP',
+      '2 sessions opened 0 resumes, 0 seen to expire',
+      '99.9% of replies checked exactly 9,999 of 10,000, against the replayed tree',
+    ]);
+  });
+
+  it('explains a run that never began, and the step that a scenario did not reach', async () => {
+    const script = new Script();
+    script.note(4, 'step', { name: 'hold the ACKs', outcome: 'not-reached', startedAt: 1e9 });
+    const drive = {
+      kind: 'scenario',
+      id: 'BUG-1',
+      title: 'A bug',
+      account: 'Its cause.',
+      expectedAnomaly: 'lost-write',
+    };
+    const doubts = [{ cause: 'Node 2 did not start.', nextStep: 'Read its log.', log: ['Address in use'] }];
+    const page = await open(script, { plan: { drive }, result: { verdict: 'unknown', doubts } });
+    const text = await page.locator('main').innerText();
+    for (const part of ['This is not a pass', 'Read its log.', 'Address in use', 'Its cause.'])
+      expect(text).toContain(part);
+    expect(text).toContain('1. hold the ACKs\t1.000 s\t3 s\t✗ not reached');
+  });
+
+  it('keeps paths, data, names and log lines as text', async () => {
+    const { script, anomaly, logs } = orphanRun({ path: HOSTILE, client: HOSTILE, logLine: `0xa1 ${HOSTILE}` });
+    const replicas = [{ node: 1, entry: { path: HOSTILE, data: HOSTILE, stat: STAT } }];
+    const evidence = { kind: 'replicas', differences: [{ path: HOSTILE, replicas }] };
+    const drive = {
+      kind: 'scenario',
+      id: HOSTILE,
+      title: HOSTILE,
+      link: 'javascript:alert(1)',
+      expectedAnomaly: HOSTILE,
+    };
+    const result = { tested: HOSTILE, anomalies: [anomaly, anomalyWith({ type: HOSTILE, evidence })] };
+    const page = await open(script, { plan: { drive, command: HOSTILE }, result, logs });
+    expect((await rowsInView(page)).join()).toContain(`${HOSTILE}\tcreate ephemeral ${HOSTILE}`);
+    expect(await page.locator('img, #injected, a[href^="javascript"]').count()).toBe(0);
+    expect(await page.title()).toBe(`Invalid: ${HOSTILE}`);
+    expect(await page.locator('.command code').textContent()).toBe(HOSTILE);
+    expect(await page.locator('#finding-1 tbody').last().innerText()).toContain(HOSTILE);
+  });
+
+  it('stays small on a long run with large data, keeps the proof, and says what it left out', async () => {
+    const { script, anomaly } = orphanRun();
+    for (let at = 0; at < 30_000; at++) {
+      const path = `/${randomBytes(200).toString('hex')}`;
+      const created = { path, created: `${path}0`, data: '', mode: 'persistent' };
+      script.call(10 + at / 1000, 10.001 + at / 1000, 'create', created, { process: 2 + (at % 50) });
+    }
+    const file = await writeReport(script.save(scratchFolder(), { result: { anomalies: [anomaly] } }));
+    expect(statSync(file).size).toBeLessThan(5e6);
+    const page = await visit(pathToFileURL(file));
+    expect(await page.locator('#sampled').textContent()).toMatch(/^Left out: \d\d,\d{3} of the 30,08\d operations/);
+    await page.locator('#range:not(:empty)').waitFor();
+    await page.getByRole('link', { name: 'Show on the timeline' }).click();
+    expect((await rowsInView(page)).filter((row) => /reader|namenode/.test(row))).toHaveLength(10);
+  });
+
+  it('marks the replica that differs, and only the fields that do', async () => {
+    const entry = (data, version) => ({ path: '/a', data, stat: { ...STAT, version } });
+    const views = (...entries) => entries.map((entry, at) => ({ node: at + 1, entry }));
+    const differences = [
+      { path: '/a', replicas: views(entry('new', 2), entry('old', 1), entry('new', 2)) },
+      { path: '/b', replicas: views(null, entry('', 0), entry('', 0)) },
+    ];
+    const page = await openFindings(anomalyWith({ evidence: { kind: 'replicas', differences } }));
+    expect(await page.locator('td.odd').allInnerTexts()).toEqual(['≠ data "old"\nversion 1', '≠ absent']);
+  });
+
+  it('draws operations so that those that overlap in the history overlap on the page', async () => {
+    const evidence = {
+      kind: 'linearization',
+      unplaceable: witness('2', 'read 1', 900, 901),
+      pinning: [witness('0', 'write 1', 0, 1), witness('1', 'write 2', 2, 5), witness('3', 'write 3', 3, 4, 'info')],
+      possibleStates: ['2', '3'],
+    };
+    const page = await openFindings(anomalyWith({ evidence }));
+    const [one, two, three, read] = await page.$$eval('.operation', (all) =>
+      all.map((bar) => bar.getBoundingClientRect().toJSON()),
+    );
+    expect([one.right < two.left, three.left < two.right, two.right < read.left, three.right > read.right]).toEqual([
+      true,
+      true,
+      true,
+      true,
+    ]);
+    expect(await page.locator('.culprit').innerText()).toContain('Cannot be placed: read 1');
+    expect(await page.locator('#finding-1').innerText()).toContain('could only have been 2 or 3');
+  });
+
+  it('draws a cycle under the names that its sentences use', async () => {
+    const edges = [
+      { from: witness('0', 'T4: r x []', 4, 7), dependency: 'rw', sentence: 'T4 missed T5.' },
+      { from: witness('1', 'T5: append x 1', 5, 6), dependency: 'wr', sentence: 'T4 saw T5.' },
+    ];
+    const page = await openFindings(anomalyWith({ type: 'G-single', evidence: { kind: 'cycle', edges } }));
+    expect(await page.locator('.ring text').allTextContents()).toEqual(['read-write', 'T4', 'write-read', 'T5']);
+    expect(await page.locator('.cycle li').first().innerText()).toMatch(/T4 r x \[\].*read-write\. T4 missed T5\./s);
+  });
+
+  it('shows a rare finding behind a thousand of one type, and opens a folded one from its link', async () => {
+    const page = await openFindings(...Array(1000).fill(anomalyWith()), anomalyWith({ type: 'rare' }));
+    expect(await page.locator('.cards h2').allInnerTexts()).toEqual([
+      'Finding 1: lost-write and 999 more like it',
+      'Finding 4: rare',
+    ]);
+    expect(await page.locator('#finding-2').isVisible()).toBe(false);
+    await page.getByRole('link', { name: 'Finding 2' }).click();
+    expect(await page.locator('#finding-2').isVisible()).toBe(true);
+  });
+});
+
+it('gives the same report from a copy of the folder, with no path of its own in it', async () => {
+  const { script, anomaly, logs } = orphanRun();
+  const folders = [1, 2].map(() => script.save(scratchFolder(), { result: { anomalies: [anomaly] }, logs }));
+  const [first, second] = await Promise.all(folders.map((folder) => writeReport(folder)));
+  expect(readFileSync(first, 'utf8')).toBe(readFileSync(second, 'utf8'));
+});
