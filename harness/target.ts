@@ -33,6 +33,8 @@ export interface Launch {
   filePrefixes?: Partial<Record<FileRole, string[]>>;
   /** It ignores the addresses in `listen` and binds every interface, so it must not run unless it is confined. */
   bindsEveryInterface?: boolean;
+  /** Stand-in ports: when it binds or dials one of them, on any host, it gets the real address instead. */
+  redirects?: { port: number; to: Address }[];
   /** Where its wall clock stands, relative to the true time, when no fault is in force. */
   clockOffsetMs?: number;
 }

@@ -1,5 +1,5 @@
 import type { Runtime } from '../harness/runtime.js';
-import type { RuntimeOptions } from '../harness/runtimes/process.js';
+import type { RuntimeOptions } from '../harness/runtimes/host.js';
 import { InputError } from '../history/input-error.js';
 import type { RuntimeName } from '../history/plan.js';
 

@@ -6,9 +6,9 @@ import type { Clock } from '../env.js';
 import type { RunningNode } from '../runtime.js';
 import type { Launch } from '../target.js';
 import type { Guard } from './guard.js';
+import { STOP_GRACE_MS } from './host.js';
 import { recordLog } from './node-folder.js';
 
-export const STOP_GRACE_MS = 3000;
 const PAUSE_PATIENCE_MS = 1000;
 const LOG_PATIENCE_MS = 1000;
 

@@ -1,9 +1,11 @@
 import { delimiter } from 'node:path';
+import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
+import type { Address } from '../env.js';
 import { timingOf } from '../settings.js';
-import type { Launch, Settings, Target } from '../target.js';
+import type { Launch, NodeLayout, Settings, Target } from '../target.js';
 import type { Build } from './build.js';
-import { NO_AMBIENT_OPTIONS } from './java.js';
+import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
 import { capabilitiesOf, within } from './releases.js';
 import { probeWithSrvr } from './srvr.js';
@@ -18,6 +20,7 @@ export interface Jvm {
 }
 
 const DAY_MS = 86_400_000;
+const FIRST_STAND_IN_PORT = 10_000;
 
 /** Releases ignore the keys that they do not know. */
 const DEFAULTS: Settings = {
@@ -68,13 +71,30 @@ function offsetToSafeDate(): number {
   return Math.round((Date.UTC(2013, 0, 1) - Date.now()) / DAY_MS) * DAY_MS;
 }
 
+/**
+ * From 3.5.0 to 3.5.3 the leader's list of members replaces its followers' lists, so that they would dial around the
+ * proxy. There all nodes get one list, of stand-in ports that each node's shim turns into its own addresses.
+ */
+function withCommonList(layout: NodeLayout): { layout: NodeLayout; redirects: Launch['redirects'] } {
+  const redirects: Launch['redirects'] = [];
+  const standIn = (port: number, to: Address): Address => {
+    redirects.push({ port, to });
+    return { host: '127.0.0.1', port };
+  };
+  const standIns = (id: NodeId, real: Record<'quorum' | 'election', Address>) => ({
+    quorum: standIn(FIRST_STAND_IN_PORT + 2 * id, real.quorum),
+    election: standIn(FIRST_STAND_IN_PORT + 2 * id + 1, real.election),
+  });
+  const listen = { ...layout.listen, ...standIns(layout.id, layout.listen) };
+  const peers = layout.peers.map((peer) => ({ ...peer, ...standIns(peer.id, peer) }));
+  return { layout: { ...layout, listen, peers }, redirects };
+}
+
 export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm: Jvm): Target {
   checkJvmArgs(jvm.args);
-  if (within(version, '3.5.0', '3.5.4')) {
-    throw new InputError(`${name} would dial around the proxy.`, 'Use 3.5.4 or later.');
-  }
   const isEarly = !within(version, '3.4.6');
   const clockOffsetMs = isEarly ? offsetToSafeDate() : undefined;
+  const sharesLeadersList = within(version, '3.5.0', '3.5.4');
   const logging = loggingFor(classpath);
   return {
     subject: { name, version, sha256 },
@@ -83,25 +103,28 @@ export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm
       checkSettings(settings);
       return timingOf(settings);
     },
-    launch: (layout) => ({
-      files: { ...logging.files, 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
-      command: jvm.command,
-      args: [
-        ...jvmOptions(jvm.args),
-        ...logging.options,
-        ...jvm.args,
-        '-cp',
-        classpath.join(delimiter),
-        'org.apache.zookeeper.server.quorum.QuorumPeerMain',
-        `${layout.folder}/zoo.cfg`,
-      ],
-      // Java spells file names in the locale's encoding.
-      env: { ...NO_AMBIENT_OPTIONS, LC_ALL: 'C.UTF-8' },
-      container: jvm.container,
-      filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
-      bindsEveryInterface: isEarly || jvm.args.some((arg) => MAY_LISTEN.test(arg)),
-      clockOffsetMs,
-    }),
+    launch(given) {
+      const { layout, redirects } = sharesLeadersList ? withCommonList(given) : { layout: given };
+      return {
+        files: { ...logging.files, 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
+        command: jvm.command,
+        args: [
+          ...jvmOptions(jvm.args),
+          ...logging.options,
+          ...jvm.args,
+          '-cp',
+          classpath.join(delimiter),
+          'org.apache.zookeeper.server.quorum.QuorumPeerMain',
+          `${layout.folder}/zoo.cfg`,
+        ],
+        env: JAVA_ENVIRONMENT,
+        container: jvm.container,
+        filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
+        bindsEveryInterface: isEarly || jvm.args.some((arg) => MAY_LISTEN.test(arg)),
+        clockOffsetMs,
+        redirects,
+      };
+    },
     probe: probeWithSrvr,
   };
 }
