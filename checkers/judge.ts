@@ -1,0 +1,54 @@
+import type { Checker, History } from '../history/history.js';
+import { type Anomaly, type OperationCounts, type Result, verdictOf } from '../history/result.js';
+
+/** One fault can spoil thousands of replies, and the first few say all that there is to say. */
+const MOST_OF_A_TYPE = 5;
+
+/** Runs the checkers and joins their findings. With `strict`, ZooKeeper's documented limits count as anomalies. */
+export function judge(
+  history: History,
+  checkers: readonly Checker[],
+  { strict = false }: { strict?: boolean } = {},
+): Omit<Result, 'tested'> {
+  const reports = checkers.map((checker) => {
+    const { anomalies, notes = [], doubts = [], figures } = checker.check(history);
+    const found = strict ? { anomalies: [...anomalies, ...notes], notes: [] } : { anomalies, notes };
+    return { name: checker.name, ...found, doubts, figures };
+  });
+  const anomalies = firstOfEachType(reports.flatMap((report) => report.anomalies));
+  const doubts = reports.flatMap((report) => report.doubts);
+  return {
+    verdict: verdictOf({ anomalies, doubts }),
+    anomalies,
+    notes: firstOfEachType(reports.flatMap((report) => report.notes)),
+    doubts,
+    operations: countOutcomes(history),
+    checkers: reports.map((report) => ({
+      name: report.name,
+      verdict: verdictOf(report),
+      ...(report.figures && { figures: report.figures }),
+    })),
+  };
+}
+
+function firstOfEachType(findings: Anomaly[]): Anomaly[] {
+  const byType = new Map<string, Anomaly[]>();
+  for (const finding of findings) {
+    const alike = byType.get(finding.type);
+    if (alike) alike.push(finding);
+    else byType.set(finding.type, [finding]);
+  }
+  return [...byType].flatMap(([type, alike]) => {
+    if (alike.length <= MOST_OF_A_TYPE) return alike;
+    const count = `There are ${alike.length} findings of type ${type}; the first ${MOST_OF_A_TYPE} are shown.`;
+    return alike
+      .slice(0, MOST_OF_A_TYPE)
+      .map((finding, place) => (place === 0 ? { ...finding, message: `${finding.message} ${count}` } : finding));
+  });
+}
+
+function countOutcomes({ calls }: History): OperationCounts {
+  const counts = { ok: 0, fail: 0, info: 0 };
+  for (const call of calls) counts[call.type]++;
+  return counts;
+}

@@ -1,0 +1,89 @@
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { Doubt } from '../../history/result.js';
+import { tellsOfState } from './calls.js';
+import { roundsAtRest } from './replicas.js';
+
+/** A rare kind of request may meet a fault once or twice by chance. */
+const TRIES_THAT_COUNT = 3;
+
+/** Says why a run proves less than it was meant to. */
+export const coverageChecker: Checker = {
+  name: 'coverage',
+  check(history) {
+    const interruptions = interruptionsOf(history);
+    // What an interrupted run left undone follows from the interruption, and would only bury it.
+    if (interruptions.length > 0) return { anomalies: [], doubts: interruptions };
+    return { anomalies: [], doubts: [...idleWorkOf(history), ...idleNemesesOf(history), ...unreadReplicasOf(history)] };
+  },
+};
+
+function interruptionsOf(history: History): Doubt[] {
+  const troubles = notesOf(history, 'trouble').map(({ value: { cause, nextStep, log } }) => ({
+    cause,
+    nextStep,
+    ...(log && { log }),
+  }));
+  const steps = notesOf(history, 'step')
+    .filter(({ value }) => value.outcome === 'not-reached')
+    .map(({ value }) => ({
+      cause: `The step "${value.name}" was not reached, so the scenario was not played to its end.`,
+      nextStep: "Repeat the run. If it stops at the same step, read the nodes' logs for what they did instead.",
+    }));
+  if (troubles.length + steps.length > 0 || notesOf(history, 'end').length > 0) return [...troubles, ...steps];
+  return [{ cause: 'The history was cut short before the run ended.', nextStep: 'Repeat the run, and let it finish.' }];
+}
+
+/** A scenario has no tally: it leaves requests unanswered on purpose, and its steps say whether it did its work. */
+function idleWorkOf(history: History): Doubt[] {
+  const tallies = notesOf(history, 'tally');
+  if (tallies.length === 0) return [];
+  const nextStep = "Give the run a longer --time-limit or fewer faults, and read the nodes' logs.";
+  const operations = tallies
+    .flatMap(({ value }) => Object.entries(value.operations))
+    .filter(([, { succeeded }]) => succeeded === 0)
+    .map(([name, { tried }]) => ({ cause: `The operation "${name}" never succeeded in ${tried} tries.`, nextStep }));
+
+  const succeeded = new Set<string>();
+  const failures = new Map<string, { tried: number; error: string }>();
+  for (const call of history.calls) {
+    if (succeeded.has(call.f)) continue;
+    if (call.type === 'ok' || tellsOfState(call)) succeeded.add(call.f);
+    else if (call.error !== 'NotSent') {
+      failures.set(call.f, { tried: (failures.get(call.f)?.tried ?? 0) + 1, error: call.error });
+    }
+  }
+  const requests = [...failures]
+    .filter(([name, { tried }]) => !succeeded.has(name) && tried >= TRIES_THAT_COUNT)
+    .map(([name, { tried, error }]) => ({
+      cause: `None of ${tried} ${name} requests succeeded; the last ended in ${error}.`,
+      nextStep,
+    }));
+  return [...operations, ...requests];
+}
+
+function idleNemesesOf(history: History): Doubt[] {
+  const requested = notesOf(history, 'tally').flatMap(({ value }) => value.nemeses);
+  if (requested.length === 0 || history.faults.some(({ landed }) => landed)) return [];
+  const why = history.faults.findLast(({ evidence }) => evidence)?.evidence;
+  return [
+    {
+      cause: `No fault of ${requested.join(', ')} landed${why ? ` (the last one tried: ${why})` : ''}.`,
+      nextStep: 'Give the run a longer --time-limit, or choose faults that suit this target.',
+    },
+  ];
+}
+
+function unreadReplicasOf(history: History): Doubt[] {
+  const healed = notesOf(history, 'phase').find(({ value }) => value.name === 'heal')?.index ?? 0;
+  const nodes = notesOf(history, 'start').flatMap(({ value }) => value.nodes);
+  const isWhole = roundsAtRest(history).some((round) =>
+    nodes.every((node) => round.some(({ index, value }) => value.node === node && index > healed)),
+  );
+  if (isWhole) return [];
+  return [
+    {
+      cause: 'The replicas were never all read at rest after the load, so they could not be compared.',
+      nextStep: "Repeat the run. If it happens again, read the nodes' logs for what keeps changing the tree.",
+    },
+  ];
+}

@@ -1,0 +1,20 @@
+const SEQUENCE_DIGITS = 10;
+const SEQUENCE_NUMBER = /\d{10}$/;
+
+/** Undefined for the run's root, whose parent is outside the history. */
+export function parentOf(path: string): string | undefined {
+  return path === '/' ? undefined : path.slice(0, path.lastIndexOf('/')) || '/';
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function childOf(path: string, name: string): string {
+  return path === '/' ? `/${name}` : `${path}/${name}`;
+}
+
+/** The path with which a sequential create could have made this node. */
+export function sequencePrefixOf(path: string): string | undefined {
+  return SEQUENCE_NUMBER.test(path) ? path.slice(0, -SEQUENCE_DIGITS) : undefined;
+}

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { NoteEvent } from '../../history/event.js';
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { ReplicaEntry } from '../../history/notes.js';
+import type { Stat } from '../../history/requests.js';
+import type { Anomaly } from '../../history/result.js';
+import { append, memoized } from './collections.js';
+import { anomaly } from './guarantees.js';
+import { quote } from './wording.js';
+
+export type Replica = NoteEvent<'replica'>;
+
+const MOST_DIFFERENCES = 20;
+/** Errors that a sound replica may give for a node that its parent listed. */
+const HARMLESS_ERRORS = new Set(['NoAuth', 'NoNode']);
+
+export const entriesOf = memoized((replica: Replica) => {
+  const entries = new Map<string, ReplicaEntry>();
+  for (const entry of replica.value.entries) entries.set(entry.path, entry);
+  return entries;
+});
+
+/** The rounds whose replicas can be compared. */
+export function roundsAtRest(history: History): Replica[][] {
+  const rounds = new Map<number, Replica[]>();
+  for (const replica of notesOf(history, 'replica')) {
+    if (replica.value.atRest) append(rounds, replica.value.round, replica);
+  }
+  return [...rounds.values()];
+}
+
+/** Compares paths, data, Stat and ACL across the replicas of each round that found them at rest. */
+export const replicaChecker: Checker = {
+  name: 'replicas',
+  check(history) {
+    const anomalies: Anomaly[] = [];
+    const reported = new Set<string>();
+    const rounds = roundsAtRest(history);
+    let nodesCompared = 0;
+    for (const round of rounds) {
+      const trees = round.map(entriesOf);
+      const paths = new Set(trees.flatMap((tree) => [...tree.keys()]));
+      nodesCompared += paths.size;
+      const differing = [...paths].filter(
+        (path) => differenceAt(round, path) !== undefined && reported.size < reported.add(path).size,
+      );
+      if (differing.length > 0) anomalies.push(divergence(round, differing));
+    }
+    return { anomalies, figures: { rounds: rounds.length, nodesCompared } };
+  },
+};
+
+function divergence(round: Replica[], paths: string[]): Anomaly {
+  // A missing node also changes its parent's Stat, so the deepest path is the nearest to the cause.
+  const deepestFirst = paths.toSorted((a, b) => b.split('/').length - a.split('/').length);
+  const differences = deepestFirst.slice(0, MOST_DIFFERENCES).map((path) => ({
+    path,
+    replicas: round.map((replica) => ({ node: replica.value.node, entry: entriesOf(replica).get(path) ?? null })),
+  }));
+  const when = { quiet: 'At a quiet point', final: 'At the end', restarted: 'After each node was restarted' };
+  const others = paths.length > 1 ? ` In all, ${paths.length} paths differ.` : '';
+  const difference = differenceAt(round, deepestFirst[0] as string);
+  const message = `${when[(round[0] as Replica).value.occasion]}, ${difference}.${others}`;
+  const events = round.map(({ index }) => index);
+  return anomaly('diverged-replica', message, events, { kind: 'replicas', differences });
+}
+
+function differenceAt(round: Replica[], path: string): string | undefined {
+  const first = round[0] as Replica;
+  const ours = entriesOf(first).get(path);
+  for (const replica of round) {
+    const { node } = replica.value;
+    const theirs = entriesOf(replica).get(path);
+    if (theirs && 'error' in theirs && !HARMLESS_ERRORS.has(theirs.error)) {
+      return `${path} could not be read on node ${node}, which answered ${theirs.error}`;
+    }
+    const contrast = ours === theirs ? undefined : contrastOf(ours, theirs);
+    if (contrast) return `${path} ${contrast[0]} on node ${first.value.node} but ${contrast[1]} on node ${node}`;
+  }
+  return undefined;
+}
+
+function contrastOf(a: ReplicaEntry | undefined, b: ReplicaEntry | undefined): [string, string] | undefined {
+  if (!a || !b || 'error' in a || 'error' in b) {
+    const [ofA, ofB] = [a, b].map((entry) =>
+      !entry ? 'was missing' : 'error' in entry ? `gave ${entry.error}` : 'existed',
+    );
+    return ofA === ofB ? undefined : [ofA as string, ofB as string];
+  }
+  if (a.data !== b.data) return [`held ${quote(a.data)}`, quote(b.data)];
+  for (const name in a.stat) {
+    const field = name as keyof Stat;
+    if (a.stat[field] !== b.stat[field]) return [`had ${field} ${a.stat[field]}`, `${b.stat[field]}`];
+  }
+  return isDeepStrictEqual(a.acl, b.acl) ? undefined : [`had the ACL ${JSON.stringify(a.acl)}`, JSON.stringify(b.acl)];
+}
