@@ -1,5 +1,5 @@
-/** FNV-1a, to turn a stream's name into bits. */
-function hashText(text: string, start: number): number {
+/** FNV-1a. */
+export function hashText(text: string, start = 0x811c9dc5): number {
   let hash = start;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash >>> 0;
@@ -13,7 +13,7 @@ export class Random {
   private counter = 1;
 
   constructor(private readonly seed: number | string) {
-    this.a = hashText(`${seed}`, 0x811c9dc5);
+    this.a = hashText(`${seed}`);
     this.b = hashText(`${seed}`, 0x9e3779b9);
     this.c = hashText(`${seed}`, 0x85ebca6b);
     for (let round = 0; round < 15; round++) this.fraction();

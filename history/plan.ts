@@ -15,7 +15,7 @@ const targetSchema = z.discriminatedUnion('kind', [
 /** Operations and faults to replay in place of generated ones, each at its time since the load began. */
 const scheduleSchema = z.object({
   operations: z
-    .array(z.object({ atMs: z.number(), worker: z.int(), workload: z.string(), operation: z.unknown() }))
+    .array(z.object({ atMs: z.number(), worker: z.int(), operation: z.unknown() }))
     .optional(),
   faults: z.array(z.object({ atMs: z.number(), nemesis: z.string(), fault: z.unknown() })),
 });
@@ -41,7 +41,7 @@ const scenarioSchema = z.object({
   /** The bug's cause, in a few sentences. */
   account: z.string().optional(),
   expectedAnomaly: z.string(),
-  /** Whether the scenario took its harmless variant of the steps. */
+  /** Whether this is the side on which the bug must not show. */
   control: z.boolean().optional(),
 });
 

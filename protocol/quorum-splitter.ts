@@ -36,10 +36,12 @@ function* walkSnapshot(): Walk {
 
 /** Cuts one direction of a quorum link into packets, and into chunks of the unframed snapshot that follows a SNAP. */
 export class QuorumSplitter {
-  private readonly queue = new ByteQueue();
   private snapshot: { walk: Walk; step: number } | undefined;
 
-  constructor(private readonly maxPacketLength: number = 256 * 2 ** 20) {}
+  constructor(
+    private readonly maxPacketLength: number = 256 * 2 ** 20,
+    private readonly queue: ByteQueue = new ByteQueue(),
+  ) {}
 
   push(chunk: Buffer): void {
     this.queue.push(chunk);

@@ -1,0 +1,70 @@
+import type { Id } from '../../history/ids.js';
+import type { Capability } from '../../history/notes.js';
+import type { Cluster } from '../cluster.js';
+import type { Random } from '../random.js';
+import type { Recorder } from '../recorder.js';
+import type { Time } from '../time.js';
+import { Client, type ClientHost, type Session } from './client.js';
+import { Connection } from './connection.js';
+import { Dialect } from './dialect.js';
+
+export interface ClientsParts {
+  time: Time;
+  random: Random;
+  recorder: Recorder;
+  cluster: Pick<Cluster, 'links' | 'nodes' | 'timing'>;
+  capabilities: readonly Capability[];
+  /** The node under which clients work. They call it `/`. */
+  root: string;
+}
+
+/** Makes a run's clients, and remembers them and their sessions for the time when the run settles. */
+export class Clients {
+  private readonly clients = new Set<Client>();
+  private readonly sessions = new Map<Id, Session>();
+  private readonly host: ClientHost;
+  private made = 0;
+  private connections = 0;
+
+  constructor(private readonly parts: ClientsParts) {
+    const { time, recorder, cluster, capabilities } = parts;
+    const dialect = new Dialect(parts.root);
+    this.host = {
+      time,
+      capabilities,
+      timing: cluster.timing,
+      nodes: () => cluster.nodes,
+      remember: (session) => this.sessions.set(session.id, session),
+      open: (node, listeners) => {
+        const socket = cluster.links.connectClient(node);
+        const process = this.connections++;
+        return new Connection({ clock: time.clock, recorder, dialect, process, node, socket, ...listeners });
+      },
+    };
+  }
+
+  make(name: string): Client {
+    const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), this.host);
+    this.clients.add(client);
+    return client;
+  }
+
+  /** Any session that a client of this run ever had. */
+  session(id: Id): Session | undefined {
+    return this.sessions.get(id);
+  }
+
+  /** Closes each session that a client still holds, with one try for a connection where it has none. */
+  async closeAll(): Promise<void> {
+    const closing = [...this.clients].map(async (client) => {
+      if (client.session && client.node === undefined) await client.resume(this.host.nodes()[0] as number);
+      if (client.node !== undefined) await client.close();
+      client.abandon();
+    });
+    await Promise.all(closing);
+  }
+
+  abandonAll(): void {
+    for (const client of this.clients) client.abandon();
+  }
+}

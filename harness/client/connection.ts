@@ -1,0 +1,230 @@
+import { formatId, type Id, type NodeId, parseId } from '../../history/ids.js';
+import type { Notes, WatchEventType } from '../../history/notes.js';
+import type { Arguments, Outcome, RequestName } from '../../history/requests.js';
+import { EVENT_TYPE_NAMES, errorName, XIDS } from '../../protocol/codes.js';
+import { FrameSplitter } from '../../protocol/frames.js';
+import { encodeFrame, ProtocolError, Reader } from '../../protocol/jute.js';
+import { encodeRequest } from '../../protocol/operations.js';
+import {
+  connectRequestCodec,
+  connectResponseCodec,
+  PASSWORD_LENGTH,
+  replyHeaderCodec,
+  watchEventCodec,
+} from '../../protocol/records.js';
+import type { Cancel, Clock, Socket } from '../env.js';
+import type { Recorder } from '../recorder.js';
+import { type CallName, type Dialect, Refusal, recorded } from './dialect.js';
+import { classify, type Silence } from './outcomes.js';
+
+export type WatchEvent = Notes['watch'];
+
+export interface ConnectionParts {
+  clock: Clock;
+  recorder: Recorder;
+  dialect: Dialect;
+  process: number;
+  node: NodeId;
+  /** Undefined if the node is down. */
+  socket: Socket | undefined;
+  /** These hear of replies and events in their order of arrival, which promises would not keep. */
+  onOutcome(f: RequestName, outcome: Outcome<RequestName>): void;
+  onEvent(event: WatchEvent): void;
+}
+
+export interface CallOptions {
+  /** With no reply by then, the connection is dropped. */
+  patienceMs: number;
+  /** Keeps a read out of the history, when the caller records what it read in another form. */
+  unrecorded?: boolean;
+}
+
+interface Pending {
+  f: RequestName;
+  xid: number;
+  args: Arguments<RequestName>;
+  /** The index of its invocation, if it is recorded. */
+  call: number | undefined;
+  deadline: number;
+  decode(reader: Reader): object;
+  resolve(outcome: Outcome<RequestName>): void;
+}
+
+const MAX_REPLY_LENGTH = 256 * 2 ** 20;
+const FIXED_XIDS: Partial<Record<CallName, number>> = { addAuth: XIDS.auth, setWatches: XIDS.setWatches };
+const PING = encodeRequest(XIDS.ping, 'ping', {});
+
+/** One connection to one node. It never retries, queues or reconnects, and settles each request exactly once. */
+export class Connection {
+  session?: Id;
+  password: Buffer = Buffer.alloc(PASSWORD_LENGTH);
+  private socket: Socket | undefined;
+  private readonly frames = new FrameSplitter(MAX_REPLY_LENGTH);
+  private readonly pending: Pending[] = [];
+  private isEstablished = false;
+  private lastXid = 0;
+  private lastSentAt = 0;
+  private pingEveryMs = Infinity;
+  private alarm?: { at: number; cancel: Cancel };
+
+  constructor(private readonly parts: ConnectionParts) {
+    this.socket = parts.socket;
+    this.socket?.read({ data: (bytes) => this.receive(bytes), close: () => this.drop('server') });
+  }
+
+  get node(): NodeId {
+    return this.parts.node;
+  }
+
+  get isOpen(): boolean {
+    return this.isEstablished && this.socket !== undefined;
+  }
+
+  handshake(args: Arguments<'connect'>, password: Buffer | undefined, patienceMs: number): Promise<Outcome<'connect'>> {
+    this.session = args.resume;
+    const bytes = encodeFrame(connectRequestCodec, {
+      lastZxidSeen: parseId(args.lastZxid ?? '0x0'),
+      timeoutMs: args.timeoutMs,
+      sessionId: parseId(args.resume ?? '0x0'),
+      password: password ?? this.password,
+    });
+    return this.submit('connect', 0, args, bytes, (reader) => this.establish(reader), { patienceMs });
+  }
+
+  request<F extends CallName>(f: F, args: Arguments<F>, options: CallOptions): Promise<Outcome<F>> {
+    const xid = FIXED_XIDS[f] ?? ++this.lastXid;
+    const { encode, decode } = this.parts.dialect.translate(f, args);
+    return this.submit(f, xid, recorded(args), encode(xid), decode, options);
+  }
+
+  /** Closes the socket, and not the session. What is unanswered stays unknown for ever. */
+  drop(by: 'client' | 'server', silence: Silence = 'ConnectionLoss'): void {
+    if (!this.socket) return;
+    this.socket.end();
+    this.socket = undefined;
+    this.alarm?.cancel();
+    for (const pending of this.pending.splice(0)) this.settleSilently(pending, silence);
+    if (this.isEstablished && this.session) {
+      this.parts.recorder.note('disconnect', { process: this.parts.process, session: this.session, by });
+    }
+  }
+
+  private submit<F extends RequestName>(
+    f: F,
+    xid: number,
+    args: Arguments<F>,
+    bytes: Buffer,
+    decode: Pending['decode'],
+    { patienceMs, unrecorded }: CallOptions,
+  ): Promise<Outcome<F>> {
+    return new Promise((resolve) => {
+      const call = unrecorded ? undefined : this.record(f, xid, { type: 'invoke', value: args });
+      const deadline = this.parts.clock.now() + patienceMs;
+      const pending: Pending = { f, xid, args, call, deadline, decode, resolve: resolve as Pending['resolve'] };
+      if (!this.socket) return this.settleSilently(pending, 'NotSent');
+      this.pending.push(pending);
+      this.write(bytes);
+      this.wakeBy(deadline);
+    });
+  }
+
+  private write(bytes: Buffer): void {
+    this.lastSentAt = this.parts.clock.now();
+    this.socket?.write(bytes);
+  }
+
+  /** One timer serves all deadlines and the pings. */
+  private wakeBy(at: number): void {
+    if (at >= (this.alarm?.at ?? Infinity)) return;
+    const { clock } = this.parts;
+    this.alarm?.cancel();
+    this.alarm = { at, cancel: clock.after(Math.ceil(at - clock.now()), () => this.wake()) };
+  }
+
+  private wake(): void {
+    this.alarm = undefined;
+    const now = this.parts.clock.now();
+    const deadline = this.pending.reduce((earliest, pending) => Math.min(earliest, pending.deadline), Infinity);
+    if (deadline <= now) this.drop('client', 'Timeout');
+    else {
+      if (this.lastSentAt + this.pingEveryMs <= now) this.write(PING);
+      this.wakeBy(Math.min(deadline, this.lastSentAt + this.pingEveryMs));
+    }
+  }
+
+  private establish(reader: Reader): object {
+    const { timeoutMs, sessionId, password } = connectResponseCodec.read(reader);
+    if (timeoutMs <= 0) return new Refusal('SessionExpired');
+    this.session = formatId(sessionId);
+    this.password = Buffer.from(password);
+    this.isEstablished = true;
+    this.pingEveryMs = timeoutMs / 3;
+    this.wakeBy(this.lastSentAt + this.pingEveryMs);
+    return { session: this.session, grantedMs: timeoutMs };
+  }
+
+  private receive(bytes: Buffer): void {
+    this.frames.push(bytes);
+    try {
+      for (let frame = this.frames.next(); frame && this.socket; frame = this.frames.next()) {
+        this.receiveFrame(new Reader(frame));
+      }
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      // Nothing after bytes that make no sense can be trusted.
+      this.drop('client');
+    }
+  }
+
+  private receiveFrame(reader: Reader): void {
+    const header = this.isEstablished ? replyHeaderCodec.read(reader) : { xid: 0, zxid: 0n, error: 0 };
+    const zxid = header.zxid > 0n ? formatId(header.zxid) : undefined;
+    if (header.xid === XIDS.notification) this.receiveEvent(reader, zxid);
+    if (header.xid === XIDS.notification || header.xid === XIDS.ping) return;
+
+    // A reply out of order is taken as it comes, for the checkers to see.
+    const at = this.pending.findIndex(({ xid }) => xid === header.xid);
+    const pending = this.pending[at];
+    if (!pending) throw new ProtocolError(`a reply to xid ${header.xid}, which is not waiting for one`);
+    const answer = header.error === 0 ? pending.decode(reader) : new Refusal(errorName(header.error));
+    if (at === 0) this.pending.shift();
+    else this.pending.splice(at, 1);
+
+    if (!(answer instanceof Refusal)) {
+      const value = { ...pending.args, ...answer };
+      this.settle(pending, { type: 'ok', value, zxid } as Outcome<RequestName>);
+      if (pending.f === 'close') this.drop('client');
+      return;
+    }
+    const { error, culprit } = answer;
+    const type = classify(pending.f, { reply: error });
+    this.settle(pending, { type, value: pending.args, error, culprit, zxid });
+    if (type === 'info' || error === 'SessionExpired') this.drop('client');
+  }
+
+  private receiveEvent(reader: Reader, zxid: Id | undefined): void {
+    const { type, path } = watchEventCodec.read(reader);
+    const { recorder, dialect, process, onEvent } = this.parts;
+    const name = (EVENT_TYPE_NAMES.get(type) ?? `Event${type}`) as WatchEventType;
+    const event = { process, session: this.session as Id, event: name, path: dialect.fromWire(path), zxid };
+    recorder.note('watch', event);
+    onEvent(event);
+  }
+
+  private settleSilently(pending: Pending, silence: Silence): void {
+    const type = classify(pending.f, { silence });
+    this.settle(pending, { type, value: pending.args, error: silence });
+  }
+
+  private settle({ f, xid, call, resolve }: Pending, outcome: Outcome<RequestName>): void {
+    if (call !== undefined) this.record(f, xid, { ...outcome, call });
+    this.parts.onOutcome(f, outcome);
+    resolve(outcome);
+  }
+
+  private record(f: RequestName, xid: number, rest: object): number {
+    const { recorder, process, node } = this.parts;
+    const event = { kind: 'request', process, node, session: this.session, xid, f, ...rest };
+    return recorder.record(event as Parameters<Recorder['record']>[0]);
+  }
+}

@@ -1,0 +1,179 @@
+import { formatId, parseId } from '../../history/ids.js';
+import {
+  type Answer,
+  type Arguments,
+  type CreateArguments,
+  LONGEST_RECORDED_DATA,
+  type MultiStep,
+  OPEN_ACL,
+  type RequestName,
+  type Stat,
+} from '../../history/requests.js';
+import { CREATE_MODES, ERRORS, errorName, WATCH_MODES } from '../../protocol/codes.js';
+import type { Reader } from '../../protocol/jute.js';
+import {
+  encodeRequest,
+  type OperationName,
+  type Reply,
+  type Request,
+  readReply,
+  type Step,
+  type StepResult,
+} from '../../protocol/operations.js';
+import type { Stat as WireStat } from '../../protocol/records.js';
+import { hashText } from '../random.js';
+
+/** Every request but the handshake. */
+export type CallName = Exclude<RequestName, 'connect'>;
+
+/** A multi that failed says so in its results, and not in its header. */
+export class Refusal {
+  constructor(
+    readonly error: string,
+    readonly culprit?: number,
+  ) {}
+}
+
+/** One request, ready for the wire. */
+export interface WireCall<F extends CallName> {
+  encode(xid: number): Buffer;
+  decode(reader: Reader): Answer<F> | Refusal;
+}
+
+function wire<Op extends OperationName, A>(op: Op, request: Request<Op>, answer: (reply: Reply<Op>) => A) {
+  return {
+    encode: (xid: number) => encodeRequest(xid, op, request),
+    decode: (reader: Reader) => answer(readReply(reader, op)),
+  };
+}
+
+/** Keeps a history small when a scenario pads the tree. Equal data stays equal. */
+export function abridge(data: string): string {
+  if (data.length <= LONGEST_RECORDED_DATA) return data;
+  return `${data.slice(0, 32)}…(${data.length} characters, hash ${hashText(data).toString(16)})`;
+}
+
+/** Arguments as the history holds them. */
+export function recorded<F extends RequestName>(args: Arguments<F>): Arguments<F> {
+  const { data, steps } = args as { data?: string; steps?: MultiStep[] };
+  if (steps) return { ...args, steps: steps.map((step) => recorded<RequestName>(step)) };
+  return data !== undefined && data.length > LONGEST_RECORDED_DATA ? { ...args, data: abridge(data) } : args;
+}
+
+function statOf(stat: WireStat): Stat {
+  return {
+    czxid: formatId(stat.czxid),
+    mzxid: formatId(stat.mzxid),
+    pzxid: formatId(stat.pzxid),
+    ctime: stat.ctime,
+    mtime: stat.mtime,
+    version: stat.version,
+    cversion: stat.cversion,
+    aversion: stat.aversion,
+    ephemeralOwner: formatId(stat.ephemeralOwner),
+    dataLength: stat.dataLength,
+    numChildren: stat.numChildren,
+  };
+}
+
+const nothing = (): Record<never, never> => ({});
+const justStat = ({ stat }: { stat: WireStat }): { stat: Stat } => ({ stat: statOf(stat) });
+const dataAndStat = ({ data, stat }: Reply<'getData'>): Answer<'getData'> => ({
+  data: abridge(data?.toString() ?? ''),
+  stat: statOf(stat),
+});
+
+/** Translates between the history's requests, whose paths lie under a run's root, and those on the wire. */
+export class Dialect {
+  /** `root` has no slash at its end, so it is empty for the whole tree. */
+  constructor(private readonly root: string) {}
+
+  translate<F extends CallName>(f: F, args: Arguments<F>): WireCall<F> {
+    return this.calls[f](args);
+  }
+
+  fromWire(path: string): string {
+    return path.slice(this.root.length) || '/';
+  }
+
+  private toWire(path: string): string {
+    return path === '/' && this.root !== '' ? this.root : this.root + path;
+  }
+
+  private createStep({ path, data, mode, acl = OPEN_ACL, ttlMs = 0 }: CreateArguments) {
+    const request = { path: this.toWire(path), data: Buffer.from(data), acl, flags: CREATE_MODES[mode], ttlMs };
+    const op = mode === 'container' ? 'createContainer' : mode === 'ttl' ? 'createTtl' : 'create';
+    return { op, ...request } as const;
+  }
+
+  private step(step: MultiStep): Step {
+    if (step.f === 'create') return this.createStep(step);
+    const { version } = step;
+    const path = this.toWire(step.path);
+    if (step.f === 'setData') return { op: 'setData', path, version, data: Buffer.from(step.data) };
+    return { op: step.f, path, version };
+  }
+
+  private multiAnswer(results: StepResult[]): Answer<'multi'> | Refusal {
+    const errors = results.map((result) => (result.op === 'error' ? result.error : undefined));
+    if (errors.some((error) => error !== undefined)) {
+      const culprit = errors.findIndex((error) => error && error !== ERRORS.RuntimeInconsistency);
+      return culprit < 0 ? new Refusal('RuntimeInconsistency') : new Refusal(errorName(errors[culprit] ?? 0), culprit);
+    }
+    return {
+      results: results.map((result) => {
+        if ('path' in result) return { created: this.fromWire(result.path) };
+        return result.op === 'setData' ? justStat(result) : {};
+      }),
+    };
+  }
+
+  private readonly calls: { [F in CallName]: (args: Arguments<F>) => WireCall<F> } = {
+    close: () => wire('closeSession', {}, nothing),
+    create: (args) => {
+      const step = this.createStep(args);
+      return wire(step.op, step, ({ path }) => ({ created: this.fromWire(path) }));
+    },
+    delete: ({ path, version }) => wire('delete', { path: this.toWire(path), version }, nothing),
+    setData: ({ path, data, version }) =>
+      wire('setData', { path: this.toWire(path), data: Buffer.from(data), version }, justStat),
+    setAcl: ({ path, acl, version }) => wire('setAcl', { path: this.toWire(path), acl, version }, justStat),
+    multi: ({ steps }) =>
+      wire('multi', { steps: steps.map((step) => this.step(step)) }, ({ results }) => this.multiAnswer(results)),
+    exists: ({ path, watch = false }) => wire('exists', { path: this.toWire(path), watch }, justStat),
+    getData: ({ path, watch = false }) => wire('getData', { path: this.toWire(path), watch }, dataAndStat),
+    getChildren: ({ path, watch = false }) =>
+      wire('getChildren2', { path: this.toWire(path), watch }, ({ children, stat }) => ({
+        children: children.sort(),
+        stat: statOf(stat),
+      })),
+    getAcl: ({ path }) => wire('getAcl', { path: this.toWire(path) }, ({ acl, stat }) => ({ acl, stat: statOf(stat) })),
+    multiRead: ({ paths }) => {
+      const steps = paths.map((path): Step => ({ op: 'getData', path: this.toWire(path), watch: false }));
+      return wire('multiRead', { steps }, ({ results }) => ({
+        results: results.map((result) =>
+          result.op === 'getData'
+            ? dataAndStat(result)
+            : { error: errorName(result.op === 'error' ? result.error : ERRORS.MarshallingError) },
+        ),
+      }));
+    },
+    sync: ({ path }) => wire('sync', { path: this.toWire(path) }, nothing),
+    addWatch: ({ path, recursive }) => {
+      const mode = recursive ? WATCH_MODES.recursive : WATCH_MODES.persistent;
+      return wire('addWatch', { path: this.toWire(path), mode }, nothing);
+    },
+    setWatches: (args) => {
+      const paths = (kind: Exclude<keyof typeof args, 'since'>): string[] => args[kind].map((p) => this.toWire(p));
+      const oneShot = { since: parseId(args.since), data: paths('data'), exist: paths('exist'), child: paths('child') };
+      // Releases with no persistent watches do not know the second form.
+      if (args.persistent.length + args.recursive.length === 0) return wire('setWatches', oneShot, nothing);
+      return wire(
+        'setWatches2',
+        { ...oneShot, persistent: paths('persistent'), recursive: paths('recursive') },
+        nothing,
+      );
+    },
+    addAuth: ({ scheme, credentials }) => wire('auth', { scheme, credentials: Buffer.from(credentials) }, nothing),
+  };
+}

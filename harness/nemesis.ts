@@ -1,0 +1,40 @@
+import type { NodeId } from '../history/ids.js';
+import type { Timing } from '../history/notes.js';
+import type { Cluster } from './cluster.js';
+import type { Random } from './random.js';
+import type { Ability } from './runtime.js';
+import type { Time } from './time.js';
+
+/** Plain data that survives JSON, so that it can be stored, replayed and shrunk. */
+export interface Fault {
+  /** How long after it strikes it is healed. */
+  durationMs: number;
+}
+
+export interface FaultContext {
+  random: Random;
+  timing: Timing;
+  nodes: readonly NodeId[];
+  /** How many faults this nemesis has planned before in this run. */
+  turn: number;
+}
+
+export interface Landing {
+  landed: boolean;
+  /** What showed that the fault took effect, or why it did not. */
+  evidence: string;
+}
+
+export interface Strike {
+  nodes: NodeId[];
+  heal(): Promise<Landing>;
+}
+
+/** One kind of fault. Faults of different nemeses may overlap, so a nemesis takes the cluster as it finds it. */
+export interface Nemesis<F extends Fault = Fault> {
+  name: string;
+  summary: string;
+  needs?: Ability[];
+  plan(context: FaultContext): F;
+  strike(fault: F, cluster: Cluster, time: Time): Promise<Strike>;
+}

@@ -1,0 +1,43 @@
+import type { NodeId } from '../../history/ids.js';
+import { awaitExpiry } from './expiry.js';
+import { recordReplicas } from './replicas.js';
+import type { Run } from './run.js';
+import { recover } from './serving.js';
+
+/** Abandoned sessions are still expiring then, so the trees may never rest. The final round does not depend on it. */
+const QUIET_PATIENCE_TICKS = 3;
+const FINAL_PATIENCE_TICKS = 75;
+
+/** A replica can be right in memory and wrong on disk. One at a time, so that no election gives cause for a snapshot. */
+async function restartEach(run: Run): Promise<NodeId[]> {
+  const { cluster } = run;
+  const leader = await cluster.leader();
+  for (const node of cluster.nodes.toSorted((a, b) => Number(a === leader) - Number(b === leader))) {
+    await cluster.kill(node);
+    await cluster.start(node);
+    if (!(await recover(run, [node])).includes(node)) break;
+  }
+  return recover(run, cluster.nodes);
+}
+
+/** The end of every run: heal, let things settle, and read each replica before and after it is restarted. */
+export async function conclude(run: Run): Promise<void> {
+  const { recorder, cluster, clients } = run;
+  const { tickMs } = cluster.timing;
+
+  recorder.note('phase', { name: 'heal' });
+  await cluster.heal();
+  const serving = await recover(run, cluster.nodes);
+  if (serving.length === 0) return;
+  await recordReplicas(run, serving, 'quiet', QUIET_PATIENCE_TICKS * tickMs);
+
+  recorder.note('phase', { name: 'settle' });
+  await clients.closeAll();
+  await awaitExpiry(run, serving);
+
+  recorder.note('phase', { name: 'final' });
+  await recordReplicas(run, serving, 'final', FINAL_PATIENCE_TICKS * tickMs);
+  if (serving.length < cluster.nodes.length) return;
+  const restarted = await restartEach(run);
+  if (restarted.length > 0) await recordReplicas(run, restarted, 'restarted', FINAL_PATIENCE_TICKS * tickMs);
+}

@@ -1,0 +1,62 @@
+import { epochOf, type Id, NO_ID, type NodeId } from '../../history/ids.js';
+import type { Session } from '../client/client.js';
+import { type Reading, ReplicaReaders } from './replicas.js';
+import type { Run } from './run.js';
+
+/** Expiry is rounded up to a tick, hears of pings late, and has to be committed; and machines are busy. */
+const EXPIRY_SLACK_TICKS = 15;
+const COMMIT_TICKS = 3;
+const MOST_EPOCHS = 4;
+const MOST_FAILED_READS = 50;
+
+function ownersIn(readings: Reading[]): Set<Id> {
+  const owners = readings.flatMap(({ entries }) => entries.map((e) => ('stat' in e ? e.stat.ephemeralOwner : NO_ID)));
+  return new Set(owners.filter((owner) => owner !== NO_ID));
+}
+
+/** Gives the sessions that still own an ephemeral node after their timeout and slack have passed under one leader. */
+async function outlastOwners(run: Run, nodes: readonly NodeId[]): Promise<Session[]> {
+  const { time, clients, cluster } = run;
+  const { tickMs } = cluster.timing;
+  const readers = new ReplicaReaders(run, nodes);
+  const epochs = new Set<number>();
+  let since = time.now();
+  let failedReads = 0;
+  const overdue = await time.poll({ everyMs: 2 * tickMs }, async () => {
+    const readings = await readers.read();
+    if (!readings) return ++failedReads > MOST_FAILED_READS && [];
+    // Each new leader gives every session its full timeout again.
+    const epoch = epochOf(readings[0]?.barrier ?? NO_ID);
+    if (!epochs.has(epoch)) since = time.now();
+    if (epochs.add(epoch).size > MOST_EPOCHS) return [];
+    const open = [...ownersIn(readings)].flatMap((id) => clients.session(id) ?? []).filter((s) => !s.isClosed);
+    return open.every(({ grantedMs }) => time.now() - since > grantedMs + EXPIRY_SLACK_TICKS * tickMs) && open;
+  });
+  await readers.close();
+  return overdue ?? [];
+}
+
+/**
+ * Waits for abandoned sessions to expire. Where a node of one is left, it asks the ensemble whether the session is
+ * alive: just once, since asking revives it, and between barriers, since only the real leader's word counts.
+ */
+export async function awaitExpiry(run: Run, nodes: readonly NodeId[]): Promise<void> {
+  const { clients, time, cluster } = run;
+  const overdue = await outlastOwners(run, nodes);
+  if (overdue.length === 0) return;
+  const node = nodes[0] as NodeId;
+  const witness = clients.make('witness');
+  if ((await witness.connect(node)).type !== 'ok') return;
+  await witness.barrier();
+  await Promise.all(
+    overdue.map(async (session) => {
+      const client = clients.make('ghost');
+      client.session = session;
+      await client.resume(node);
+      client.abandon();
+    }),
+  );
+  await witness.barrier();
+  await time.sleep(COMMIT_TICKS * cluster.timing.tickMs);
+  await witness.close();
+}

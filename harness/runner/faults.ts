@@ -1,0 +1,70 @@
+import type { NodeId } from '../../history/ids.js';
+import type { Timing } from '../../history/notes.js';
+import type { Schedule } from '../../history/plan.js';
+import type { Fault, Nemesis, Strike } from '../nemesis.js';
+import type { Random } from '../random.js';
+import type { Time } from '../time.js';
+import type { Run } from './run.js';
+
+export type ScheduledFault = Schedule['faults'][number];
+
+const OVERLAP_CHANCE = 0.2;
+
+/**
+ * Plans a run's faults from its seed alone. The nemeses take turns in a shuffled order, so that each gets to strike.
+ * Most faults leave the ensemble time to recover; some strike before the last is healed.
+ */
+export function planFaults(
+  nemeses: readonly Nemesis[],
+  { random, timing, nodes, timeLimitMs }: { random: Random; timing: Timing; nodes: NodeId[]; timeLimitMs: number },
+): ScheduledFault[] {
+  const planners = nemeses.map((nemesis) => ({ nemesis, stream: random.fork(nemesis.name), freeAtMs: 0 }));
+  const faults: ScheduledFault[] = [];
+  let atMs = Math.min(5 * timing.tickMs, timeLimitMs / 4);
+  for (let turn = 0; planners.length > 0; turn++) {
+    for (const planner of random.shuffled(planners)) {
+      atMs = Math.round(Math.max(atMs, planner.freeAtMs));
+      if (atMs >= timeLimitMs) return faults;
+      const fault = planner.nemesis.plan({ random: planner.stream, timing, nodes, turn });
+      faults.push({ atMs, nemesis: planner.nemesis.name, fault });
+      planner.freeAtMs = atMs + fault.durationMs + timing.tickMs;
+      const overlaps = turn > 0 && random.chance(OVERLAP_CHANCE);
+      atMs += overlaps
+        ? random.fraction() * fault.durationMs
+        : fault.durationMs + random.integer(6, 12) * timing.tickMs;
+    }
+  }
+  return faults;
+}
+
+/** Strikes each fault at its time and heals it. When `load` stops, what is in force is healed at once. */
+export class FaultRunner {
+  /** How many faults are in force. */
+  active = 0;
+
+  constructor(
+    private readonly run: Run,
+    private readonly load: Time,
+    private readonly nemeses: readonly Nemesis[],
+  ) {}
+
+  async play(faults: readonly ScheduledFault[]): Promise<void> {
+    const { load } = this;
+    await Promise.all(faults.map((fault) => load.untilStopped(load.sleep(fault.atMs).then(() => this.inflict(fault)))));
+  }
+
+  private async inflict({ nemesis: f, fault: value }: ScheduledFault): Promise<void> {
+    const { recorder, cluster, time } = this.run;
+    const nemesis = this.nemeses.find(({ name }) => name === f);
+    if (!nemesis) throw new RangeError(`The schedule has a fault of ${f}, which is not among the run's nemeses`);
+    const fault = value as Fault;
+    const event = { kind: 'fault', process: 'nemesis', f, value } as const;
+    const call = recorder.record({ ...event, type: 'invoke' });
+    this.active++;
+    const strike: Strike = await nemesis.strike(fault, cluster, time);
+    await this.load.untilStopped(this.load.sleep(fault.durationMs));
+    const { landed, evidence } = await strike.heal();
+    this.active--;
+    recorder.record({ ...event, type: landed ? 'ok' : 'fail', call, nodes: strike.nodes, evidence });
+  }
+}

@@ -1,0 +1,138 @@
+import type { Notes } from '../../history/notes.js';
+import type { Schedule, TestDrive } from '../../history/plan.js';
+import { type Generator, scheduled, stagger } from '../generators.js';
+import type { Nemesis } from '../nemesis.js';
+import type { Time } from '../time.js';
+import type { Operation, Setting, Workload } from '../workload.js';
+import { FaultRunner, planFaults } from './faults.js';
+import { recordReplicas } from './replicas.js';
+import type { Driver, Run } from './run.js';
+import { form } from './serving.js';
+
+export type ScheduledOperation = NonNullable<Schedule['operations']>[number];
+
+export interface Load extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule'> {
+  workload: Workload;
+  nemeses: readonly Nemesis[];
+  /** Hears of each operation as it starts, in the form in which a schedule would replay it. */
+  onOperation?(operation: ScheduledOperation): void;
+}
+
+const QUIET_POINT_TICKS = 40;
+
+/** One run's load: workers that perform operations, faults, and quiet points at which replicas are compared. */
+class LoadRunner {
+  readonly tally: Notes['tally']['operations'] = {};
+  private readonly startedAt: number;
+  private readonly faults: FaultRunner;
+  /** Workers wait for this before each operation. */
+  private quietPoint?: Promise<void>;
+
+  /** `time` stops at the time limit. */
+  constructor(
+    private readonly run: Run,
+    private readonly load: Load,
+    private readonly time: Time,
+  ) {
+    this.startedAt = time.now();
+    this.faults = new FaultRunner(run, time, load.nemeses);
+  }
+
+  tasks(): Promise<void>[] {
+    const { random, cluster } = this.run;
+    const { nemeses, timeLimitMs, schedule, concurrency } = this.load;
+    const { timing, nodes } = cluster;
+    const faults =
+      schedule?.faults ?? planFaults(nemeses, { random: random.fork('faults'), timing, nodes, timeLimitMs });
+    const workers = Array.from({ length: concurrency }, (_, worker) => this.work(worker));
+    return [...workers, this.faults.play(faults), this.compareAtQuietPoints()];
+  }
+
+  private elapsed(): number {
+    return this.time.now() - this.startedAt;
+  }
+
+  private generator(worker: number): Generator<Operation> {
+    const { workload, schedule, rate, concurrency } = this.load;
+    if (schedule?.operations) {
+      const own = schedule.operations.filter((operation) => operation.worker === worker);
+      return scheduled(own.map(({ atMs, operation }) => ({ atMs, item: operation as Operation })));
+    }
+    const generator = workload.generator(settingOf(this.run));
+    return rate > 0 ? stagger((1000 * concurrency) / rate, generator) : generator;
+  }
+
+  private async work(worker: number): Promise<void> {
+    const { run, load, time } = this;
+    const name = `worker-${worker}`;
+    const place = { worker, workers: load.concurrency };
+    const performer = load.workload.worker({
+      ...settingOf(run),
+      ...place,
+      random: run.random.fork(name),
+      time,
+      recorder: run.recorder,
+      newClient: () => run.clients.make(name),
+    });
+    const context = { ...place, random: run.random.fork(`${name}/generator`), now: () => this.elapsed() };
+    for (const { afterMs, item: operation } of this.generator(worker)(context)) {
+      if (afterMs > 0) await time.sleep(afterMs);
+      if (this.quietPoint) await this.quietPoint;
+      time.signal.throwIfAborted();
+      load.onOperation?.({ atMs: this.elapsed(), worker, operation });
+      const startedAt = time.now();
+      const succeeded = await performer.perform(operation);
+      this.tally[operation.f] ??= { tried: 0, succeeded: 0 };
+      const counts = this.tally[operation.f] as { tried: number; succeeded: number };
+      counts.tried++;
+      if (succeeded) counts.succeeded++;
+      // An operation that gave up without waiting for anything must not spin, and starve the timers.
+      else if (afterMs === 0 && time.now() - startedAt < 1) await time.sleep(1);
+    }
+  }
+
+  /** Most bugs leave one wrong replica, which a later snapshot may repair before the run ends. */
+  private async compareAtQuietPoints(): Promise<never> {
+    const { run, time } = this;
+    const { cluster } = run;
+    const { tickMs } = cluster.timing;
+    for (;;) {
+      // Trees grow, so long runs compare less and less often.
+      await time.sleep(Math.max(QUIET_POINT_TICKS * tickMs, this.elapsed() / 4));
+      await time.poll({ everyMs: 2 * tickMs }, async () => {
+        if (this.faults.active > 0) return false;
+        return !(await Promise.all(cluster.nodes.map((node) => cluster.role(node)))).includes('none');
+      });
+      this.quietPoint = recordReplicas(run, cluster.nodes, 'quiet', tickMs);
+      await this.quietPoint;
+      this.quietPoint = undefined;
+    }
+  }
+}
+
+function settingOf({ capabilities, cluster }: Run): Setting {
+  return { capabilities, timing: cluster.timing, nodes: cluster.nodes };
+}
+
+/** Drives a run with a workload under nemeses, up to a time limit. */
+export function loadDriver(load: Load): Driver {
+  return {
+    trace: 'moments',
+    async drive(run) {
+      const { recorder, cluster, clients } = run;
+      await form(run, cluster.nodes);
+      const client = clients.make('setup');
+      await load.workload.setUp?.(client, settingOf(run));
+
+      recorder.note('phase', { name: 'load' });
+      const tally = await run.time.scope(async (time, stop) => {
+        const runner = new LoadRunner(run, load, time);
+        const tasks = [...runner.tasks(), time.sleep(load.timeLimitMs).then(stop)];
+        await Promise.all(tasks.map((task) => time.untilStopped(task)));
+        return runner.tally;
+      });
+      run.time.signal.throwIfAborted();
+      recorder.note('tally', { operations: tally, nemeses: load.nemeses.map(({ name }) => name) });
+    },
+  };
+}

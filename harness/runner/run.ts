@@ -1,0 +1,25 @@
+import type { Capability } from '../../history/notes.js';
+import type { Clients } from '../client/clients.js';
+import type { Cluster } from '../cluster.js';
+import type { TraceLevel } from '../links/trace.js';
+import type { Random } from '../random.js';
+import type { Recorder } from '../recorder.js';
+import type { Time } from '../time.js';
+
+/** The live parts of a run. */
+export interface Run {
+  time: Time;
+  random: Random;
+  recorder: Recorder;
+  cluster: Cluster;
+  clients: Clients;
+  capabilities: readonly Capability[];
+  /** Once the ensemble has formed, how long that took: a measure of this machine, which scales later patience. */
+  formationMs?: number;
+}
+
+/** What drives clients and faults: a workload with nemeses, or a scenario. It begins by forming the ensemble. */
+export interface Driver {
+  trace: TraceLevel;
+  drive(run: Run): Promise<void>;
+}

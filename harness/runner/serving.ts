@@ -1,0 +1,82 @@
+import type { NodeId } from '../../history/ids.js';
+import type { Client } from '../client/client.js';
+import { describeDuration } from '../time.js';
+import { Trouble } from '../trouble.js';
+import type { Run } from './run.js';
+
+const FORMATION_PATIENCE_MS = 60_000;
+const POLL_MS = 50;
+
+/** A node can claim a role before it takes writes. Opening a session is a write, so that is the test. */
+async function takesWrites({ cluster }: Run, client: Client, node: NodeId): Promise<boolean> {
+  if ((await cluster.role(node)) === 'none' || (await client.connect(node)).type !== 'ok') return false;
+  return (await client.close()).type === 'ok';
+}
+
+/** Gives up early when the node is down, or when too many others are for a quorum. */
+async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<boolean> {
+  const { cluster, clients, time } = run;
+  const client = clients.make('probe');
+  const isHopeless = (): boolean =>
+    cluster.state(node) === 'down' ||
+    2 * cluster.nodes.filter((other) => cluster.state(other) !== 'down').length <= cluster.nodes.length;
+  const outcome = await time.poll({ everyMs: POLL_MS, withinMs }, async () =>
+    isHopeless() ? 'hopeless' : (await takesWrites(run, client, node)) && 'serving',
+  );
+  return outcome === 'serving';
+}
+
+/** Starts these nodes for the first time, waits until each takes writes, and makes the run's root. */
+export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
+  const { cluster, clients, time } = run;
+  const startedAt = time.now();
+  await Promise.all(nodes.map((node) => cluster.start(node)));
+  const withinMs = FORMATION_PATIENCE_MS + 2 * cluster.timing.initLimit * cluster.timing.tickMs;
+  const serving = await Promise.all(nodes.map((node) => awaitServing(run, node, withinMs)));
+  const failed = nodes.filter((_, at) => !serving[at]);
+  const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
+  if (node !== undefined) {
+    const what =
+      cluster.state(node) === 'down' ? 'exited as it started' : `took no write in ${describeDuration(withinMs)}`;
+    throw new Trouble({
+      cause: `The ensemble never formed: node ${node} ${what}.`,
+      nextStep: `Read nodes/n${node}/server.log in the run's folder, and check the settings and JVM arguments.`,
+      node,
+      log: cluster.log(node),
+    });
+  }
+  run.formationMs = time.now() - startedAt;
+  const client = clients.make('setup');
+  await client.ensurePath('/');
+  await client.close();
+}
+
+/** With no fault in force, waits for these nodes to take writes, and notes how each fared. Gives those that do. */
+export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeId[]> {
+  const { cluster, time, recorder } = run;
+  const { initLimit, tickMs } = cluster.timing;
+  // A node can lose a whole initLimit to a leader that has just gone, more than once.
+  const withinMs = 4 * initLimit * tickMs + 5 * (run.formationMs ?? 0) + 3000;
+  const startedAt = time.now();
+  const waitFor = (some: readonly NodeId[]): Promise<{ node: NodeId; serving: boolean; waitedMs: number }[]> =>
+    Promise.all(
+      some.map(async (node) => {
+        const serving = await awaitServing(run, node, withinMs);
+        return { node, serving, waitedMs: Math.round(time.now() - startedAt) };
+      }),
+    );
+
+  let outcomes = await waitFor(nodes);
+  // A service manager would start a node again. Only one that cannot come back is at fault.
+  const down = cluster.nodes.filter((node) => cluster.state(node) === 'down');
+  if (down.length > 0) {
+    await Promise.all(down.map((node) => cluster.start(node)));
+    outcomes = await waitFor([...new Set([...nodes, ...down])]);
+  }
+  for (const outcome of outcomes) {
+    const { node, serving } = outcome;
+    const running = cluster.state(node) !== 'down';
+    recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+  }
+  return outcomes.filter(({ serving }) => serving).map(({ node }) => node);
+}

@@ -1,0 +1,45 @@
+import { compareZxids, type Id } from '../../history/ids.js';
+import type { ReplicaEntry } from '../../history/notes.js';
+import { OPEN_ACL } from '../../history/requests.js';
+import type { Client } from '../client/client.js';
+
+export interface Walk {
+  /** Sorted by path. */
+  entries: ReplicaEntry[];
+  /** The highest zxid in the replies' headers. */
+  upTo?: Id;
+}
+
+const NODES_IN_FLIGHT = 100;
+const OPEN_ACL_TEXT = JSON.stringify(OPEN_ACL);
+const UNRECORDED = { unrecorded: true };
+
+/** Reads the whole tree through one connection, which is not atomic. Gives undefined if the connection is lost. */
+export async function walk(client: Client): Promise<Walk | undefined> {
+  const result: Walk = { entries: [] };
+  const unread = ['/'];
+  const read = async (path: string): Promise<void> => {
+    const [content, listing, access] = await Promise.all([
+      client.send('getData', { path }, UNRECORDED),
+      client.send('getChildren', { path }, UNRECORDED),
+      client.send('getAcl', { path }, UNRECORDED),
+    ]);
+    if (access.zxid && (!result.upTo || compareZxids(access.zxid, result.upTo) > 0)) result.upTo = access.zxid;
+    if (listing.type === 'ok') {
+      for (const child of listing.value.children) unread.push(`${path === '/' ? '' : path}/${child}`);
+    }
+    if (content.type !== 'ok') result.entries.push({ path, error: content.error });
+    else if (access.type !== 'ok') result.entries.push({ path, error: access.error });
+    else {
+      const { acl } = access.value;
+      const { data, stat } = content.value;
+      result.entries.push({ path, data, stat, acl: JSON.stringify(acl) === OPEN_ACL_TEXT ? undefined : acl });
+    }
+  };
+  while (unread.length > 0) {
+    await Promise.all(unread.splice(-NODES_IN_FLIGHT).map(read));
+    if (client.node === undefined) return undefined;
+  }
+  result.entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return result;
+}
