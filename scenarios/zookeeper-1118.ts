@@ -1,0 +1,41 @@
+import { defineScenario } from '../harness/scenario.js';
+
+/** Under the 500 beyond which the leader would send a snapshot. */
+const MISSED_WRITES = 400;
+
+export default defineScenario({
+  id: 'ZOOKEEPER-1118',
+  title: 'A follower loses data after its second crash',
+  link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-1118',
+  account:
+    "A follower that catches up stamps its tree with the leader's zxid, hands the missed transactions to another " +
+    'thread, and takes a snapshot at once. After a restart it replays its log only from that stamp. It then reports ' +
+    'an up-to-date zxid, so the leader never sends what the snapshot lacked.',
+  anomaly: 'diverged-replica',
+  needs: ['zab-packets'],
+  affected: { zookeeper: '3.3.2' },
+  control: { zookeeper: '3.3.3' },
+
+  async run(stage) {
+    const { cluster } = stage;
+    const { leader, followers } = await stage.form();
+    const [victim] = followers;
+    const client = await stage.step('a client connects', () => stage.session(leader));
+
+    await stage.step('a follower crashes', () => cluster.kill(victim));
+    await stage.step('writes are committed while it is down', () =>
+      Promise.all(Array.from({ length: MISSED_WRITES }, (_, n) => stage.must(client.create(`/n${n}`, `${n}`)))),
+    );
+
+    await stage.step('it starts again and catches up', async () => {
+      await cluster.start(victim);
+      await stage.serving(victim);
+    });
+    await stage.step('it has time to log what it was sent', () => stage.sleep(700));
+    await stage.step('it crashes a second time, and starts again', async () => {
+      await cluster.kill(victim);
+      await cluster.start(victim);
+      await stage.serving(victim);
+    });
+  },
+});
