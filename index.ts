@@ -1,1 +1,15 @@
-export type * from './history/result.js';
+export type { Client } from './harness/client/client.js';
+export { type Generator, mix, once, perKey, phases, repeat, stagger, timeLimit } from './harness/generators.js';
+export type { Packet, PacketFilter } from './harness/links/packet.js';
+export type { Fault, Nemesis } from './harness/nemesis.js';
+export { defineScenario, type Scenario } from './harness/scenario.js';
+export type { Stage } from './harness/stage.js';
+export type { Launch, NodeLayout, Target } from './harness/target.js';
+export type { Operation, Workload } from './harness/workload.js';
+export type { Checker, History } from './history/history.js';
+export { InputError } from './history/input-error.js';
+export type { Anomaly, Findings, Result, Verdict } from './history/result.js';
+export { checkRun } from './runs/check-run.js';
+export type { FinishedRun } from './runs/execute.js';
+export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';
+export { findScenario } from './runs/scenarios.js';

@@ -1,0 +1,48 @@
+import { Argument, type Command } from 'commander';
+
+type Item = { name: string } & Record<string, string | undefined>;
+
+const summaries = (items: readonly { name: string; summary: string }[]): Item[] =>
+  items.map(({ name, summary }) => ({ name, summary }));
+
+const LISTS: Record<string, () => Promise<Item[]>> = {
+  workloads: async () => summaries((await import('../../workloads/index.js')).workloads),
+  nemeses: async () => summaries((await import('../../nemesis/index.js')).nemeses),
+  scenarios: async () =>
+    (await import('../../scenarios/index.js')).scenarios.map(({ id, title, anomaly, affected, control }) => ({
+      name: id,
+      symptom: title,
+      anomaly,
+      affected: affected.zookeeper,
+      fixed: control?.zookeeper,
+    })),
+  releases: async () => {
+    const { KNOWN_RELEASES, capabilitiesOf } = await import('../../harness/targets/releases.js');
+    return KNOWN_RELEASES.map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));
+  },
+};
+
+async function list(kind: string | undefined, { json }: { json?: boolean }): Promise<void> {
+  const { printJson, printTable } = await import('../output.js');
+  for (const [name, load] of Object.entries(LISTS)) {
+    if (kind !== undefined && kind !== name) continue;
+    const items = await load();
+    if (json) {
+      for (const item of items) printJson({ ...item, kind: name });
+      continue;
+    }
+    const columns = Object.keys(items[0] ?? {});
+    const heading = [name, ...columns.slice(1)].map((column) => column.toUpperCase());
+    printTable([heading, ...items.map((item) => columns.map((column) => item[column] ?? '-'))]);
+    if (kind === undefined) console.log();
+  }
+}
+
+export function registerList(program: Command): void {
+  program
+    .command('list')
+    .description('list what exists')
+    .addArgument(new Argument('[kind]', 'by default, every kind').choices(Object.keys(LISTS)))
+    .option('--json', 'print one JSON object for each item')
+    .action(list);
+}

@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import { worstVerdict } from '../../history/result.js';
+import { parseDuration } from '../../runs/duration.js';
+import { EXIT_CODES } from '../exit-codes.js';
+import { interruptSignal } from '../interrupt.js';
+import { addRunOptions, commaList, positiveNumber, type RunFlags, runOptionsOf, wholeNumber } from '../run-options.js';
+
+interface TestFlags extends RunFlags {
+  workload?: string;
+  nemesis?: string[];
+  nodes?: number;
+  concurrency?: number;
+  rate?: number;
+  timeLimit?: number;
+  seed?: number;
+  repeat: number;
+  strict?: boolean;
+}
+
+async function test(flags: TestFlags): Promise<void> {
+  const { workload, nemesis: nemeses, nodes, concurrency, rate, timeLimit: timeLimitMs, strict, json } = flags;
+  const signal = interruptSignal();
+  const options = { ...runOptionsOf(flags), workload, nemeses, nodes, concurrency, rate, timeLimitMs, strict, signal };
+  const { freshSeed, runTest } = await import('../../runs/run.js');
+  const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
+  const firstSeed = flags.seed ?? freshSeed();
+  const runs = await runSeries({ count: flags.repeat, json, signal }, (round, observer) =>
+    runTest({ ...options, seed: firstSeed + round, observer }),
+  );
+  if (flags.repeat > 1) printSummary(`${runs.length} runs from seed ${firstSeed}: ${describeVerdicts(runs)}`, json);
+  process.exitCode = EXIT_CODES[worstVerdict(verdictsOf(runs, flags.repeat))];
+}
+
+export function registerTest(program: Command): void {
+  const command = program
+    .command('test')
+    .description('run a workload under random faults, and check the history')
+    .option('--workload <name>', 'what clients do; see `list workloads`')
+    .option('--nemesis <a,b|all|none>', 'the faults; see `list nemeses` (default: partition,pause,kill)', commaList)
+    .option('--nodes <n>', 'the size of the ensemble, from 1 to 7 (default: 3)', wholeNumber)
+    .option('--concurrency <n>', 'the number of clients (default: 10)', wholeNumber)
+    .option('--rate <n>', 'operations a second over all clients; 0 for no limit (default: 300)', wholeNumber)
+    .option('--time-limit <time>', 'how long the load lasts (default: 30s)', parseDuration)
+    .option('--seed <n>', 'decides the operations and the faults (default: a fresh one)', wholeNumber)
+    .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
+    .option('--strict', "count ZooKeeper's documented limits as findings");
+  addRunOptions(command).action(test);
+}

@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { styleText } from 'node:util';
+import type { Anomaly, Result, Verdict } from '../history/result.js';
+
+const COLOURS = { valid: 'green', invalid: 'red', unknown: 'yellow' } as const;
+const SHOWN_FINDINGS = 5;
+const SHOWN_LOG_LINES = 8;
+
+/** Node data and log lines must not be able to steer the terminal. */
+export function plain(text: string): string {
+  return text.replace(/(?!\t)\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
+}
+
+export function printJson(value: object): void {
+  console.log(JSON.stringify(value));
+}
+
+export function styledVerdict(verdict: Verdict): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(['bold', COLOURS[verdict]], verdict) : verdict;
+}
+
+/** The end of a log, or the place where it first speaks of an error, if that is earlier. */
+function excerpt(log: readonly string[]): string[] {
+  const error = log.findIndex((line) => /\b(ERROR|FATAL)\b/.test(line));
+  const start = Math.min(error < 0 ? Infinity : error, Math.max(0, log.length - SHOWN_LOG_LINES));
+  return log.slice(start, start + SHOWN_LOG_LINES).map((line) => `    | ${line}`);
+}
+
+function findingLines(findings: readonly Anomaly[], prefix: string): string[] {
+  // One of each type comes first, so that a common finding does not hide a rare one.
+  const isFirst = (finding: Anomaly): boolean => findings.find(({ type }) => type === finding.type) === finding;
+  const firsts = findings.filter(isFirst);
+  const shown = [...firsts, ...findings.filter((f) => !isFirst(f))].slice(0, Math.max(SHOWN_FINDINGS, firsts.length));
+  const lines = shown.flatMap(({ type, message, evidence }) => [
+    `  ${prefix}${type}: ${message}`,
+    ...(evidence?.kind === 'log' ? excerpt(evidence.lines) : []),
+  ]);
+  return shown.length < findings.length ? [...lines, `  and ${findings.length - shown.length} more`] : lines;
+}
+
+/** Where a result came from, and what else to tell a person about it. */
+export type Origin = ({ run: string } | { file: string }) & { report?: string; command?: string };
+
+export function printResult(result: Result, origin: Origin, json: boolean | undefined): void {
+  const report = origin.report ?? ('run' in origin ? join(origin.run, 'report.html') : undefined);
+  if (json) {
+    printJson({ ...result, ...origin, report });
+    return;
+  }
+  const { ok, fail, info } = result.operations;
+  const lines = [
+    ...findingLines(result.anomalies, ''),
+    ...findingLines(result.notes, 'note: '),
+    ...result.doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
+    `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
+    ...(report ? [`  report: ${report}`] : []),
+    ...(origin.command ? [`  repeat: ${origin.command}`] : []),
+  ];
+  console.log([`${styledVerdict(result.verdict)}: ${plain(result.tested)}`, ...lines.map(plain)].join('\n'));
+}
+
+/** Columns as wide as their content. */
+export function printTable(rows: readonly (readonly string[])[]): void {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  for (const row of rows) {
+    const cells = row.map((cell, column) => cell.padEnd(widthOf(column)));
+    console.log(plain(cells.join('  ').trimEnd()));
+  }
+}

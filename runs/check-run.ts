@@ -1,0 +1,34 @@
+import { judge } from '../checkers/judge.js';
+import { everyRunCheckers, workloadCheckers } from '../checkers/zookeeper/index.js';
+import type { Checker, History } from '../history/history.js';
+import type { Plan } from '../history/plan.js';
+import type { Result } from '../history/result.js';
+import { readHistory, readPlan } from '../history/run-files.js';
+import { writeReport } from '../results/report/index.js';
+import { writeResult } from '../results/store.js';
+import { describeRun } from './describe.js';
+
+/** A run that a user's own checker judged is not valid just because that checker is not at hand. */
+function absent(name: string): Checker {
+  const doubt = {
+    cause: `The checker "${name}" judges this run, and is not one of zooquake's own.`,
+    nextStep: 'Pass it to checkRun() from the program that made the run.',
+  };
+  return { name, check: () => ({ anomalies: [], doubts: [doubt] }) };
+}
+
+/** Of the plan, only the names of the checkers and `strict` reach the judging. */
+export function judgeRun(plan: Plan, history: History, ownCheckers: readonly Checker[] = []): Result {
+  const known = [...ownCheckers, ...workloadCheckers];
+  const named = plan.checkers.map((name) => known.find((checker) => checker.name === name) ?? absent(name));
+  const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict });
+  return { verdict, tested: describeRun(plan), ...rest };
+}
+
+/** Judges a stored run, and writes its result and its report. */
+export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
+  const result = judgeRun(readPlan(folder), await readHistory(folder), ownCheckers);
+  writeResult(folder, result);
+  await writeReport(folder);
+  return result;
+}

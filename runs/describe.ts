@@ -1,0 +1,68 @@
+import type { Plan, TargetChoice } from '../history/plan.js';
+import { formatDuration } from './duration.js';
+
+type Unspelt = Omit<Plan, 'command'>;
+
+const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
+
+/** What a run tested, in one line. */
+export function describeRun({ subject, nodes, runtime, drive, settings, seed }: Plan): string {
+  const parts = [`${subject.name}, ${nodes} ${nodes === 1 ? 'node' : 'nodes'} ${RUNTIME_WORDS[runtime]}`];
+  if (drive.kind === 'scenario') return `${parts[0]}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
+  parts.push(`workload ${drive.workload}`, `nemeses ${drive.nemeses.join(', ') || 'none'}`);
+  return [...parts, ...Object.entries(settings).map((entry) => entry.join('=')), `seed ${seed}`].join('; ');
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function targetArguments(target: TargetChoice): string[] {
+  switch (target.kind) {
+    case 'builtin':
+      return target.defect ? ['--defect', target.defect] : ['--builtin'];
+    case 'release':
+      return ['--zookeeper', target.version];
+    case 'home':
+      return ['--zookeeper-home', target.folder];
+    case 'image':
+      return ['--image', target.image];
+    case 'file':
+      return ['--target', target.file];
+    case 'connect':
+      return ['--connect', target.addresses.join(',')];
+  }
+}
+
+function driveArguments({ drive, nodes, seed }: Unspelt): string[] {
+  if (drive.kind === 'scenario') return drive.control ? ['--control'] : [];
+  const { workload, concurrency, rate } = drive;
+  const nemesis = drive.nemeses.join(',') || 'none';
+  const options = {
+    workload,
+    nemesis,
+    nodes,
+    concurrency,
+    rate,
+    'time-limit': formatDuration(drive.timeLimitMs),
+    seed,
+  };
+  return Object.entries(options).flatMap(([name, value]) => [`--${name}`, `${value}`]);
+}
+
+/** The command line that repeats a run, for a POSIX shell. */
+export function commandFor(plan: Unspelt): string {
+  const { drive } = plan;
+  return [
+    'zooquake',
+    ...(drive.kind === 'test' ? ['test'] : ['reproduce', drive.file ?? drive.id]),
+    ...targetArguments(plan.target),
+    ...(plan.runtime === 'process' ? [] : ['--runtime', plan.runtime]),
+    ...driveArguments(plan),
+    ...Object.entries(plan.settings).flatMap((entry) => ['--set', entry.join('=')]),
+    ...plan.jvmArgs.map((argument) => `--jvm-arg=${argument}`),
+    ...(plan.strict ? ['--strict'] : []),
+  ]
+    .map(quote)
+    .join(' ');
+}

@@ -1,0 +1,177 @@
+import { randomInt } from 'node:crypto';
+import type { Nemesis } from '../harness/nemesis.js';
+import { loadDriver } from '../harness/runner/load.js';
+import type { Driver } from '../harness/runner/run.js';
+import { scenarioDriver } from '../harness/runner/scripted.js';
+import type { Ability } from '../harness/runtime.js';
+import type { Subject } from '../harness/scenario.js';
+import type { Settings } from '../harness/target.js';
+import type { Workload } from '../harness/workload.js';
+import type { Checker } from '../history/history.js';
+import { InputError } from '../history/input-error.js';
+import type { Capability } from '../history/notes.js';
+import { type Plan, RUN_FORMAT, type RuntimeName, type Schedule, type TargetChoice } from '../history/plan.js';
+import { nemeses as allNemeses } from '../nemesis/index.js';
+import { DEFAULT_WORKLOAD, workloads } from '../workloads/index.js';
+import { commandFor } from './describe.js';
+import { execute, type FinishedRun, type Observer } from './execute.js';
+import { lookUp } from './lookup.js';
+import type { LoadedScenario } from './scenarios.js';
+import { resolveTarget } from './targets.js';
+
+export interface RunOptions {
+  /** For a test, by default our own server; for a scenario, the one that it names. */
+  target?: TargetChoice;
+  runtime?: RuntimeName;
+  /** Keys of zoo.cfg. */
+  settings?: Settings;
+  jvmArgs?: string[];
+  /** By default a fresh one. */
+  seed?: number;
+  /** Counts ZooKeeper's documented limits as findings. */
+  strict?: boolean;
+  /** Checkers of your own, besides those that judge every run. */
+  checkers?: Checker[];
+  /** By default `store`. */
+  store?: string;
+  /** Ends the run early. What it has recorded is judged, and is then unknown at best. */
+  signal?: AbortSignal;
+  observer?: Observer;
+}
+
+export interface TestOptions extends RunOptions {
+  workload?: string | Workload;
+  /** `all` and `none` are names too. */
+  nemeses?: (string | Nemesis)[];
+  nodes?: number;
+  concurrency?: number;
+  /** Operations a second, over all clients; 0 for no limit. */
+  rate?: number;
+  timeLimitMs?: number;
+  schedule?: Schedule;
+}
+
+export interface ScenarioOptions extends RunOptions {
+  /** Runs the scenario's control, and not its affected side. */
+  control?: boolean;
+}
+
+/** The target lacks something that the workload or scenario needs. */
+export class NotApplicable extends InputError {}
+
+const DEFAULT_NEMESES = ['partition', 'pause', 'kill'];
+const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
+const WEEK_MS = 7 * 86_400_000;
+
+/** A test or a scenario, as far as the pipeline cares. */
+interface Venture extends Pick<Plan, 'drive' | 'nodes' | 'checkers'> {
+  name: string;
+  needs: (Capability | Ability)[];
+  driver: Driver;
+}
+
+function inRange(name: string, value: number, least: number, most: number): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new InputError(`${name} cannot be ${value}.`, `Give a whole number from ${least} to ${most}.`);
+}
+
+export function freshSeed(): number {
+  return randomInt(1e9);
+}
+
+async function run(venture: Venture, options: RunOptions): Promise<FinishedRun> {
+  const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [] } = options;
+  const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
+  const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
+  const nodes = inRange('The number of nodes', venture.nodes, 1, 7);
+  const progress = (text: string): void => observer?.onStatus?.(text);
+  const target = await resolveTarget(choice, { runtime, jvmArgs, signal, progress });
+
+  const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
+  const lacking = venture.needs.filter((need) => ![...ABILITIES, ...target.capabilities].includes(need));
+  if (lacking.length > 0) {
+    throw new NotApplicable(
+      `${venture.name} needs ${lacking.join(' and ')}, which ${target.subject.name} lacks.`,
+      'Choose another target.',
+    );
+  }
+  const unspelt: Omit<Plan, 'command'> = {
+    format: RUN_FORMAT,
+    startedAt: new Date().toISOString(),
+    seed,
+    target: choice,
+    runtime,
+    nodes,
+    settings,
+    jvmArgs,
+    drive: venture.drive,
+    checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
+    strict,
+    subject: target.subject,
+  };
+  const plan = { ...unspelt, command: commandFor(unspelt) };
+  return execute({ plan, target, driver: venture.driver, abilities, ownCheckers, store, signal, observer });
+}
+
+export function findWorkload(workload: string | Workload): Workload {
+  return typeof workload === 'string' ? lookUp('workload', workload, workloads, ({ name }) => name) : workload;
+}
+
+export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
+  const groups = [
+    ...allNemeses.map((nemesis) => ({ name: nemesis.name, members: [nemesis] })),
+    { name: 'all', members: allNemeses },
+    { name: 'none', members: [] },
+  ];
+  const found = wanted.flatMap((nemesis) =>
+    typeof nemesis === 'string' ? lookUp('nemesis', nemesis, groups, ({ name }) => name).members : [nemesis],
+  );
+  return [...new Set(found)];
+}
+
+/** Runs a workload under nemeses, and stores and judges the run. */
+export async function runTest(options: TestOptions = {}): Promise<FinishedRun> {
+  const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
+  const nemeses = findNemeses(options.nemeses ?? DEFAULT_NEMESES);
+  const load = {
+    concurrency: inRange('The concurrency', options.concurrency ?? 10, 1, 1000),
+    rate: inRange('The rate', options.rate ?? 300, 0, 1_000_000),
+    timeLimitMs: inRange('The time limit, in milliseconds,', options.timeLimitMs ?? 30_000, 1, WEEK_MS),
+    schedule: options.schedule,
+  };
+  const venture: Venture = {
+    name: `The ${workload.name} workload`,
+    nodes: options.nodes ?? 3,
+    needs: [...(workload.needs ?? []), ...nemeses.flatMap(({ needs }) => needs ?? [])],
+    checkers: workload.checkers ?? [],
+    drive: { kind: 'test', workload: workload.name, nemeses: nemeses.map(({ name }) => name), ...load },
+    driver: loadDriver({ workload, nemeses, ...load }),
+  };
+  return run(venture, options);
+}
+
+function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
+  return zookeeper ? { kind: 'release', version: zookeeper } : { kind: 'builtin', defect };
+}
+
+/** Runs one side of a scenario, and stores and judges the run. */
+export async function runScenario(scenario: LoadedScenario, options: ScenarioOptions = {}): Promise<FinishedRun> {
+  const { id, file, title, link, account, anomaly: expectedAnomaly } = scenario;
+  const { control = false } = options;
+  const subject = control ? scenario.control : scenario.affected;
+  if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
+  const venture: Venture = {
+    name: `The scenario ${id}`,
+    nodes: scenario.nodes ?? 3,
+    needs: scenario.needs ?? [],
+    checkers: [],
+    drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
+    driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless === true }),
+  };
+  return run(venture, {
+    ...options,
+    target: options.target ?? choiceOf(subject),
+    settings: { ...scenario.settings, ...subject.settings, ...options.settings },
+    strict: options.strict || scenario.strict,
+  });
+}

@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Scenario } from '../harness/scenario.js';
+import { InputError } from '../history/input-error.js';
+import { scenarios } from '../scenarios/index.js';
+import { lookUp } from './lookup.js';
+import { loadUserModule } from './user-module.js';
+
+/** `file` is set for a user's own. */
+export type LoadedScenario = Scenario & { file?: string };
+
+const settings = z.record(z.string(), z.string()).optional();
+const subject = { zookeeper: z.string().optional(), defect: z.string().optional(), settings };
+
+// Nothing has checked the types of a user's file.
+const scenarioSchema = z.strictObject({
+  id: z.string().min(1),
+  title: z.string(),
+  link: z.string().optional(),
+  account: z.string().optional(),
+  anomaly: z.string().min(1),
+  needs: z.array(z.string()).optional(),
+  nodes: z.int().optional(),
+  settings,
+  strict: z.boolean().optional(),
+  affected: z.strictObject(subject),
+  control: z.strictObject({ ...subject, harmless: z.boolean().optional() }).optional(),
+  run: z.custom((value) => typeof value === 'function', 'expected a function'),
+});
+
+/** One of the catalog by its id, or a user's own by its path. */
+export async function findScenario(idOrFile: string): Promise<LoadedScenario> {
+  if (!/[/\\]|\.[cm]?[jt]s$/.test(idOrFile)) return lookUp('scenario', idOrFile, scenarios, ({ id }) => id);
+  const exported = await loadUserModule(idOrFile);
+  const [issue] = scenarioSchema.safeParse(exported).error?.issues ?? [];
+  if (issue) {
+    throw new InputError(
+      `${idOrFile} is not a scenario: ${[...issue.path, issue.message].join(': ')}`,
+      'It must `export default defineScenario({ ... })`; see docs/scenarios.md.',
+    );
+  }
+  return { ...(exported as Scenario), file: resolve(idOrFile) };
+}
