@@ -5,6 +5,7 @@ import type { Driver } from '../harness/runner/run.js';
 import { scenarioDriver } from '../harness/runner/scripted.js';
 import type { Ability } from '../harness/runtime.js';
 import type { Subject } from '../harness/scenario.js';
+import { DEFAULT_SETTINGS } from '../harness/settings.js';
 import type { Settings } from '../harness/target.js';
 import type { Workload } from '../harness/workload.js';
 import type { Checker } from '../history/history.js';
@@ -86,6 +87,8 @@ async function run(venture: Venture, options: RunOptions): Promise<FinishedRun> 
   const nodes = inRange('The number of nodes', venture.nodes, 1, 7);
   const progress = (text: string): void => observer?.onStatus?.(text);
   const target = await resolveTarget(choice, { runtime, jvmArgs, signal, progress });
+  // A target refuses bad settings here, before anything is started or stored.
+  target.timing({ ...DEFAULT_SETTINGS, ...settings });
 
   const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
   const lacking = venture.needs.filter((need) => ![...ABILITIES, ...target.capabilities].includes(need));
