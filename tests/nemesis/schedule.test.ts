@@ -1,0 +1,39 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Random } from '../../harness/random.js';
+import { planFaults } from '../../harness/runner/faults.js';
+import { DEFAULT_SETTINGS, timingOf } from '../../harness/settings.js';
+import { nemeses } from '../../nemesis/index.js';
+
+const plan = (seed, size = 3, timeLimitMs = 120_000) =>
+  planFaults(nemeses, {
+    random: new Random(seed),
+    timing: timingOf(DEFAULT_SETTINGS),
+    nodes: Array.from({ length: size }, (_, at) => at + 1),
+    timeLimitMs,
+  });
+
+test('a schedule is plain data that follows from the seed, and every nemesis strikes before any strikes again', () => {
+  const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 7 }), (seed, size) => {
+    const faults = plan(seed, size);
+    expect(JSON.parse(JSON.stringify(faults))).toEqual(plan(seed, size));
+    expect(new Set(faults.slice(0, nemeses.length).map(({ nemesis }) => nemesis)).size).toBe(nemeses.length);
+    for (const { name } of nemeses) {
+      const own = faults.filter(({ nemesis }) => nemesis === name);
+      for (const [at, next] of own.slice(1).entries()) {
+        expect(next.atMs).toBeGreaterThan(own[at].atMs + own[at].fault.durationMs);
+      }
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test.each([
+  ['delay', ({ delayMs }) => delayMs],
+  ['slow-disk', ({ delayMs }) => delayMs],
+  ['clock', ({ setting }) => Math.abs(setting.offsetMs) || undefined],
+])('the size of %s runs from slight to well past a short session', (name, sizeOf) => {
+  const sizes = plan(1, 3, 3_600_000).flatMap(({ nemesis, fault }) => (nemesis === name && sizeOf(fault)) || []);
+  expect(Math.min(...sizes)).toBeLessThan(100);
+  expect(Math.max(...sizes)).toBeGreaterThan(2000);
+});
