@@ -1,16 +1,24 @@
 import type { Checker } from '../../history/history.js';
 import { coverageChecker } from './coverage.js';
+import { ephemeralChecker } from './ephemerals.js';
 import { linearizabilityChecker } from './linearizable-nodes.js';
 import { lostWriteChecker } from './lost-writes.js';
+import { orderChecker } from './order.js';
 import { recoveryChecker } from './recovery.js';
 import { replicaChecker } from './replicas.js';
+import { sessionChecker } from './sessions.js';
+import { watchChecker } from './watches/index.js';
 
 /** These work from requests and notes alone, so they judge every workload and every scenario. */
 export const everyRunCheckers: Checker[] = [
+  ephemeralChecker,
   lostWriteChecker,
   replicaChecker,
   recoveryChecker,
   linearizabilityChecker,
+  orderChecker,
+  sessionChecker,
+  watchChecker,
   coverageChecker,
 ];
 

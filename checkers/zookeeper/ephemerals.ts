@@ -1,0 +1,41 @@
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { Anomaly, Doubt } from '../../history/result.js';
+import { replayOf } from './replay/index.js';
+import { sessionsOf } from './session-lives.js';
+
+export function isAboutEphemerals({ type }: Anomaly): boolean {
+  return type === 'orphaned-ephemeral' || type === 'lost-ephemeral';
+}
+
+/** Holds each ephemeral node to the life of its session. The replay finds the breaches. */
+export const ephemeralChecker: Checker = {
+  name: 'ephemerals',
+  check(history) {
+    const { anomalies, owners } = replayOf(history);
+    const sessionsEnded = [...owners.values()].filter(({ end }) => end).length;
+    return { anomalies: anomalies.filter(isAboutEphemerals), doubts: leftoversOf(history), figures: { sessionsEnded } };
+  },
+};
+
+/** By the final reading every session was closed or abandoned, so an ephemeral that is left needs a verdict. */
+function leftoversOf(history: History): Doubt[] {
+  const { owners } = replayOf(history);
+  const replicas = notesOf(history, 'replica').filter(({ value }) => value.occasion !== 'quiet');
+  const lastRound = replicas.at(-1)?.value.round;
+  const leftovers = new Map<string, string>();
+  for (const { value } of replicas.filter((replica) => replica.value.round === lastRound)) {
+    for (const entry of value.entries) {
+      const owner = 'stat' in entry ? entry.stat.ephemeralOwner : undefined;
+      if (owner && sessionsOf(history).has(owner) && !owners.get(owner)?.hasOrphan) leftovers.set(entry.path, owner);
+    }
+  }
+  const [first] = leftovers;
+  if (!first) return [];
+  const others = leftovers.size > 1 ? ` So were ${leftovers.size - 1} more.` : '';
+  return [
+    {
+      cause: `The ephemeral node ${first[0]} was left at the end, and its session ${first[1]} was not proved dead.${others}`,
+      nextStep: "Repeat the run. If it happens again, look in the leader's log for why the session did not expire.",
+    },
+  ];
+}

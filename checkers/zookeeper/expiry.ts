@@ -1,0 +1,123 @@
+import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import type { Call, History } from '../../history/history.js';
+import type { Anomaly } from '../../history/result.js';
+import { eventsOf, isBarrier } from './calls.js';
+import { conditionsOf } from './conditions.js';
+import type { Connection } from './connections.js';
+import { anomaly } from './guarantees.js';
+import { earliestExpiry } from './leases.js';
+import { describeWitness, proofOf, timeOf, type Witness } from './replay/cursor.js';
+import type { Owner } from './replay/nodes.js';
+import { epochsOf, type Session } from './session-lives.js';
+import type { TimedFinding } from './stalls.js';
+import { timelineOf } from './timeline.js';
+import { describeCall, duration } from './wording.js';
+
+/** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
+const SLACK_TICKS = 10;
+const LEAST_SLACK = 3000 * NANOSECONDS_PER_MS;
+
+function timeoutsOf({ connections }: Session): number[] {
+  return connections.flatMap(({ handshake }) =>
+    handshake?.type === 'ok' ? [handshake.value.grantedMs * NANOSECONDS_PER_MS] : [],
+  );
+}
+
+/** Finds a session that was seen dead sooner than its timeout after a request that the leader surely heard. */
+export function earlyExpiryOf(history: History, { session, end }: Owner): Anomaly | undefined {
+  const [opening] = session.openings;
+  const witnesses = [session.expiry, end?.vanished && end.witness].filter((witness) => witness !== undefined);
+  const witness = witnesses.sort((a, b) => timeOf(a) - timeOf(b))[0];
+  if (!opening || !witness) return undefined;
+  const deadBy = timeOf(witness);
+  const wasClosed = session.connections.some(({ calls }) =>
+    calls.some((call) => call.f === 'close' && call.invokedAt <= deadBy),
+  );
+  if (wasClosed) return undefined;
+  const timeout = Math.min(...timeoutsOf(session));
+  const renewals = session.connections
+    .flatMap((connection) => renewalsOn(history, connection))
+    .filter(({ completedAt }) => completedAt <= deadBy)
+    .sort((a, b) => a.invoked - b.invoked);
+  const { time, renewal } = earliestExpiry(opening, renewals, timeout);
+  if (deadBy >= time) return undefined;
+  const vanished = witness === session.expiry ? undefined : end?.vanished;
+  const sign = vanished ? `found its ephemeral node ${vanished.path} gone` : 'was told that it had expired';
+  const message = `Session ${session.id} had a timeout of ${duration(timeout)}. Only ${duration(deadBy - renewal.invokedAt)} after its ${describeCall(renewal)} was sent, ${describeWitness(witness)} ${sign}.`;
+  return anomaly('expired-early', message, proofOf(renewal, vanished?.madeBy, witness), {
+    kind: 'session',
+    session: session.id,
+  });
+}
+
+/**
+ * A follower passes on what it heard only later, and a deposed leader to nobody. So just two things surely renew a
+ * session: a resume that a committed write then confirms, and a committed write that was sent to the leader itself.
+ */
+function renewalsOn(history: History, { node, handshake, calls }: Connection): Call[] {
+  const writes = calls.filter(isBarrier);
+  const last = writes.at(-1);
+  if (!last || handshake?.type !== 'ok') return [];
+  const role = conditionsOf(history).roleThroughout(node, handshake.invokedAt, last.completedAt);
+  return role === 'leader' || role === 'standalone' ? [handshake, ...writes] : [handshake];
+}
+
+/** Finds a session that lived on after it had been silent, under one leader and with no fault, for far too long. */
+export function lateExpiryOf(
+  history: History,
+  { session, end, sightings, hasOrphan }: Owner,
+): TimedFinding | undefined {
+  const timeline = timelineOf(history);
+  const conditions = conditionsOf(history);
+  const timeout = Math.max(...timeoutsOf(session));
+  const overdue = (
+    witness: Witness,
+    aliveAt: Call,
+    barrier: Call | undefined,
+    sign: string,
+  ): TimedFinding | undefined => {
+    const to = aliveAt.invokedAt;
+    const earlier = session.connections.filter(({ calls }) => (calls[0] as Call).invoked < aliveAt.invoked);
+    const silentSince = Math.max(...earlier.map(endOf));
+    const allowed = timeout + Math.max(SLACK_TICKS * conditions.tick, LEAST_SLACK);
+    if (!barrier || earlier.length === 0 || to - silentSince < allowed) return undefined;
+    const firstWrites =
+      epochsOf(history)
+        .get(timeline.epochAt(timeline.at(barrier)))
+        ?.values() ?? [];
+    const ledSince = Math.min(...[...firstWrites].map(({ completedAt }) => completedAt));
+    const from = Math.max(silentSince, ledSince, conditions.calmSince(to));
+    if (to - from < allowed) return undefined;
+    const message = `Session ${session.id} had a timeout of ${duration(timeout)}. After ${duration(to - from)} of silence, under one leader and with no fault in force but of clocks, ${sign}.`;
+    const events = [
+      ...earlier.flatMap(({ disconnect }) => disconnect?.index ?? []).slice(-1),
+      ...eventsOf(barrier),
+      ...proofOf(witness),
+    ];
+    return { finding: anomaly('never-expired', message, events, { kind: 'session', session: session.id }), from, to };
+  };
+
+  for (const { handshake } of session.connections) {
+    if (handshake?.type !== 'ok' || handshake.value.resume === undefined) continue;
+    const found = overdue(
+      handshake,
+      handshake,
+      timeline.barrierAfter(handshake.completed),
+      `node ${handshake.node} still resumed it`,
+    );
+    if (found) return found;
+  }
+  // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
+  if (!end || hasOrphan) return undefined;
+  for (const { witness, after } of sightings) {
+    const found = overdue(witness, after, after, `${describeWitness(witness)} still found an ephemeral node of it`);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** When the client last could have sent anything on the connection. */
+function endOf({ handshake, calls, disconnect }: Connection): number {
+  const last = calls.at(-1) as Call;
+  return disconnect?.time ?? (last.type === 'info' || handshake?.type === 'fail' ? last.completedAt : Infinity);
+}

@@ -1,0 +1,66 @@
+import type { History } from '../../../history/history.js';
+import type { WatchEventType } from '../../../history/notes.js';
+import { countLeading } from '../collections.js';
+import { parentOf } from '../paths.js';
+import type { Position } from '../timeline.js';
+import type { Witness } from './cursor.js';
+
+/** A change that surely happened, at some position from `earliest` to `latest`. */
+export interface Change {
+  type: WatchEventType;
+  earliest: Position;
+  latest: Position;
+  /** The write, or else the reply that revealed it. */
+  by: Witness;
+}
+
+type Facet = 'node' | 'children';
+
+/** What the replay learnt of one watched path. */
+export class ChangeLog {
+  /** Each in order of `latest`. */
+  readonly changes: Record<WatchEventType, Change[]> = {
+    NodeCreated: [],
+    NodeDeleted: [],
+    NodeDataChanged: [],
+    NodeChildrenChanged: [],
+  };
+  /** Whether the node, or one of its children, could ever go with no delete. */
+  readonly wasFleeting: Record<Facet, boolean> = { node: false, children: false };
+  private readonly complete: Record<Facet, { from: Position; to: Position }[]> = { node: [], children: [] };
+
+  add(change: Change): void {
+    this.changes[change.type].push(change);
+  }
+
+  /** Two Stats showed that the log has every change past `from` and up to `to`, each at its exact position. */
+  markComplete(facet: Facet, from: Position, to: Position): void {
+    const last = this.complete[facet].at(-1);
+    if (last && from <= last.to) last.to = to;
+    else this.complete[facet].push({ from, to });
+  }
+
+  isComplete(facet: Facet, from: Position, to: Position): boolean {
+    const spans = this.complete[facet];
+    return to <= (spans[countLeading(spans, (span) => span.from <= from) - 1]?.to ?? -Infinity);
+  }
+}
+
+/** Tells which paths anybody watched, so that the replay logs no others. */
+export function watchedPathsOf({ calls }: History): (path: string) => boolean {
+  const paths = new Set<string>();
+  const subtrees = new Set<string>();
+  for (const call of calls) {
+    if (call.f === 'addWatch') (call.value.recursive ? subtrees : paths).add(call.value.path);
+    else if (call.f === 'setWatches') {
+      const { data, exist, child, persistent, recursive } = call.value;
+      for (const path of [...data, ...exist, ...child, ...persistent]) paths.add(path);
+      for (const path of recursive) subtrees.add(path);
+    } else if ((call.f === 'exists' || call.f === 'getData' || call.f === 'getChildren') && call.value.watch) {
+      paths.add(call.value.path);
+    }
+  }
+  const isInSubtree = (path: string | undefined): boolean =>
+    path !== undefined && (subtrees.has(path) || isInSubtree(parentOf(path)));
+  return (path) => paths.has(path) || (subtrees.size > 0 && isInSubtree(path));
+}

@@ -1,0 +1,70 @@
+import type { Call } from '../../../history/history.js';
+import type { Anomaly } from '../../../history/result.js';
+import { eventsOf } from '../calls.js';
+import { type AnomalyType, anomaly } from '../guarantees.js';
+import { parentOf } from '../paths.js';
+import type { Replica } from '../replicas.js';
+import { BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
+import { describeCall } from '../wording.js';
+
+/** Something in the history that shows the state of the tree. */
+export type Witness = Call | Replica;
+
+export function proofOf(...witnesses: (Witness | undefined)[]): number[] {
+  return witnesses.flatMap((witness) => (witness?.f === 'replica' ? [witness.index] : eventsOf(witness)));
+}
+
+/** What the witness shows had happened by this time. */
+export function timeOf(witness: Witness): number {
+  return witness.f === 'replica' ? witness.time : witness.completedAt;
+}
+
+export function describeWitness(witness: Witness): string {
+  return witness.f === 'replica' ? `a reading of node ${witness.value.node}'s whole tree` : describeCall(witness);
+}
+
+/** Findings that any other fault of a node, or of one of its children, brings with it. */
+const SYMPTOMS = new Set<string>(['wrong-reply', 'wrong-stat']);
+
+/** Where the replay stands: the reply that is being tested, and what has been found so far. */
+export class Cursor {
+  at: Position = BEFORE_ALL;
+  /** Below `at` for a reply that shows some state between the two. */
+  from: Position = BEFORE_ALL;
+  witness!: Witness;
+  /** Stays true while the reply is just what the writes with known zxids predict. */
+  isExact = true;
+  /** Of the writes replayed so far, the one sent last. The state at `at` was current at some time after that. */
+  lastSent: Call | undefined;
+  private readonly found = new Map<string, { path: string; finding: Anomaly }>();
+
+  constructor(private readonly timeline: Timeline) {}
+
+  moveTo(witness: Witness, at: Position, from: Position = at): void {
+    this.witness = witness;
+    this.at = at;
+    this.from = from;
+    this.isExact = true;
+  }
+
+  /** `what` follows the name of the witness in a sentence. One finding of a type is enough for a path. */
+  report(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): void {
+    const key = `${type} ${path}`;
+    if (this.found.has(key)) return;
+    const { witness } = this;
+    const isDated = witness.f !== 'replica' && this.timeline.isDated(witness) && this.timeline.at(witness) === this.at;
+    const sentence = `${isDated ? `at zxid ${witness.zxid}, ` : ''}${describeWitness(witness)} ${what}.`;
+    const message = sentence.replace(/^(at|a) /, (word) => `A${word.slice(1)}`);
+    const evidence = session === undefined ? undefined : ({ kind: 'session', session } as const);
+    this.found.set(key, { path, finding: anomaly(type, message, proofOf(...causes, witness), evidence) });
+  }
+
+  anomalies(): Anomaly[] {
+    const found = [...this.found.values()];
+    const causes = found.filter(({ finding }) => !SYMPTOMS.has(finding.type) && finding.type !== 'false-not-empty');
+    const explained = new Set(causes.flatMap(({ path }) => [path, parentOf(path)]));
+    return found
+      .filter(({ path, finding }) => !SYMPTOMS.has(finding.type) || !explained.has(path))
+      .map(({ finding }) => finding);
+  }
+}

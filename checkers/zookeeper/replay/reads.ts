@@ -1,0 +1,95 @@
+import type { Acl, Stat } from '../../../history/requests.js';
+import type { TreeRead } from '../calls.js';
+import { childOf } from '../paths.js';
+import { entriesOf, type Replica } from '../replicas.js';
+import { isSameAcl } from './access.js';
+import { describeWitness } from './cursor.js';
+import type { TreeNode } from './nodes.js';
+import { expectAccess } from './permissions.js';
+import { expectStat } from './stats.js';
+import type { Tree } from './tree.js';
+
+/** Tests the reply to a read against the state at the cursor. */
+export function expectRead(tree: Tree, read: TreeRead): void {
+  if (read.f === 'multiRead') {
+    const results = read.type === 'ok' ? read.value.results : [];
+    const nodes = read.value.paths.map((path) => tree.node(path));
+    // What is missing comes first, since it may show the end of a session whose other nodes are still there.
+    for (const [index, result] of results.entries()) {
+      if ('error' in result) expectError(tree, read, nodes[index] as TreeNode, result.error);
+    }
+    for (const [index, result] of results.entries()) {
+      if ('stat' in result) expectContents(tree, read, nodes[index] as TreeNode, result.stat, result.data);
+    }
+    tree.cursor.isExact &&= read.type === 'ok';
+    return;
+  }
+  const node = tree.node(read.value.path);
+  const mayBeAhead = !tree.timeline.isDated(read);
+  if (read.type !== 'ok') expectError(tree, read, node, read.error);
+  else if (read.f === 'getData') expectContents(tree, read, node, read.value.stat, read.value.data);
+  else if (read.f === 'getChildren') {
+    const { children, stat } = read.value;
+    if (node.life?.czxid === stat.czxid) expectList(tree, node, children, stat);
+    expectContents(tree, read, node, stat, undefined);
+  } else if (expectStat(tree, node, read.value.stat, undefined, mayBeAhead) && read.f === 'getAcl') {
+    expectAcl(tree, node, read.value.acl, read.value.stat);
+  }
+}
+
+/** Tests a replica's whole tree, which was at rest. */
+export function expectReplica(tree: Tree, replica: Replica): void {
+  const entries = entriesOf(replica);
+  const findMissing = (node: TreeNode): void => {
+    const entry = entries.get(node.path);
+    if (!entry) tree.expectAbsent(node);
+    else if ('stat' in entry) for (const child of node.children?.values() ?? []) findMissing(child);
+    else if (entry.error === 'NoNode') tree.expectAbsent(node);
+  };
+  findMissing(tree.node('/'));
+  for (const entry of entries.values()) {
+    if ('error' in entry) continue;
+    const node = tree.node(entry.path);
+    if (expectStat(tree, node, entry.stat, entry.data, true) && entry.acl) expectAcl(tree, node, entry.acl, entry.stat);
+  }
+}
+
+function expectContents(tree: Tree, read: TreeRead, node: TreeNode, stat: Stat, data: string | undefined): void {
+  if (expectStat(tree, node, stat, data, !tree.timeline.isDated(read))) expectAccess(tree, read, node, 'read', true);
+}
+
+function expectError(tree: Tree, read: TreeRead, node: TreeNode, error: string): void {
+  const { cursor } = tree;
+  if (error === 'NoAuth') expectAccess(tree, read, node, 'read', false);
+  else if (error !== 'NoNode') cursor.isExact = false;
+  else if (node.life && node.changedAt > cursor.from) cursor.isExact = false;
+  else tree.expectAbsent(node);
+}
+
+function expectList(tree: Tree, node: TreeNode, names: string[], { numChildren }: Stat): void {
+  const { cursor } = tree;
+  let expected = 0;
+  for (const name of names) {
+    const child = node.children?.get(name);
+    if (!child || child.listedBy === cursor.witness) continue;
+    child.listedBy = cursor.witness;
+    expected++;
+  }
+  if (expected < (node.children?.size ?? 0)) {
+    for (const child of node.children?.values() ?? []) if (child.listedBy !== cursor.witness) tree.expectAbsent(child);
+  }
+  for (const name of names) tree.expectPresent(node.children?.get(name) ?? tree.node(childOf(node.path, name)));
+  const distinct = expected === names.length ? expected : new Set(names).size;
+  if (distinct !== numChildren || names.length !== numChildren) {
+    const what = `listed ${names.length} children, ${distinct} of them distinct, with numChildren ${numChildren}`;
+    cursor.report('wrong-stat', node.path, what, []);
+  }
+}
+
+function expectAcl(tree: Tree, { life, path }: TreeNode, acl: Acl[], { aversion }: Stat): void {
+  if (!life?.acl || life.aversion !== aversion) tree.cursor.isExact = false;
+  else if (!isSameAcl(life.acl, acl)) {
+    const what = `found the ACL ${JSON.stringify(acl)} on ${path}, although ${describeWitness(life.aclSetBy)} had set another`;
+    tree.cursor.report('wrong-reply', path, what, [life.aclSetBy]);
+  }
+}

@@ -1,0 +1,84 @@
+import { ANY_VERSION, isSequential, type Step, stepsOf, type TreeWrite, tellsOfState } from '../calls.js';
+import { describeWitness, type Witness } from './cursor.js';
+import { type Life, ledgerOf, type TreeNode } from './nodes.js';
+import { expectAccess } from './permissions.js';
+import { raiseAclVersion, raiseVersion } from './stats.js';
+import type { Tree } from './tree.js';
+import { expectPreconditions, guardOf, PERMISSION_FOR } from './writes.js';
+
+/**
+ * Tests a write that was refused. The order in which a server looks for faults differs between releases, so any error
+ * whose own condition holds is right.
+ */
+export function expectRefusal(tree: Tree, write: TreeWrite & { type: 'fail' | 'info' }): void {
+  const steps = stepsOf(write);
+  const culprit = write.f === 'multi' ? (write.culprit ?? -1) : 0;
+  if (!steps[culprit] || !(tellsOfState(write) || write.error === 'NoAuth')) {
+    tree.cursor.isExact = false;
+    return;
+  }
+  const changed: string[] = [];
+  for (const [index, step] of steps.slice(0, culprit + 1).entries()) {
+    // A step that met the changes of its own multi, which were then undone, says nothing plain of the tree.
+    if (changed.some((path) => path.startsWith(step.path) || step.path.startsWith(path))) tree.cursor.isExact = false;
+    else {
+      const node = step.f === 'create' && isSequential(step) ? undefined : tree.node(step.path);
+      if (index < culprit) expectPreconditions(tree, write, step, node);
+      else expectError(tree, write, step, node, write.error);
+    }
+    if (step.f !== 'check') changed.push(step.path);
+  }
+}
+
+function expectError(tree: Tree, write: TreeWrite, step: Step, node: TreeNode | undefined, error: string): void {
+  const subject = step.f === 'create' && error !== 'NodeExists' ? guardOf(tree, step) : node;
+  if (error === 'NoAuth') {
+    const guard = guardOf(tree, step);
+    if (guard) expectAccess(tree, write, guard, PERMISSION_FOR[step.f], false);
+  } else if (!subject) tree.cursor.isExact = false;
+  else if (error === 'NoNode') tree.expectAbsent(subject);
+  else {
+    const life = tree.expectPresent(subject);
+    if (!life || (step.f === 'create' && error === 'NodeExists')) return;
+    if (step.f === 'create' && error === 'NoChildrenForEphemerals') expectEphemeral(tree, subject, life);
+    else if (step.f === 'delete' && error === 'NotEmpty') expectChildren(tree, subject, life);
+    else if (step.f !== 'create' && error === 'BadVersion' && step.version !== ANY_VERSION) {
+      expectOtherVersion(tree, step.f === 'setAcl', subject, life, step.version);
+    } else tree.cursor.report('wrong-reply', subject.path, `was refused with ${error}, which cannot apply to it`, []);
+  }
+}
+
+function refute(tree: Tree, node: TreeNode, error: string, fact: string, cause: Witness): void {
+  if (tree.inferReplacement(node)) return;
+  const what = `was refused with ${error}, although ${node.path} ${fact} as of ${describeWitness(cause)}`;
+  tree.cursor.report('wrong-reply', node.path, what, [cause]);
+}
+
+function expectEphemeral(tree: Tree, node: TreeNode, { lifetime, madeBy }: Life): void {
+  if (lifetime === 'unknown') tree.cursor.isExact = false;
+  else if (lifetime !== 'ephemeral') refute(tree, node, 'NoChildrenForEphemerals', 'was not ephemeral', madeBy);
+}
+
+function expectOtherVersion(tree: Tree, isOfAcl: boolean, node: TreeNode, life: Life, version: number): void {
+  if (version !== (isOfAcl ? life.aversion : life.version)) return;
+  // With two explanations open, neither may be assumed.
+  if (tree.loose.has(isOfAcl ? 'setAcl' : 'setData', node.path, tree.cursor.at) && tree.mayBeReplaced(node)) {
+    tree.cursor.isExact = false;
+  } else if (!(isOfAcl ? raiseAclVersion : raiseVersion)(tree, node, life, version + 1)) {
+    refute(tree, node, 'BadVersion', `was at that version`, isOfAcl ? life.aclSetBy : life.raisedBy);
+  }
+}
+
+function expectChildren(tree: Tree, node: TreeNode, life: Life): void {
+  if (node.children?.size) return;
+  const { cursor, loose } = tree;
+  const { changedBy, hadEphemeralChild } = ledgerOf(life);
+  if (loose.countUnder('create', node.path, cursor.at) > 0) {
+    cursor.isExact = false;
+    return;
+  }
+  // ZooKeeper's leader forgets to count out the children that a session's close removes.
+  const type = hadEphemeralChild ? 'false-not-empty' : 'wrong-reply';
+  const what = `was refused with NotEmpty, although ${node.path} had no children as of ${describeWitness(changedBy)}`;
+  cursor.report(type, node.path, what, [changedBy]);
+}

@@ -1,0 +1,104 @@
+import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import type { Call, Checker, History } from '../../history/history.js';
+import type { Anomaly, Evidence } from '../../history/result.js';
+import { eventsOf, isBarrier } from './calls.js';
+import { countLeading } from './collections.js';
+import { conditionsOf } from './conditions.js';
+import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
+import { anomaly } from './guarantees.js';
+import { replayOf } from './replay/index.js';
+import { isDuplicated, type Session, sessionsOf } from './session-lives.js';
+import { type TimedFinding, weighStalls } from './stalls.js';
+import { timelineOf } from './timeline.js';
+import { describeCall, duration } from './wording.js';
+
+/** For so long others must have been served while a request waited, before it counts as stuck. */
+const STUCK_AFTER = 2000 * NANOSECONDS_PER_MS;
+
+/** A session expires neither early nor never, keeps its id, writes nothing once it has ended, and does not get stuck. */
+export const sessionChecker: Checker = {
+  name: 'sessions',
+  check(history) {
+    const anomalies: (Anomaly | undefined)[] = [];
+    const timed: (TimedFinding | undefined)[] = [];
+    for (const owner of replayOf(history).owners.values()) {
+      const { session } = owner;
+      anomalies.push(changeOfId(session), writeAfterClose(history, session), earlyExpiryOf(history, owner));
+      timed.push(lateExpiryOf(history, owner), stuckRequestOf(history, session));
+    }
+    const weighed = weighStalls(
+      history,
+      timed.filter((finding) => finding !== undefined),
+    );
+    const sessions = [...sessionsOf(history).values()];
+    return {
+      anomalies: [...anomalies.filter((finding) => finding !== undefined), ...weighed.anomalies],
+      notes: sessions.filter(isDuplicated).map(duplication),
+      doubts: weighed.doubts,
+      figures: { sessions: sessions.length },
+    };
+  },
+};
+
+const evidenceOf = ({ id }: Session): Evidence => ({ kind: 'session', session: id });
+
+function duplication(session: Session): Anomaly {
+  const message = `The id ${session.id} was given to ${session.openings.length} sessions, so nothing was concluded from it.`;
+  return anomaly('duplicate-session-id', message, eventsOf(...session.openings), evidenceOf(session));
+}
+
+function changeOfId(session: Session): Anomaly | undefined {
+  for (const { handshake } of session.connections) {
+    if (handshake?.type !== 'ok' || handshake.value.session === session.id) continue;
+    const message = `Asked to resume session ${session.id}, node ${handshake.node} gave session ${handshake.value.session}.`;
+    return anomaly('session-changed', message, eventsOf(handshake), evidenceOf(session));
+  }
+  return undefined;
+}
+
+function writeAfterClose(history: History, session: Session): Anomaly | undefined {
+  const { id, death, lastWrite } = session;
+  const timeline = timelineOf(history);
+  if (!death || !lastWrite || timeline.at(lastWrite) <= death.at) return undefined;
+  const message = `${describeCall(lastWrite)} was served at zxid ${lastWrite.zxid}, although its session ${id} had ended by zxid ${timeline.zxidAt(death.at)}.`;
+  return anomaly('write-after-close', message, eventsOf(death.told, death.confirmed, lastWrite), evidenceOf(session));
+}
+
+/** A request that timed out on a sound connection of a live session, while its node served the writes of others. */
+function stuckRequestOf(history: History, session: Session): TimedFinding | undefined {
+  const timeline = timelineOf(history);
+  for (const { calls, node } of session.connections) {
+    const place = calls.findIndex((call) => call.type === 'info');
+    const [answered, stuck] = [calls[place - 1], calls[place]];
+    if (!answered || stuck?.type !== 'info' || stuck.error !== 'Timeout' || stuck.f === 'close') continue;
+    const { invokedAt: from, completedAt: to } = stuck;
+    if (to - from < STUCK_AFTER || conditionsOf(history).calmSince(to) > answered.invokedAt) continue;
+    const hasMoved = session.connections.some(
+      ({ handshake }) =>
+        handshake && handshake.invoked > (calls[0] as Call).invoked && handshake.invoked < stuck.completed,
+    );
+    const isAliveLater = session.lastWrite && timeline.at(session.lastWrite) >= timeline.floor(stuck.completed);
+    if (hasMoved || (!isAliveLater && hasEnded(history, session, stuck))) continue;
+    const served = overtakerOf(history, stuck);
+    if (!served) continue;
+    const message = `${describeCall(stuck)} got no answer in ${duration(to - from)}, with no fault in force. Node ${node} meanwhile served ${describeCall(served)}, which was sent ${duration(served.invokedAt - from)} later.`;
+    return { finding: anomaly('stuck-session', message, eventsOf(stuck, served), evidenceOf(session)), from, to };
+  }
+  return undefined;
+}
+
+function hasEnded(history: History, session: Session, call: Call): boolean {
+  const end = replayOf(history).owners.get(session.id)?.end;
+  return end !== undefined && end.at <= timelineOf(history).floor(call.completed);
+}
+
+function overtakerOf(history: History, stuck: Call): Call | undefined {
+  const { calls } = history;
+  const start = countLeading(calls, ({ invokedAt }) => invokedAt < stuck.invokedAt + STUCK_AFTER / 2);
+  for (let place = start; (calls[place]?.invoked ?? Infinity) < stuck.completed; place++) {
+    const call = calls[place] as Call;
+    const isInTime = call.completedAt < stuck.completedAt - STUCK_AFTER / 4;
+    if (call.node === stuck.node && isInTime && isBarrier(call)) return call;
+  }
+  return undefined;
+}

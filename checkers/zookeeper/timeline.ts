@@ -1,0 +1,148 @@
+import type { Call, History } from '../../history/history.js';
+import { epochOf, formatId, type Id } from '../../history/ids.js';
+import { forEachStat, isBarrier, isTreeWrite } from './calls.js';
+import { countLeading, memoized } from './collections.js';
+import { conditionsOf } from './conditions.js';
+import { connectionsOf } from './connections.js';
+
+/**
+ * A place in the order of transactions. It counts from the run's first epoch, so unlike a 64-bit zxid it is exact as a
+ * number, for a run of up to 2^17 elections.
+ */
+export type Position = number;
+
+const EPOCH = 2 ** 32;
+export const BEFORE_ALL: Position = -(2 ** 49);
+export const AFTER_ALL: Position = 2 ** 49;
+
+/** Relates the real-time order of events to the order that the servers claim with their zxids. */
+class Timeline {
+  private readonly calls: Call[];
+  private readonly trustsReads: boolean;
+  private readonly firstEpoch: number;
+  /** By the index of an invocation. */
+  private readonly positions: Float64Array;
+  /** By the index of an event: of the calls that had completed by then, the one that reported the highest zxid. */
+  private readonly highest: Int32Array;
+  /** By a call's place in `calls`: of the barriers from there on, the one with the lowest zxid. */
+  private readonly lowest: Int32Array;
+
+  constructor(history: History) {
+    const { calls } = history;
+    this.calls = calls;
+    this.trustsReads = conditionsOf(history).has('read-zxid');
+    this.firstEpoch = epochOf(calls.find((call) => this.isDated(call))?.zxid ?? '0x0');
+    const events =
+      1 + calls.reduce((last, call) => Math.max(last, call.completed < Infinity ? call.completed : call.invoked), 0);
+    this.positions = new Float64Array(events);
+    this.highest = new Int32Array(events).fill(-1);
+    this.lowest = new Int32Array(calls.length);
+
+    const reported = new Float64Array(events).fill(BEFORE_ALL);
+    let low = AFTER_ALL;
+    for (let place = calls.length - 1; place >= 0; place--) {
+      const call = calls[place] as Call;
+      this.lowest[place] = this.lowest[place + 1] ?? -1;
+      if (!this.isDated(call)) continue;
+      const position = this.positionOf(call.zxid as Id);
+      this.positions[call.invoked] = position;
+      reported[call.completed] = position;
+      this.highest[call.completed] = place;
+      if (position < low && isBarrier(call)) {
+        low = position;
+        this.lowest[place] = place;
+      }
+    }
+    for (let index = 0, high = BEFORE_ALL; index < events; index++) {
+      if ((reported[index] as number) > high) high = reported[index] as number;
+      else this.highest[index] = this.highest[index - 1] ?? -1;
+    }
+    for (const { handshake, calls: ofConnection } of connectionsOf(history).values()) {
+      this.boundUndated(ofConnection, handshake?.value.lastZxid);
+    }
+  }
+
+  /** Whether the zxid in the call's reply names the state behind that reply. */
+  isDated(call: Call): boolean {
+    if (call.zxid === undefined || call.type === 'info') return false;
+    return this.trustsReads || isTreeWrite(call) || call.f === 'close';
+  }
+
+  /** The position of the state behind a reply; the earliest that it can be, if the reply is not dated. */
+  at(call: Call): Position {
+    return this.positions[call.invoked] as number;
+  }
+
+  /** The latest that the position of the state behind a reply can be. */
+  atMost(call: Call): Position {
+    return this.isDated(call) ? this.at(call) : this.ceiling(call.completed);
+  }
+
+  highestBefore(index: number): Call | undefined {
+    return this.calls[this.highest[Math.min(index, this.highest.length - 1)] as number];
+  }
+
+  /** All up to here was committed before the event. */
+  floor(index: number): Position {
+    const call = this.highestBefore(index);
+    return call ? this.at(call) : BEFORE_ALL;
+  }
+
+  /** Of the barriers that were sent after the event, the first to commit. */
+  barrierAfter(index: number): Call | undefined {
+    return this.firstBarrierFrom(countLeading(this.calls, ({ invoked }) => invoked <= index));
+  }
+
+  barrierAfterTime(time: number): Call | undefined {
+    return this.firstBarrierFrom(countLeading(this.calls, ({ invokedAt }) => invokedAt < time));
+  }
+
+  /** Nothing past here was committed before the event. */
+  ceiling(index: number): Position {
+    const barrier = this.barrierAfter(index);
+    return barrier ? this.at(barrier) - 1 : AFTER_ALL;
+  }
+
+  positionOf(zxid: Id): Position {
+    let epoch = 0;
+    let counter = 0;
+    for (let place = 2; place < zxid.length; place++) {
+      const code = zxid.charCodeAt(place);
+      const digit = (code & 15) + 9 * (code >> 6);
+      if (place < zxid.length - 8) epoch = epoch * 16 + digit;
+      else counter = counter * 16 + digit;
+    }
+    return (epoch - this.firstEpoch) * EPOCH + counter;
+  }
+
+  zxidAt(position: Position): Id {
+    return formatId((BigInt(this.firstEpoch) << 32n) + BigInt(position));
+  }
+
+  epochAt(position: Position): number {
+    return this.firstEpoch + Math.floor(position / EPOCH);
+  }
+
+  private firstBarrierFrom(place: number): Call | undefined {
+    return this.calls[this.lowest[place] ?? -1];
+  }
+
+  /** A server never goes back on one connection, and a Stat holds the zxid from which its node looked that way. */
+  private boundUndated(calls: Call[], lastZxid: Id | undefined): void {
+    let seen = lastZxid === undefined ? BEFORE_ALL : this.positionOf(lastZxid);
+    for (const call of calls) {
+      if (this.isDated(call)) {
+        seen = this.at(call);
+        continue;
+      }
+      forEachStat(call, (_call, _path, { mzxid, pzxid }) => {
+        const changed = Math.max(this.positionOf(mzxid), this.positionOf(pzxid));
+        if (changed > seen) seen = Math.max(seen, Math.min(changed, this.ceiling(call.completed)));
+      });
+      this.positions[call.invoked] = seen;
+    }
+  }
+}
+
+export type { Timeline };
+export const timelineOf = memoized((history: History) => new Timeline(history));

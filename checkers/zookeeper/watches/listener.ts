@@ -1,0 +1,212 @@
+import type { NoteEvent } from '../../../history/event.js';
+import type { Call } from '../../../history/history.js';
+import type { WatchEventType } from '../../../history/notes.js';
+import type { Anomaly } from '../../../history/result.js';
+import { eventsOf, tellsOfState } from '../calls.js';
+import { append } from '../collections.js';
+import { anomaly } from '../guarantees.js';
+import { parentOf } from '../paths.js';
+import type { Change } from '../replay/change-log.js';
+import { describeWitness, proofOf } from '../replay/cursor.js';
+import { AFTER_ALL, BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
+import { describeCall } from '../wording.js';
+import type { Triggers } from './triggers.js';
+import { Watch, type WatchKind } from './watch.js';
+
+export type WatchEvent = NoteEvent<'watch'>;
+
+/** Follows the watches of one connection through its replies and events, in their order of arrival. */
+export class Listener {
+  /** The first breach. What follows one cannot be judged, since it is no longer known which watches are set. */
+  finding: Anomaly | undefined;
+  private readonly watches = new Map<string, Watch[]>();
+  /** The replies so far that moved the connection forward. */
+  private readonly replies: Call[] = [];
+  private shown: Position = BEFORE_ALL;
+  private lastEvent: { event: WatchEvent; change: Change } | undefined;
+
+  constructor(
+    private readonly triggers: Triggers,
+    private readonly timeline: Timeline,
+  ) {}
+
+  /** The watches of a setWatches can fire before its reply. */
+  restore(call: Call<'setWatches'>): void {
+    const since = this.timeline.positionOf(call.value.since);
+    // A zxid from a server whose reads carry none may be ahead of the changes that the client has heard of.
+    const earliest = call.zxid === undefined || this.timeline.isDated(call) ? since : BEFORE_ALL;
+    for (const kind of ['data', 'exist', 'child'] as const) {
+      for (const path of call.value[kind])
+        append(this.watches, path, new Watch(this.triggers, kind, path, call, since, earliest));
+    }
+  }
+
+  hearReply(call: Call): void {
+    // Nothing is owed to a session that has ended.
+    if (call.f === 'close' || !tellsOfState(call)) return;
+    if (this.timeline.at(call) > this.shown) {
+      this.shown = this.timeline.at(call);
+      this.replies.push(call);
+    }
+    if (call.f === 'setWatches') this.finishRestoring(call);
+    else if (call.f === 'addWatch') this.set(call.value.recursive ? 'recursive' : 'persistent', call.value.path, call);
+    else if ((call.f === 'exists' || call.f === 'getData' || call.f === 'getChildren') && call.value.watch) {
+      if (call.type === 'ok') this.set(call.f === 'getChildren' ? 'child' : 'data', call.value.path, call);
+      else if (call.f === 'exists') this.set('exist', call.value.path, call);
+    }
+  }
+
+  hearEvent(event: WatchEvent): void {
+    const { path, event: type } = event.value;
+    const onPath = this.watchesOver(path);
+    const fired = onPath.filter(({ types }) => types.includes(type));
+    const restored = fired.find(({ isCatchingUp }) => isCatchingUp);
+    if (fired.length === 0) this.reportUnfounded(event, onPath);
+    else if (restored) this.catchUp(event, restored);
+    else {
+      if (!this.triggers.isGuarded(path)) this.judge(event, fired);
+      for (const watch of fired) {
+        if (watch.firesOnce) this.clear(watch);
+        else watch.accountFor(path, type);
+      }
+    }
+  }
+
+  /** At the end of the connection, no change that a reply showed may still be owed its event. */
+  finish(): void {
+    for (const watch of [...this.watches.values()].flat()) {
+      if (watch.isCatchingUp) continue;
+      for (const path of watch.kind === 'recursive' ? this.triggers.pathsUnder(watch.path) : [watch.path]) {
+        if (!this.triggers.isGuarded(path)) this.expectInTime(watch, path);
+      }
+    }
+  }
+
+  private set(kind: WatchKind, path: string, call: Call): void {
+    const { timeline } = this;
+    const isSame = (other: WatchKind): boolean =>
+      (other === 'exist' ? 'data' : other) === (kind === 'exist' ? 'data' : kind);
+    if (this.watches.get(path)?.some((watch) => isSame(watch.kind))) return;
+    // A Stat dates the state that it shows, even where the reply's header does not.
+    const start = 'stat' in call.value ? timeline.at(call) : timeline.atMost(call);
+    append(this.watches, path, new Watch(this.triggers, kind, path, call, start, timeline.at(call)));
+  }
+
+  private clear(watch: Watch): void {
+    const others = this.watches.get(watch.path)?.filter((other) => other !== watch) ?? [];
+    if (others.length > 0) this.watches.set(watch.path, others);
+    else this.watches.delete(watch.path);
+  }
+
+  private watchesOver(path: string): Watch[] {
+    const watches = [...(this.watches.get(path) ?? [])];
+    for (let above = parentOf(path); above !== undefined; above = parentOf(above)) {
+      for (const watch of this.watches.get(above) ?? []) if (watch.kind === 'recursive') watches.push(watch);
+    }
+    return watches;
+  }
+
+  private finishRestoring(call: Call<'setWatches'>): void {
+    for (const watch of [...this.watches.values()].flat()) {
+      if (watch.setBy !== call) continue;
+      watch.isCatchingUp = false;
+      if (watch.kind === 'exist') this.forgiveBriefLives(watch, call);
+    }
+    // A persistent watch is told nothing of the time without a connection.
+    for (const path of call.value.persistent) this.set('persistent', path, call);
+    for (const path of call.value.recursive) this.set('recursive', path, call);
+  }
+
+  /** A node that came and went while the client was away leaves the server no trace to fire an exists watch by. */
+  private forgiveBriefLives(watch: Watch, call: Call): void {
+    const { path } = watch;
+    const restoredBy = this.timeline.atMost(call);
+    const deletion = watch.next(path, 'NodeDeleted');
+    const creation = this.triggers.changes(path, 'NodeCreated').findLast(({ latest }) => latest <= this.shown);
+    const stayed =
+      creation !== undefined &&
+      creation.earliest > watch.start &&
+      !watch.isUnsure(path, 'NodeDeleted', restoredBy) &&
+      !(
+        deletion &&
+        this.triggers
+          .changes(path, 'NodeDeleted')
+          .some(({ earliest, latest }) => latest >= creation.earliest && earliest <= restoredBy)
+      );
+    watch.start = stayed ? creation.earliest - 1 : restoredBy;
+  }
+
+  /** Events that make up for lost time come in any order, and their type differs between releases. */
+  private catchUp(event: WatchEvent, watch: Watch): void {
+    const { path, event: type } = event.value;
+    const latest = this.timeline.ceiling(event.index);
+    const hasHappened = (cause: WatchEventType): boolean =>
+      (watch.next(path, cause)?.earliest ?? Infinity) <= latest || watch.isUnsure(path, cause, latest);
+    const causes: readonly WatchEventType[] = type === 'NodeCreated' || type === 'NodeDeleted' ? [type] : watch.types;
+    if (!causes.some(hasHappened) && !this.triggers.isGuarded(path)) this.reportUnfounded(event, [watch]);
+    this.clear(watch);
+  }
+
+  private judge(event: WatchEvent, fired: Watch[]): void {
+    const { path, event: type } = event.value;
+    for (const watch of fired) this.expectInTime(watch, path);
+    const latest = this.timeline.ceiling(event.index);
+    const watch = fired.find((candidate) => this.explains(candidate, path, type, latest));
+    if (!watch) {
+      this.reportUnfounded(event, fired);
+      return;
+    }
+    const change = watch.next(path, type);
+    if (!change) return;
+    const last = this.lastEvent;
+    if (last && change.latest < last.change.earliest) {
+      const message = `${describeEvent(last.event)} arrived before ${describeEvent(event)}, although their changes were committed the other way round, at zxids ${this.timeline.zxidAt(last.change.earliest)} and ${this.timeline.zxidAt(change.latest)}.`;
+      const events = [...proofOf(change.by, last.change.by), last.event.index, event.index];
+      this.finding ??= anomaly('reordered-watch-event', message, events);
+    }
+    if (!watch.isUnsure(path, type, change.latest)) this.lastEvent = { event, change };
+  }
+
+  private explains(watch: Watch, path: string, type: WatchEventType, latest: Position): boolean {
+    // A watch that fires once is used up by the first change, whatever its type.
+    const limit = Math.min(latest, (watch.firesOnce ? watch.firstOwed(path)?.latest : undefined) ?? AFTER_ALL);
+    return (watch.next(path, type)?.earliest ?? Infinity) <= limit || watch.isUnsure(path, type, limit);
+  }
+
+  private expectInTime(watch: Watch, path: string): void {
+    const change = watch.firstOwed(path);
+    if (!change || change.latest > this.shown) return;
+    const reply = this.replies.find(
+      (call) => this.timeline.at(call) >= change.latest && call.completed >= watch.setBy.completed,
+    ) as Call;
+    const message = `${describeCall(watch.setBy)} set a ${describeKind(watch)}. It was owed ${change.type} for ${path} by zxid ${this.timeline.zxidAt(change.latest)}, as ${describeWitness(change.by)} shows. No such event came before a later reply on that connection.`;
+    this.finding ??= anomaly('missed-watch-event', message, proofOf(watch.setBy, change.by, reply));
+  }
+
+  private reportUnfounded(event: WatchEvent, watches: Watch[]): void {
+    const { path } = event.value;
+    const latest = this.timeline.ceiling(event.index);
+    const [watch] = watches;
+    const owed = watches
+      .map((candidate) => candidate.firstOwed(path))
+      .find((change) => change && change.earliest <= latest);
+    const events = [...eventsOf(watch?.setBy), event.index];
+    if (owed) {
+      const message = `${describeEvent(event)} arrived, where ${describeWitness(owed.by)} shows that ${owed.type} was due.`;
+      this.finding ??= anomaly('mistyped-watch-event', message, [...events, ...proofOf(owed.by)]);
+    } else {
+      const why = watch
+        ? `nothing had happened to fire its ${describeKind(watch)} so`
+        : 'its connection had no watch there';
+      this.finding ??= anomaly('extra-watch-event', `${describeEvent(event)} arrived, although ${why}.`, events);
+    }
+  }
+}
+
+function describeEvent({ value }: WatchEvent): string {
+  return `${value.event} for ${value.path}`;
+}
+
+function describeKind({ kind, path }: Watch): string {
+  return `${kind === 'exist' ? 'data' : kind} watch on ${path}`;
+}

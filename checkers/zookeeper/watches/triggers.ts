@@ -1,0 +1,69 @@
+import type { History } from '../../../history/history.js';
+import type { WatchEventType } from '../../../history/notes.js';
+import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
+import { countLeading } from '../collections.js';
+import { sequencePrefixOf } from '../paths.js';
+import { isWorldReadable } from '../replay/access.js';
+import type { Change } from '../replay/change-log.js';
+import { type Replay, replayOf } from '../replay/index.js';
+import type { Position } from '../timeline.js';
+
+const NO_CHANGES: readonly Change[] = [];
+
+/** What could have fired a watch: the changes that the replay is sure of, and where there may have been others. */
+export class Triggers {
+  private readonly replay: Replay;
+  private readonly guarded = new Set<string | undefined>();
+
+  constructor(history: History) {
+    this.replay = replayOf(history);
+    for (const call of history.calls) {
+      if (call.type === 'fail' || !isTreeWrite(call) || call.f === 'setData' || call.f === 'delete') continue;
+      for (const step of stepsOf(call)) {
+        if ((step.f !== 'create' && step.f !== 'setAcl') || isWorldReadable(step.acl)) continue;
+        this.guarded.add(step.f === 'create' && isSequential(step) ? `${step.path}*` : step.path);
+      }
+    }
+  }
+
+  /** Newer servers use up a watch in silence if its session may not read the node. */
+  isGuarded(path: string): boolean {
+    return this.guarded.size > 0 && (this.guarded.has(path) || this.guarded.has(`${sequencePrefixOf(path)}*`));
+  }
+
+  pathsUnder(root: string): string[] {
+    const prefix = root === '/' ? root : `${root}/`;
+    return [...this.replay.logs.keys()].filter((path) => path === root || path.startsWith(prefix));
+  }
+
+  changes(path: string, type: WatchEventType): readonly Change[] {
+    return this.replay.logs.get(path)?.changes[type] ?? NO_CHANGES;
+  }
+
+  /** The place in `changes` of the first change, from place `start` on, that surely came after a position. */
+  firstAfter(path: string, type: WatchEventType, position: Position, start?: number): number {
+    const changes = this.changes(path, type);
+    let place = start ?? countLeading(changes, ({ latest }) => latest <= position);
+    while (place < changes.length && (changes[place] as Change).earliest <= position) place++;
+    return place;
+  }
+
+  /** Whether a change whose position is not known may have come past `from` and up to `to`. */
+  mayHaveHidden(path: string, type: WatchEventType, from: Position, to: Position): boolean {
+    const { logs, loose } = this.replay;
+    const log = logs.get(path);
+    if (log?.isComplete(type === 'NodeChildrenChanged' ? 'children' : 'node', from, to)) return false;
+    switch (type) {
+      case 'NodeCreated':
+        return loose.has('create', path, to);
+      case 'NodeDataChanged':
+        return loose.has('setData', path, to);
+      case 'NodeDeleted':
+        return log?.wasFleeting.node || loose.has('delete', path, to) || loose.has('create', path, to);
+      case 'NodeChildrenChanged':
+        return (
+          log?.wasFleeting.children || loose.countUnder('create', path, to) + loose.countUnder('delete', path, to) > 0
+        );
+    }
+  }
+}
