@@ -64,6 +64,12 @@ export class Reader {
     return this.bytes.toString('utf8', start, this.offset);
   }
 
+  /** A buffer as a string of one character a byte, which takes far less memory to keep than a Buffer. */
+  binary(): string | null {
+    const length = this.length();
+    return length === -1 ? null : this.bytes.toString('latin1', this.advance(length), this.offset);
+  }
+
   /** Null reads as the empty list. */
   list<T>(item: Pick<Codec<T>, 'read'>): T[] {
     const items: T[] = [];
@@ -139,6 +145,13 @@ export class Writer {
     const length = Buffer.byteLength(value);
     const at = this.int(length).reserve(length);
     this.bytes.write(value, at);
+    return this;
+  }
+
+  binary(value: string | null): this {
+    if (value === null) return this.int(-1);
+    const at = this.int(value.length).reserve(value.length);
+    this.bytes.write(value, at, 'latin1');
     return this;
   }
 

@@ -1,0 +1,66 @@
+import type { Context } from '../context.js';
+import { ServerError } from '../host.js';
+import { Database } from '../state/database.js';
+import { damaged, readBlocks } from './blocks.js';
+import {
+  decodeLogEntry,
+  type EpochName,
+  fileName,
+  isUnfinishedSnapshot,
+  type LogEntry,
+  numbersOf,
+  readEpoch,
+  readSnapshot,
+} from './files.js';
+
+export interface Recovering {
+  restore(snapshot: Database): void;
+  /** Returns false if the entry follows a transaction that is not there. */
+  replay(entry: LogEntry): boolean;
+}
+
+export interface Recovered extends Record<EpochName, number> {
+  /** The highest number that a log or a snapshot has. */
+  lastFileNumber: number;
+}
+
+/** Reads the newest snapshot and the logs after it. */
+export async function recover({ host, config }: Context, replica: Recovering): Promise<Recovered> {
+  const { disk } = host;
+  const { dataFolder, logFolder } = config;
+  const names = await disk.list(dataFolder);
+  if (names.includes('version-2')) {
+    throw new ServerError(
+      `${dataFolder} holds the data of Apache ZooKeeper (version-2), which this server cannot read.`,
+      'Give dataDir a folder of its own.',
+    );
+  }
+  for (const name of names.filter(isUnfinishedSnapshot)) await disk.remove(`${dataFolder}/${name}`);
+
+  const snapshot = numbersOf('snapshot', names).at(-1) ?? 0;
+  let lastRead = `${dataFolder}/${fileName('snapshot', snapshot)}`;
+  replica.restore(snapshot === 0 ? Database.initial() : await readSnapshot(disk, lastRead));
+
+  const logs = numbersOf('log', await disk.list(logFolder)).filter((number) => number >= snapshot);
+  for (const number of logs) {
+    const path = `${logFolder}/${fileName('log', number)}`;
+    await readBlocks(disk, path, (content) => {
+      if (replica.replay(decodeLogEntry(content))) return;
+      if (number === logs[0]) throw damaged(path, 'the snapshot or log that it follows is missing');
+      throw damaged(lastRead, `it lacks its end, or a later log is missing, so ${path} cannot follow it`);
+    });
+    lastRead = path;
+  }
+
+  // A killed process can leave what it wrote unsynced, and from now on we vouch for all that we have read.
+  if (logs.length > 0) await disk.sync(lastRead);
+  for (const folder of new Set([dataFolder, logFolder])) await disk.sync(folder);
+
+  const epoch = async (name: EpochName): Promise<number> =>
+    names.includes(name) ? readEpoch(disk, `${dataFolder}/${name}`) : 0;
+  return {
+    acceptedEpoch: await epoch('acceptedEpoch'),
+    currentEpoch: await epoch('currentEpoch'),
+    lastFileNumber: logs.at(-1) ?? snapshot,
+  };
+}

@@ -1,0 +1,21 @@
+import type { Parts } from './core/context.js';
+import { ServerError } from './core/host.js';
+import { launch } from './shell/launch.js';
+import { setupOf } from './shell/settings.js';
+import { readSettings } from './shell/text-files.js';
+
+const log = (line: string): void => console.error(`${new Date().toISOString()} ${line}`);
+
+/**
+ * Makes this process a server, until it is signalled or fails. Rejects with a ServerError if it cannot start;
+ * a later failure ends the process with the code 1.
+ */
+export async function runServer(configFile: string, parts?: Parts): Promise<void> {
+  const server = await launch(setupOf(readSettings(configFile), log), log, parts);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, server.stop);
+  server.failure.then((cause) => {
+    console.error(cause instanceof ServerError ? `error: ${cause.message}\n${cause.nextStep}` : cause);
+    process.exitCode = 1;
+    return server.stop();
+  });
+}

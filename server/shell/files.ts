@@ -1,0 +1,93 @@
+import { createReadStream } from 'node:fs';
+import fs, { type FileHandle } from 'node:fs/promises';
+import { type Disk, type DiskFile, ServerError } from '../core/host.js';
+
+/** Syncing a write within a file's length is several times faster than syncing one that makes it longer. */
+const PADDING = 2 ** 20;
+
+function failure(action: string, path: string, error: unknown): ServerError {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return new ServerError(
+    `Cannot ${action} ${path}: ${code ?? message}.`,
+    "Check the disk, its free space and the folder's permissions, and start the server again.",
+  );
+}
+
+/** One server's files. */
+export class Files implements Disk {
+  private readonly handles = new Set<FileHandle>();
+  private readonly running = new Set<Promise<unknown>>();
+  private isClosed = false;
+
+  list(folder: string): Promise<string[]> {
+    return this.run('list', folder, () => fs.readdir(folder));
+  }
+
+  async *read(path: string): AsyncIterable<Buffer> {
+    try {
+      yield* createReadStream(path, { highWaterMark: 2 ** 20 });
+    } catch (error) {
+      throw failure('read', path, error);
+    }
+  }
+
+  async create(path: string, { padded }: { padded: boolean }): Promise<DiskFile> {
+    const handle = await this.run('create', path, async () => {
+      // Nodes' data and sessions' passwords are for the server's user alone.
+      const opened = await fs.open(path, 'w', 0o600);
+      this.handles.add(opened);
+      return opened;
+    });
+    let end = 0;
+    let length = 0;
+    return {
+      append: (bytes) =>
+        this.run('write', path, async () => {
+          if (padded && end + bytes.length > length) {
+            length = end + bytes.length + PADDING;
+            await handle.truncate(length);
+          }
+          for (const start = end; end < start + bytes.length; ) {
+            end += (await handle.write(bytes, end - start, undefined, end)).bytesWritten;
+          }
+        }),
+      sync: () => this.run('sync', path, () => handle.datasync()),
+      close: () => this.run('close', path, () => handle.close().finally(() => this.handles.delete(handle))),
+    };
+  }
+
+  sync(path: string): Promise<void> {
+    return this.run('sync', path, async () => {
+      const handle = await fs.open(path, 'r');
+      await handle.sync().finally(() => handle.close());
+    });
+  }
+
+  rename(from: string, to: string): Promise<void> {
+    return this.run('rename', from, () => fs.rename(from, to));
+  }
+
+  remove(path: string): Promise<void> {
+    return this.run('remove', path, () => fs.rm(path, { force: true }));
+  }
+
+  /** Waits for what is under way. Later calls never end, so to the files a stop is a crash like any other. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.allSettled(this.running);
+    await Promise.allSettled([...this.handles].map((handle) => handle.close()));
+  }
+
+  private async run<T>(action: string, path: string, operation: () => Promise<T>): Promise<T> {
+    if (this.isClosed) return new Promise(() => {});
+    const running = operation();
+    this.running.add(running);
+    try {
+      return await running;
+    } catch (error) {
+      throw failure(action, path, error);
+    } finally {
+      this.running.delete(running);
+    }
+  }
+}
