@@ -13,3 +13,4 @@ export { checkRun } from './runs/check-run.js';
 export type { FinishedRun } from './runs/execute.js';
 export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';
 export { findScenario } from './runs/scenarios.js';
+export { type RunningServer, type ServerOptions, startServer } from './server/start-server.js';

@@ -11,6 +11,9 @@ export interface TargetOptions extends Preparation {
 
 /** Fetches and checks what the choice needs. What is missing or mistyped is an InputError. */
 export async function resolveTarget(choice: TargetChoice, options: TargetOptions): Promise<Target> {
+  if (choice.kind === 'builtin' && choice.defect === undefined) {
+    return (await import('../harness/targets/builtin.js')).builtinTarget();
+  }
   if (choice.kind !== 'release' && choice.kind !== 'home') {
     throw new InputError(`A target of the kind "${choice.kind}" is not available.`, 'Use --zookeeper VERSION.');
   }

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { registerList } from './list.js';
 import { registerReproduce } from './reproduce.js';
+import { registerServer } from './server.js';
 import { registerTest } from './test.js';
 
 /** Each command declares its options, and imports what does the work only when it runs: start-up stays short. */
-export const commands: ((program: Command) => void)[] = [registerTest, registerReproduce, registerList];
+export const commands: ((program: Command) => void)[] = [registerTest, registerReproduce, registerServer, registerList];

@@ -16,7 +16,8 @@ const REFUSED: [keys: RegExp, lack: string][] = [
 ];
 
 /** These ask for nothing that we do not do anyway. */
-const HARMLESS = /^(preAllocSize|autopurge\.purgeInterval|extendedTypesEnabled|standaloneEnabled|peerType|electionAlg|syncEnabled)$/;
+const HARMLESS =
+  /^(preAllocSize|autopurge\.purgeInterval|extendedTypesEnabled|standaloneEnabled|peerType|electionAlg|syncEnabled)$/;
 
 const HOST = String.raw`(\[[^\]]+\]|[^\s:;|[\]]+)`;
 const MEMBER = new RegExp(String.raw`^${HOST}:(\d+):(\d+)(?::participant)?\s*(?:;\s*(?:${HOST}:)?(\d+))?$`, 'i');
@@ -140,6 +141,7 @@ export function setupOf(settings: Settings, warn: (line: string) => void): Setup
   const config = { id, peers, dataFolder, logFolder, ...takeTuning(unread) };
 
   const ignored = [...unread.settings].filter(([key, value]) => !HARMLESS.test(key) && !isOff(value));
-  if (ignored.length > 0) warn(`Ignoring settings that this server does not have: ${ignored.map(([key]) => key).join(', ')}.`);
+  if (ignored.length > 0)
+    warn(`Ignoring settings that this server does not have: ${ignored.map(([key]) => key).join(', ')}.`);
   return { config, client, member: peers.size > 0 ? member : undefined };
 }

@@ -71,6 +71,9 @@ export class Sockets {
   private track(socket: net.Socket): net.Socket {
     this.open.add(socket);
     // Every error is followed by a close, which is all that the core needs to know.
-    return socket.setNoDelay(true).on('error', () => {}).on('close', () => this.open.delete(socket));
+    return socket
+      .setNoDelay(true)
+      .on('error', () => {})
+      .on('close', () => this.open.delete(socket));
   }
 }

@@ -12,7 +12,10 @@ export function readText(path: string): string {
   try {
     if (statSync(path).size <= MAX_FILE_BYTES) text = new TextDecoder().decode(readFileSync(path));
   } catch (error) {
-    throw new ServerError(`Cannot read ${path}: ${(error as NodeJS.ErrnoException).code}.`, 'Check that the file is there.');
+    throw new ServerError(
+      `Cannot read ${path}: ${(error as NodeJS.ErrnoException).code}.`,
+      'Check that the file is there.',
+    );
   }
   if (text === undefined) throw new ServerError(`${path} is larger than 1 MB.`, 'Check that it is the right file.');
   if (text.includes('\0')) throw new ServerError(`${path} is not UTF-8 text; it may be UTF-16.`, 'Save it as UTF-8.');
@@ -24,7 +27,8 @@ function readProperties(path: string): Settings {
   const settings: Settings = new Map(pairs.map(([key = '', value = '']) => [key.trim(), value.trim()]));
   // Bytes that are not UTF-8 do no harm in a comment, but in a value they would name the wrong folder.
   for (const [key, value] of settings) {
-    if (value.includes('\ufffd')) throw new ServerError(`${key} in ${path} is not UTF-8 text.`, 'Save the file as UTF-8.');
+    if (value.includes('\ufffd'))
+      throw new ServerError(`${key} in ${path} is not UTF-8 text.`, 'Save the file as UTF-8.');
   }
   return settings;
 }
