@@ -7,7 +7,7 @@ import { countLeading, memoized } from './collections.js';
 /** ZooKeeper's own default, for a history that was cut short before its first note. */
 const DEFAULT_TICK_MS = 3000;
 /** Roles are polled, so a change is noted late. */
-const ROLE_LAG = 1000 * NANOSECONDS_PER_MS;
+const ROLE_LAG_TICKS = 5;
 
 interface Period {
   from: number;
@@ -48,7 +48,7 @@ class Conditions {
 
   /** The node's role, if that was the same for the whole period. */
   roleThroughout(node: NodeId, from: number, to: number): Role | undefined {
-    const last = this.roles.findLast(({ time, value }) => value.node === node && time <= to + ROLE_LAG);
+    const last = this.roles.findLast(({ time, value }) => value.node === node && time <= to + ROLE_LAG_TICKS * this.tick);
     return last && last.time <= from ? last.value.role : undefined;
   }
 

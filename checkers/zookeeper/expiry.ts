@@ -14,8 +14,8 @@ import { timelineOf } from './timeline.js';
 import { describeCall, duration } from './wording.js';
 
 /** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
-const SLACK_TICKS = 10;
-const LEAST_SLACK = 3000 * NANOSECONDS_PER_MS;
+const SLACK_TICKS = 12;
+const LEAST_SLACK = 1500 * NANOSECONDS_PER_MS;
 
 function timeoutsOf({ connections }: Session): number[] {
   return connections.flatMap(({ handshake }) =>

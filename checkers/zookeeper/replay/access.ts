@@ -16,6 +16,7 @@ export function isWorldReadable(acl: Acl[] = OPEN_ACL): boolean {
 
 /** Servers drop repeated entries, and hide the hashes of passwords from those who may not administer the node. */
 export function isSameAcl(stored: Acl[], returned: Acl[]): boolean {
+  if (stored === returned) return true;
   const matches = (ours: Acl, theirs: Acl): boolean =>
     ours.perms === theirs.perms &&
     ours.scheme === theirs.scheme &&

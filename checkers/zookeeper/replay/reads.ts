@@ -1,4 +1,4 @@
-import type { Acl, Stat } from '../../../history/requests.js';
+import { type Acl, OPEN_ACL, type Stat } from '../../../history/requests.js';
 import type { TreeRead } from '../calls.js';
 import { childOf } from '../paths.js';
 import { entriesOf, type Replica } from '../replicas.js';
@@ -50,7 +50,7 @@ export function expectReplica(tree: Tree, replica: Replica): void {
   for (const entry of entries.values()) {
     if ('error' in entry) continue;
     const node = tree.node(entry.path);
-    if (expectStat(tree, node, entry.stat, entry.data, true) && entry.acl) expectAcl(tree, node, entry.acl, entry.stat);
+    if (expectStat(tree, node, entry.stat, entry.data, true)) expectAcl(tree, node, entry.acl ?? OPEN_ACL, entry.stat);
   }
 }
 
