@@ -3,8 +3,11 @@ export { type Generator, mix, once, perKey, phases, repeat, stagger, timeLimit }
 export type { Packet, PacketFilter } from './harness/links/packet.js';
 export type { Fault, Nemesis } from './harness/nemesis.js';
 export { defineScenario, type Scenario } from './harness/scenario.js';
+export { timingOf } from './harness/settings.js';
 export type { Stage } from './harness/stage.js';
 export type { Launch, NodeLayout, Target } from './harness/target.js';
+export { probeWithSrvr } from './harness/targets/srvr.js';
+export { zooCfg } from './harness/targets/zoo-cfg.js';
 export type { Operation, Workload } from './harness/workload.js';
 export type { Checker, History } from './history/history.js';
 export { InputError } from './history/input-error.js';

@@ -15,7 +15,13 @@ export interface CacheEntry {
 }
 
 export function cacheRoot(): string {
-  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'zooquake');
+  const root = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'zooquake');
+  // Java and the loader would take the path for two.
+  if (!/[:;]/.test(root)) return root;
+  throw new InputError(
+    `The cache's path ${root} holds a colon or a semicolon.`,
+    'Set XDG_CACHE_HOME to another folder.',
+  );
 }
 
 export function sha256Of(content: string | Buffer): string {

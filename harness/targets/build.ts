@@ -14,3 +14,7 @@ export interface Preparation {
   signal?: AbortSignal;
   progress?: (text: string) => void;
 }
+
+export interface JvmTargetOptions extends Preparation {
+  jvmArgs: string[];
+}

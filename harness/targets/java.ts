@@ -5,6 +5,8 @@ import { InputError } from '../../history/input-error.js';
 export interface Java {
   command: string;
   version: string;
+  /** Whether it can share an application's classes, as HotSpot can from Java 11. */
+  archivesClasses: boolean;
 }
 
 const INSTALL_JAVA =
@@ -30,8 +32,9 @@ export async function findJava(): Promise<Java> {
   const property = (name: string): string | undefined =>
     new RegExp(`^ +${name} = (.+)$`, 'm').exec(result.all ?? '')?.[1];
   const [home, version] = [property('java.home'), property('java.runtime.version')];
+  const archivesClasses = Number.parseInt(version ?? '', 10) >= 11 && !property('java.vm.name')?.includes('J9');
   // The program itself, since a wrapper around it might not pass the shim on.
-  if (!result.failed && home && version) return { command: join(home, 'bin', 'java'), version };
+  if (!result.failed && home && version) return { command: join(home, 'bin', 'java'), version, archivesClasses };
   const reason = result.code === 'ENOENT' ? 'was not found' : `does not run: ${result.all?.split('\n')[0]}`;
   throw new InputError(`ZooKeeper needs Java, and \`${command}\` ${reason}.`, INSTALL_JAVA);
 }

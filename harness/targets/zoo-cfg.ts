@@ -29,7 +29,7 @@ function escaped(text: string, special: RegExp): string {
 }
 
 /** A node's zoo.cfg: the target's defaults, the run's settings over them, and the node's place in its ensemble. */
-export function zooCfg({ id, folder, listen, peers, settings }: NodeLayout, defaults: Settings): string {
+export function zooCfg({ id, folder, listen, peers, settings }: NodeLayout, defaults: Settings = {}): string {
   checkSettings(settings);
   const members = peers.length === 0 ? [] : [{ id, ...listen }, ...peers].sort((a, b) => a.id - b.id);
   const all: Settings = {

@@ -1,0 +1,6 @@
+#!/bin/sh
+# Java and Maven run and fetch ZooKeeper; the C compiler builds the shim; iproute2 lists listeners and joins namespaces.
+set -eu
+command -v jlink >/dev/null || apt-get install -y --no-install-recommends default-jdk-headless
+command -v mvn >/dev/null || apt-get install -y --no-install-recommends maven
+dpkg -s gcc libc6-dev iproute2 >/dev/null 2>&1 || apt-get install -y --no-install-recommends gcc libc6-dev iproute2
