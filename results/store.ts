@@ -1,14 +1,20 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
+import {
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../history/input-error.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import { RUN_FILES } from '../history/run-files.js';
-
-/** Names the process that is writing a run. It goes once the run has its report. */
-export const LIVE_MARK = 'live.json';
+import { LIVE_MARK, ownMark, removeOwnMark } from './live-mark.js';
 
 const anomalies = z.array(z.object({ type: z.string(), message: z.string() }));
 const resultOutline = z.object({
@@ -50,13 +56,17 @@ export function readJson(file: string, nextStep: string): unknown {
   }
 }
 
-/** Makes a new folder in `parent`, adding a number to `name` if that is taken. */
-export function claimFolder(parent: string, name: string): string {
+export function makeFolder(folder: string): void {
   try {
-    mkdirSync(parent, { recursive: true });
+    mkdirSync(folder, { recursive: true });
   } catch (error) {
-    throw unwritable(parent, error);
+    throw unwritable(folder, error);
   }
+}
+
+/** Makes a new folder in `parent`, adding a number to `name` if that is taken. */
+function claimFolder(parent: string, name: string): string {
+  makeFolder(parent);
   for (let attempt = 1; ; attempt++) {
     const folder = join(parent, attempt === 1 ? name : `${name}_${attempt}`);
     try {
@@ -69,11 +79,31 @@ export function claimFolder(parent: string, name: string): string {
   }
 }
 
-function unwritable(store: string, error: unknown): InputError {
+function unwritable(folder: string, error: unknown): InputError {
   return new InputError(
-    `Cannot write to the store ${store}: ${(error as Error).message}`,
-    'Give a folder that you can write to with --store.',
+    `Cannot write to ${folder}: ${(error as Error).message}`,
+    'Give a folder that you can write to.',
   );
+}
+
+/** Whether `createRunFolder` could have given this name. */
+export function isRunName(name: string): boolean {
+  return /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ_[\w.-]+_seed-\d+(?:_\d+)?$/.test(name);
+}
+
+/** The names of a store's runs, oldest first. A link to a folder is none of them. */
+export function listRuns(store: string): string[] {
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(store, { withFileTypes: true });
+  } catch (error) {
+    const nextStep = 'Give the folder that the runs were stored in.';
+    throw new InputError(`Cannot read the store ${store}: ${(error as Error).message}`, nextStep);
+  }
+  return entries
+    .filter((entry) => entry.isDirectory() && existsSync(join(store, entry.name, RUN_FILES.plan)))
+    .map((entry) => entry.name)
+    .sort();
 }
 
 /** Makes a run's folder, such as `2026-03-01T02-00-07Z_zookeeper-3.9.6_ephemeral_seed-7`, with its plan in it. */
@@ -82,7 +112,7 @@ export function createRunFolder(store: string, plan: Plan): string {
   const drive = plan.drive.kind === 'test' ? plan.drive.workload : plan.drive.id;
   const folder = claimFolder(store, [started, slug(plan.subject.name), slug(drive), `seed-${plan.seed}`].join('_'));
   // A folder counts as a run once it has a plan, so `prune` must be able to see by then that it is live.
-  writeJson(join(folder, LIVE_MARK), { host: hostname(), pid: process.pid });
+  writeAtomically(join(folder, LIVE_MARK), ownMark());
   writeJson(join(folder, RUN_FILES.plan), plan);
   return folder;
 }
@@ -103,6 +133,16 @@ export function readResult(folder: string): Result {
 export function storeReport(folder: string, html: string): string {
   const file = join(folder, RUN_FILES.report);
   writeAtomically(file, html);
-  rmSync(join(folder, LIVE_MARK), { force: true });
+  removeOwnMark(folder);
   return file;
+}
+
+/** For going through a store, where one damaged file must not stop the rest. */
+export function attempt<Content>(read: () => Content): Content | InputError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
 }

@@ -27,8 +27,10 @@ export function judgeRun(plan: Plan, history: History, ownCheckers: readonly Che
 
 /** Judges a stored run, and writes its result and its report. */
 export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
-  const result = judgeRun(readPlan(folder), await readHistory(folder), ownCheckers);
+  const plan = readPlan(folder);
+  const history = await readHistory(folder);
+  const result = judgeRun(plan, history, ownCheckers);
   writeResult(folder, result);
-  await writeReport(folder);
+  await writeReport(folder, history);
   return result;
 }

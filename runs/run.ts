@@ -153,7 +153,7 @@ export async function runTest(options: TestOptions = {}): Promise<FinishedRun> {
   return run(venture, options);
 }
 
-function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
+export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
   return zookeeper ? { kind: 'release', version: zookeeper } : { kind: 'builtin', defect };
 }
 

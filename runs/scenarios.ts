@@ -28,9 +28,13 @@ const scenarioSchema = z.strictObject({
   run: z.custom((value) => typeof value === 'function', 'expected a function'),
 });
 
+export function namesFile(idOrFile: string): boolean {
+  return /[/\\]|\.[cm]?[jt]s$/.test(idOrFile);
+}
+
 /** One of the catalog by its id, or a user's own by its path. */
 export async function findScenario(idOrFile: string): Promise<LoadedScenario> {
-  if (!/[/\\]|\.[cm]?[jt]s$/.test(idOrFile)) return lookUp('scenario', idOrFile, scenarios, ({ id }) => id);
+  if (!namesFile(idOrFile)) return lookUp('scenario', idOrFile, scenarios, ({ id }) => id);
   const exported = await loadUserModule(idOrFile);
   const [issue] = scenarioSchema.safeParse(exported).error?.issues ?? [];
   if (issue) {

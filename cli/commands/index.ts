@@ -1,8 +1,19 @@
 import type { Command } from 'commander';
+import { registerCampaign } from './campaign.js';
 import { registerList } from './list.js';
+import { registerPrune } from './prune.js';
+import { registerReport } from './report.js';
 import { registerReproduce } from './reproduce.js';
 import { registerServer } from './server.js';
 import { registerTest } from './test.js';
 
 /** Each command declares its options, and imports what does the work only when it runs: start-up stays short. */
-export const commands: ((program: Command) => void)[] = [registerTest, registerReproduce, registerServer, registerList];
+export const commands: ((program: Command) => void)[] = [
+  registerTest,
+  registerReproduce,
+  registerServer,
+  registerCampaign,
+  registerReport,
+  registerPrune,
+  registerList,
+];

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { plural } from '../format.js';
 
-export type Tone = 'good' | 'bad' | 'unsure' | 'plain';
+export type Tone = 'good' | 'bad' | 'unsure' | 'known' | 'plain';
 
 export interface Children {
   children: ComponentChildren;

@@ -1,0 +1,31 @@
+import xmlbuilder from 'xmlbuilder';
+import { type Entry, type Night, STATUSES, titleOf } from './night.js';
+
+const ELEMENTS = { bad: 'failure', unsure: 'error', known: 'skipped', plain: 'skipped', good: undefined } as const;
+
+const elementOf = ({ status }: Entry) => ELEMENTS[STATUSES[status].tone];
+
+/** News is a failure, what proved nothing is an error, and an expected failure is skipped. */
+export function renderJUnit(nights: Night[]): string {
+  const root = xmlbuilder.create('testsuites', { encoding: 'UTF-8', invalidCharReplacement: '\ufffd' });
+  for (const night of nights) {
+    const having = (element: string): number => night.entries.filter((entry) => elementOf(entry) === element).length;
+    const suite = root.ele('testsuite', {
+      name: titleOf(night),
+      tests: night.entries.length,
+      failures: having('failure'),
+      errors: having('error'),
+      skipped: having('skipped'),
+      time: night.entries.reduce((sum, { seconds }) => sum + seconds, 0).toFixed(3),
+    });
+    for (const entry of night.entries) {
+      const { name, target, seconds, status, remark, findings, command, run } = entry;
+      const testCase = suite.ele('testcase', { classname: target, name, time: seconds.toFixed(3) });
+      const element = elementOf(entry);
+      const details = findings.map(({ type, message }) => `${type}: ${message}`).join('\n');
+      if (element) testCase.ele(element, { message: `${STATUSES[status].word}: ${remark}` }, details);
+      if (run) testCase.ele('system-out', {}, `run: ${run}\nrepeat: ${command}`);
+    }
+  }
+  return `${root.end({ pretty: true })}\n`;
+}

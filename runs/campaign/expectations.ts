@@ -1,0 +1,55 @@
+// Tells news from what was known. This comes after the checkers' verdict, and never changes it.
+import type { Anomaly, Result } from '../../history/result.js';
+import type { Outcome } from '../../results/campaigns/record.js';
+import { distinct } from '../../results/collections.js';
+
+/** A known way in which a job fails. */
+export interface Expectation {
+  reason: string;
+  /** Empty for a job that is expected to be unknown. */
+  anomalies: string[];
+  /** Text that the finding's message, or the log that it quotes, must hold. */
+  containing?: string;
+  /** Its absence is no news. */
+  sometimes?: boolean;
+  /** It is a scenario's claim about its affected target, and not an entry of the file. */
+  claimed?: boolean;
+}
+
+function holds({ containing = '' }: Expectation, texts: string[]): boolean {
+  return texts.some((text) => text.includes(containing));
+}
+
+function covers(expectation: Expectation, { type, message, evidence }: Anomaly): boolean {
+  const log = evidence?.kind === 'log' ? evidence.lines : [];
+  return expectation.anomalies.includes(type) && holds(expectation, [message, ...log]);
+}
+
+function isMet(expectation: Expectation, { verdict, anomalies, doubts }: Result): boolean {
+  if (expectation.anomalies.length > 0) return anomalies.some((anomaly) => covers(expectation, anomaly));
+  return verdict === 'unknown' && doubts.some(({ cause, log = [] }) => holds(expectation, [cause, ...log]));
+}
+
+/** `staged` is the finding that shows a scenario's bug. Where that is expected, its other symptoms are too. */
+export function weigh(
+  result: Result,
+  expectations: Expectation[],
+  staged?: string,
+): Pick<Outcome, 'status' | 'remark'> {
+  const isExpected = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
+  const bugShowed = result.anomalies.some((anomaly) => anomaly.type === staged && isExpected(anomaly));
+  const news = bugShowed ? undefined : result.anomalies.find((anomaly) => !isExpected(anomaly));
+  if (news) return { status: 'finding', remark: `${news.type}: ${news.message}` };
+
+  const met = expectations.filter((expectation) => isMet(expectation, result));
+  const expected = { status: 'expected', remark: distinct(met.map(({ reason }) => reason)).join('; ') } as const;
+  if (result.verdict === 'unknown') {
+    return met.length > 0 ? expected : { status: 'unknown', remark: result.doubts[0]?.cause ?? '' };
+  }
+  const unmet = expectations.find((expectation) => !expectation.sometimes && !met.includes(expectation));
+  if (unmet) {
+    const what = unmet.anomalies.join(' or ') || 'an unknown verdict';
+    return { status: 'unexpected-pass', remark: `No sign of ${what}, which was expected: ${unmet.reason}` };
+  }
+  return met.length > 0 ? expected : { status: 'passed', remark: '' };
+}

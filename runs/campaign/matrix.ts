@@ -1,0 +1,150 @@
+// Spells out the entries of a campaign's file as single runs.
+import type { Subject } from '../../harness/scenario.js';
+import type { RuntimeName, TargetChoice } from '../../history/plan.js';
+import type { Job } from '../../results/campaigns/record.js';
+import { scenarios as catalog } from '../../scenarios/index.js';
+import { DEFAULT_WORKLOAD } from '../../workloads/index.js';
+import { formatDuration } from '../duration.js';
+import { choiceOf, type ScenarioOptions, type TestOptions } from '../run.js';
+import { findScenario, type LoadedScenario, namesFile } from '../scenarios.js';
+import type { Expectation } from './expectations.js';
+import type { CampaignFile, Place } from './file.js';
+import type { ScenariosEntry, TestsEntry } from './schema.js';
+import { findTargets, type NamedTarget, runsIn, usualRuntime } from './targets.js';
+
+const MOST_RUNS = 10_000;
+/** What a run takes besides its load, and what a scenario takes: rough, and only for sharing out the work. */
+const OVERHEAD_MS = 15_000;
+const USUAL_LOAD_MS = 30_000;
+
+/** What a worker is asked to do. It is plain data. */
+export type Task = { kind: 'test'; options: TestOptions } | { kind: 'scenario'; id: string; options: ScenarioOptions };
+
+export interface Cell extends Omit<Job, 'digest' | 'shard' | 'outcome'>, Pick<NamedTarget, 'written'> {
+  task: Task;
+  /** Undefined on a scenario's own affected side and control. */
+  targetName: string | undefined;
+  runtime: RuntimeName;
+  estimateMs: number;
+  expectations: Expectation[];
+}
+
+function labelOf(name: string, target: TargetChoice, runtime: RuntimeName): string {
+  return runtime === usualRuntime(target) ? name : `${name} (${runtime})`;
+}
+
+function ownTarget(subject: Subject): NamedTarget {
+  const name = subject.zookeeper ?? (subject.defect ? `builtin with ${subject.defect}` : 'builtin');
+  return { name, written: subject, options: { target: choiceOf(subject) } };
+}
+
+/** The file's matrix, built an entry at a time. */
+export class Matrix {
+  readonly cells: Cell[] = [];
+
+  constructor(
+    private readonly file: CampaignFile,
+    private readonly targets: NamedTarget[],
+  ) {}
+
+  async addTests(entry: TestsEntry, place: Place): Promise<void> {
+    const { 'time-limit': timeLimitMs, nodes, concurrency, rate, strict } = entry;
+    const targets = entry.targets ? await this.targetsOf(entry.targets, place) : this.targets;
+    if (targets.length === 0)
+      throw this.file.mistake(place, 'These tests have no target.', 'Name one under `targets`.');
+    const estimateMs = (timeLimitMs ?? USUAL_LOAD_MS) + OVERHEAD_MS;
+    const particulars = [
+      timeLimitMs && formatDuration(timeLimitMs),
+      nodes && `${nodes} nodes`,
+      concurrency && `${concurrency} clients`,
+      rate !== undefined && `rate ${rate}`,
+      strict && 'strict',
+    ].filter(Boolean);
+    for (const { name: targetName, written, options: ofTarget } of targets) {
+      for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
+        const target = labelOf(targetName, ofTarget.target, runtime);
+        const common = { target, targetName, written, runtime, estimateMs, expectations: [] };
+        for (const workload of entry.workloads ?? [DEFAULT_WORKLOAD]) {
+          for (const faults of entry.nemeses ?? [undefined]) {
+            const name = [`${workload} on ${target}${faults ? ` under ${faults}` : ''}`, ...particulars].join(', ');
+            const load = { workload, nemeses: faults?.split(','), timeLimitMs, nodes, concurrency, rate };
+            const task: Task = { kind: 'test', options: { ...ofTarget, ...load, runtime, strict } };
+            this.add({ ...common, kind: 'test', name, topic: workload, task }, entry, place);
+          }
+        }
+      }
+    }
+  }
+
+  async addScenarios(entry: ScenariosEntry, place: Place): Promise<void> {
+    const targets = entry.targets && (await this.targetsOf(entry.targets, place));
+    for (const scenario of await this.scenariosOf(entry.ids, [...place, 'ids'])) {
+      if (targets) for (const target of targets) this.addScenario(scenario, target, undefined, entry, place);
+      else {
+        this.addScenario(scenario, ownTarget(scenario.affected), 'affected target', entry, place);
+        if (scenario.control) this.addScenario(scenario, ownTarget(scenario.control), 'control', entry, place);
+      }
+    }
+  }
+
+  async scenariosOf(ids: string[], place: Place): Promise<LoadedScenario[]> {
+    const found: LoadedScenario[] = [];
+    for (const [at, id] of ids.entries()) {
+      const find = () => findScenario(namesFile(id) ? this.file.resolve(id) : id);
+      found.push(...(id.toLowerCase() === 'all' ? catalog : [await this.file.within([...place, at], find)]));
+    }
+    return found;
+  }
+
+  targetsOf(names: string[], place: Place): Promise<NamedTarget[]> {
+    return findTargets(this.file, this.targets, names, [...place, 'targets']);
+  }
+
+  private addScenario(
+    { id, file, title, anomaly }: LoadedScenario,
+    { name: targetName, written, options: ofTarget }: NamedTarget,
+    side: 'affected target' | 'control' | undefined,
+    entry: ScenariosEntry,
+    place: Place,
+  ): void {
+    const { strict } = entry;
+    const control = side === 'control';
+    for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
+      const target = labelOf(targetName, ofTarget.target, runtime);
+      const cell: Cell = {
+        kind: 'scenario',
+        name: [`${id} on ${target}`, side && `its ${side}`, strict && 'strict'].filter(Boolean).join(', '),
+        target,
+        topic: id,
+        anomaly,
+        control,
+        targetName: side ? undefined : targetName,
+        written,
+        runtime,
+        task: { kind: 'scenario', id: file ?? id, options: { ...ofTarget, runtime, control, strict } },
+        estimateMs: OVERHEAD_MS,
+        expectations: side === 'affected target' ? [{ reason: title, anomalies: [anomaly], claimed: true }] : [],
+      };
+      this.add(cell, entry, place);
+    }
+  }
+
+  private runtimesOf(entry: TestsEntry | ScenariosEntry, name: string, target: TargetChoice, place: Place) {
+    const runtimes = entry.runtimes ?? [usualRuntime(target)];
+    const unfit = runtimes.findIndex((runtime) => !runsIn(target, runtime));
+    if (unfit === -1) return runtimes;
+    const cause = `The target ${name} cannot run in the ${runtimes[unfit]} runtime.`;
+    throw this.file.mistake([...place, 'runtimes', unfit], cause, 'Give it an entry of its own.');
+  }
+
+  private add(cell: Cell, { repeat = 1, seed }: TestsEntry | ScenariosEntry, place: Place): void {
+    if (this.cells.length + repeat > MOST_RUNS) {
+      throw this.file.mistake(place, `This takes the campaign past ${MOST_RUNS} runs.`, 'Split it into several files.');
+    }
+    for (let round = 0; round < repeat; round++) {
+      const copy = structuredClone(cell);
+      if (seed !== undefined) copy.task.options.seed = seed + round;
+      this.cells.push(copy);
+    }
+  }
+}
