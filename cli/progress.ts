@@ -46,6 +46,10 @@ class Progress implements Observer {
   }
 
   private showStatus(): void {
+    if (this.seconds === 0) {
+      if (this.isLive) this.draw(plain(this.phase));
+      return;
+    }
     const rate = Math.round((1000 * this.answered) / (performance.now() - this.countedSince));
     this.answered = 0;
     this.countedSince = performance.now();

@@ -13,6 +13,8 @@ export default defineScenario({
     'an up-to-date zxid, so the leader never sends what the snapshot lacked.',
   anomaly: 'diverged-replica',
   needs: ['zab-packets'],
+  // A restarted 3.3 node may believe stale votes that make it the leader, and loses this long to them.
+  settings: { initLimit: '6' },
   affected: { zookeeper: '3.3.2' },
   control: { zookeeper: '3.3.3' },
 

@@ -8,7 +8,7 @@ import { describeFilters, matcherOf, type PacketFilters } from './packet.js';
 import { Relay, type RelayHost, type Route } from './relay.js';
 import { type Effect, Rule, Watch } from './rules.js';
 import { socketPair } from './socket-pair.js';
-import { type TraceLevel, tracer } from './trace.js';
+import { type TraceLevel, tracePacket } from './trace.js';
 
 export interface LinksOptions {
   env: Env;
@@ -25,6 +25,7 @@ const REDIAL_FOR_MS = 3000;
 
 /** The proxy, through which every connection to a node passes, and the rules that it applies. */
 export class Links {
+  trace: TraceLevel;
   private readonly addresses = new Map<NodeId, Record<Port, Address> | undefined>();
   private readonly listeners = new Map<string, Promise<Listener>>();
   private readonly relays = new Set<Relay>();
@@ -33,10 +34,11 @@ export class Links {
   private readonly relayHost: RelayHost;
 
   constructor(private readonly options: LinksOptions) {
+    this.trace = options.trace;
     this.relayHost = {
       clock: options.env.clock,
       rules: this.rules,
-      trace: tracer(options.recorder, options.trace),
+      trace: (packet, fate) => tracePacket(options.recorder, this.trace, packet, fate),
       arrived: (packet) => {
         for (const watch of this.watches) watch.observe(packet);
       },

@@ -22,11 +22,9 @@ function isWorthNoting({ type, operation }: Packet, level: TraceLevel): boolean 
   return type !== 'PING' && type !== 'SNAPSHOT' && type !== 'BYTES' && operation !== 'ping';
 }
 
-export function tracer(recorder: Recorder, level: TraceLevel): (packet: Packet, fate: Fate) => void {
-  return (packet, fate) => {
-    if (fate === 'passed' && !isWorthNoting(packet, level)) return;
-    const { from, to, port, type, zxid, session, operation } = packet;
-    const detail = [operation, packet.detail].filter(Boolean).join(': ') || undefined;
-    recorder.note('packet', { from, to, port, packet: type, fate, zxid, session, detail });
-  };
+export function tracePacket(recorder: Recorder, level: TraceLevel, packet: Packet, fate: Fate): void {
+  if (fate === 'passed' && !isWorthNoting(packet, level)) return;
+  const { from, to, port, type, zxid, session, operation } = packet;
+  const detail = [operation, packet.detail].filter(Boolean).join(': ') || undefined;
+  recorder.note('packet', { from, to, port, packet: type, fate, zxid, session, detail });
 }

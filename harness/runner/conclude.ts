@@ -29,6 +29,8 @@ export async function conclude(run: Run): Promise<void> {
   await cluster.heal();
   const serving = await recover(run, cluster.nodes);
   if (serving.length === 0) return;
+  // Walking the replicas would bury the packets that tell the story.
+  cluster.links.trace = 'moments';
   await recordReplicas(run, serving, 'quiet', QUIET_PATIENCE_TICKS * tickMs);
 
   recorder.note('phase', { name: 'settle' });
