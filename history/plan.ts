@@ -14,9 +14,7 @@ const targetSchema = z.discriminatedUnion('kind', [
 
 /** Operations and faults to replay in place of generated ones, each at its time since the load began. */
 const scheduleSchema = z.object({
-  operations: z
-    .array(z.object({ atMs: z.number(), worker: z.int(), operation: z.unknown() }))
-    .optional(),
+  operations: z.array(z.object({ atMs: z.number(), worker: z.int(), operation: z.unknown() })).optional(),
   faults: z.array(z.object({ atMs: z.number(), nemesis: z.string(), fault: z.unknown() })),
 });
 

@@ -48,7 +48,9 @@ class Conditions {
 
   /** The node's role, if that was the same for the whole period. */
   roleThroughout(node: NodeId, from: number, to: number): Role | undefined {
-    const last = this.roles.findLast(({ time, value }) => value.node === node && time <= to + ROLE_LAG_TICKS * this.tick);
+    const last = this.roles.findLast(
+      ({ time, value }) => value.node === node && time <= to + ROLE_LAG_TICKS * this.tick,
+    );
     return last && last.time <= from ? last.value.role : undefined;
   }
 

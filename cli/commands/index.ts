@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { registerCampaign } from './campaign.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
-import { registerReport } from './report.js';
 import { registerReproduce } from './reproduce.js';
 import { registerServer } from './server.js';
 import { registerTest } from './test.js';
@@ -13,7 +12,6 @@ export const commands: ((program: Command) => void)[] = [
   registerReproduce,
   registerServer,
   registerCampaign,
-  registerReport,
   registerPrune,
   registerList,
 ];

@@ -3,7 +3,13 @@ import { parentOf, Store } from './store.js';
 export const MODERN = ['multi', 'multi-read', 'read-zxid', 'persistent-watches', 'sequence-counts-creates'];
 export const TICK_MS = 100;
 const WRITES = new Set(['create', 'delete', 'setData', 'setAcl', 'multi', 'close']);
-const noWatches = () => ({ data: new Set(), exist: new Set(), child: new Set(), persistent: new Set(), recursive: new Set() });
+const noWatches = () => ({
+  data: new Set(),
+  exist: new Set(),
+  child: new Set(),
+  persistent: new Set(),
+  recursive: new Set(),
+});
 
 /**
  * A correct ensemble that records a history, with every step under its caller's control: when a request is committed,
@@ -60,7 +66,11 @@ export class Ensemble {
       this.commit({ f: 'connect', session: client.session });
     }
     if (!this.leader.sessions.has(client.session)) return this.settle(client, request, { error: 'SessionExpired' });
-    while (!replica.isStuck && (!resume || BigInt(replica.store.zxid) < BigInt(lastZxid ?? 0)) && this.advance(replica));
+    while (
+      !replica.isStuck &&
+      (!resume || BigInt(replica.store.zxid) < BigInt(lastZxid ?? 0)) &&
+      this.advance(replica)
+    );
     client.replica = replica;
     replica.clients.add(client);
     this.settle(client, request, { answer: { session: client.session, grantedMs: timeoutMs } });
@@ -76,7 +86,8 @@ export class Ensemble {
   }
 
   barrier(client) {
-    if (this.capabilities.includes('multi')) this.send(client, 'multi', { steps: [{ f: 'check', path: '/', version: -1 }] });
+    if (this.capabilities.includes('multi'))
+      this.send(client, 'multi', { steps: [{ f: 'check', path: '/', version: -1 }] });
     else this.send(client, 'setData', { path: '/', data: '', version: 2 ** 30 });
   }
 
@@ -143,7 +154,16 @@ export class Ensemble {
     });
     const after = this.count - 1;
     for (const { node, session, lastZxid: barrier, replica } of readers) {
-      this.note('replica', { node, round: after, occasion, atRest, session, after, barrier, entries: replica.store.entries() });
+      this.note('replica', {
+        node,
+        round: after,
+        occasion,
+        atRest,
+        session,
+        after,
+        barrier,
+        entries: replica.store.entries(),
+      });
     }
     for (const reader of readers) {
       this.send(reader, 'close', {});
@@ -167,7 +187,8 @@ export class Ensemble {
   private fire(client, event, path) {
     const { persistent, recursive } = client.armed;
     const isInSubtree = (at) => at !== undefined && (recursive.has(at) || isInSubtree(parentOf(at)));
-    const isWatched = persistent.has(path) || (event !== 'NodeChildrenChanged' && recursive.size > 0 && isInSubtree(path));
+    const isWatched =
+      persistent.has(path) || (event !== 'NodeChildrenChanged' && recursive.size > 0 && isInSubtree(path));
     if (this.takeFired(client.armed, event, path) || isWatched) this.tell(client, event, path);
   }
 

@@ -4,7 +4,11 @@ import { digestAcl } from './store.js';
 const PATHS = ['/a', '/b', '/a/x', '/a/y', '/b/x', '/a/x/z'];
 const MODES = ['persistent', 'persistent', 'ephemeral', 'ephemeral', 'container'];
 const OPEN = { perms: 31, scheme: 'world', id: 'anyone' };
-const ACLS = [[OPEN], [{ ...OPEN, perms: 1 + 16 }, digestAcl('ann:secret')], [{ ...OPEN, perms: 16 }, digestAcl('ann:secret')]];
+const ACLS = [
+  [OPEN],
+  [{ ...OPEN, perms: 1 + 16 }, digestAcl('ann:secret')],
+  [{ ...OPEN, perms: 16 }, digestAcl('ann:secret')],
+];
 
 export function randomOf(seed) {
   let state = seed;
@@ -21,7 +25,10 @@ export function randomOf(seed) {
  * Plays a run of random requests on a small contended tree against a correct ensemble. `faults` is the share of steps
  * that lose a connection, commit a stray write, expire a session or change the leader.
  */
-export function playRandomRun(emit, { seed, requests, faults, capabilities = MODERN, acls = true, uniqueData = true, subtrees = ['/t'] }) {
+export function playRandomRun(
+  emit,
+  { seed, requests, faults, capabilities = MODERN, acls = true, uniqueData = true, subtrees = ['/t'] },
+) {
   const { chance, pick } = randomOf(seed);
   const ensemble = new Ensemble(emit, capabilities);
   const { leader, replicas } = ensemble;
@@ -33,11 +40,16 @@ export function playRandomRun(emit, { seed, requests, faults, capabilities = MOD
     const children = [...(leader.nodes.get(path)?.children ?? [])];
     return children.length > 0 && chance(0.4) ? `${path}/${pick(children)}` : path;
   };
-  const versionOf = (path, field) => (chance(0.5) ? -1 : Math.max(0, (leader.nodes.get(path)?.stat[field] ?? 0) - pick([0, 0, 0, 1])));
+  const versionOf = (path, field) =>
+    chance(0.5) ? -1 : Math.max(0, (leader.nodes.get(path)?.stat[field] ?? 0) - pick([0, 0, 0, 1]));
   const steps = {
     create: () =>
       chance(0.15)
-        ? { path: `${anyPath()}/${pick(['s-', ''])}`, data: data(), mode: pick(['ephemeral-sequential', 'ephemeral-sequential', 'persistent-sequential']) }
+        ? {
+            path: `${anyPath()}/${pick(['s-', ''])}`,
+            data: data(),
+            mode: pick(['ephemeral-sequential', 'ephemeral-sequential', 'persistent-sequential']),
+          }
         : { path: anyPath(), data: data(), mode: pick(MODES), acl: acls && chance(0.1) ? pick(ACLS) : undefined },
     delete: (path = livePath()) => ({ path, version: versionOf(path, 'version') }),
     setData: (path = livePath()) => ({ path, data: data(), version: versionOf(path, 'version') }),
@@ -56,7 +68,18 @@ export function playRandomRun(emit, { seed, requests, faults, capabilities = MOD
     multiRead: () => ({ paths: [livePath(), livePath()] }),
     addWatch: () => ({ path: anyPath(), recursive: chance(0.5) }),
   };
-  const kinds = ['create', 'create', 'delete', 'delete', 'setData', 'setData', 'exists', 'getData', 'getData', 'getChildren'];
+  const kinds = [
+    'create',
+    'create',
+    'delete',
+    'delete',
+    'setData',
+    'setData',
+    'exists',
+    'getData',
+    'getData',
+    'getChildren',
+  ];
   if (acls) kinds.push('getAcl', 'setAcl');
   if (has('multi')) kinds.push('multi', 'multi');
   if (has('multi-read')) kinds.push('multiRead');
@@ -73,7 +96,8 @@ export function playRandomRun(emit, { seed, requests, faults, capabilities = MOD
   const fresh = (name) => ({ ...ensemble.client(name, 200), logins: acls && chance(0.5) ? ['ann:secret'] : [] });
   const clients = ['a', 'b', 'c', 'd', 'e'].map(fresh);
   let abandoned = [setup];
-  const isOverdue = (client) => leader.sessions.has(client.session) && ensemble.nowMs > client.renewedAtMs + client.timeoutMs;
+  const isOverdue = (client) =>
+    leader.sessions.has(client.session) && ensemble.nowMs > client.renewedAtMs + client.timeoutMs;
   const expire = ({ session }) => ensemble.commit({ f: 'close', session });
   const strikes = [
     (client) => ensemble.drop(client),

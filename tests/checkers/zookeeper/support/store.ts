@@ -93,7 +93,8 @@ export class Store {
     const node = this.nodes.get(step.path);
     if (!node) throw new Refusal('NoNode');
     const { version, aversion } = node.stat;
-    if (step.version !== -1 && step.version !== (step.f === 'setAcl' ? aversion : version)) throw new Refusal('BadVersion');
+    if (step.version !== -1 && step.version !== (step.f === 'setAcl' ? aversion : version))
+      throw new Refusal('BadVersion');
     if (step.f === 'check') return {};
     if (step.f === 'delete') {
       if (node.children.size > 0) throw new Refusal('NotEmpty');
