@@ -1,3 +1,20 @@
+export { Budget, type Limits } from './checkers/budget.js';
+export {
+  type Consistency,
+  checkListAppend,
+  checkRwRegister,
+  type TransactionFindings,
+  type TransactionOptions,
+} from './checkers/elle/index.js';
+export { type BankOptions, checkBank } from './checkers/generic/bank.js';
+export { checkCounter } from './checkers/generic/counter.js';
+export { checkSet } from './checkers/generic/set.js';
+export {
+  checkLinearizability,
+  type Effect,
+  type Model,
+  type Operation as ModelOperation,
+} from './checkers/linearizability/index.js';
 export type { Client } from './harness/client/client.js';
 export { type Generator, mix, once, perKey, phases, repeat, stagger, timeLimit } from './harness/generators.js';
 export type { Packet, PacketFilter } from './harness/links/packet.js';
@@ -11,7 +28,10 @@ export { zooCfg } from './harness/targets/zoo-cfg.js';
 export type { Operation, Workload } from './harness/workload.js';
 export type { Checker, History } from './history/history.js';
 export { InputError } from './history/input-error.js';
+export type { JepsenCall } from './history/jepsen/call.js';
 export type { Anomaly, Findings, Result, Verdict } from './history/result.js';
+export { verdictOf } from './history/result.js';
+export { checkFile, type FileOptions, type FileResult } from './runs/check-file.js';
 export { checkRun } from './runs/check-run.js';
 export type { FinishedRun } from './runs/execute.js';
 export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';

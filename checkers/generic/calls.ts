@@ -10,7 +10,11 @@ export function foreignCall(call: JepsenCall, model: string, functions: string):
 }
 
 export function misshapenCall(call: JepsenCall, expected: string): UnfitCall {
-  return new UnfitCall(bestEvent(call), `the value of a ${call.f} must be ${expected}, not ${show(bestValue(call))}.`);
+  return new UnfitCall(bestEvent(call), `its value must be ${expected}, not ${show(bestValue(call))}.`);
+}
+
+export function misshapenInput(call: JepsenCall, expected: string): UnfitCall {
+  return misshapenCall({ ...call, type: 'info' }, expected);
 }
 
 /** The part of a simple checker that they all share: one example of each anomaly, its count, and the budget. */

@@ -2,7 +2,7 @@ import type { JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
 import { countBelow } from '../sorted.js';
-import { foreignCall, misshapenCall, Tally } from './calls.js';
+import { foreignCall, misshapenCall, misshapenInput, Tally } from './calls.js';
 
 const GUARANTEES = {
   'counter-out-of-bounds':
@@ -27,7 +27,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
     for (const call of calls) {
       budget.spend();
       if (call.f === 'add') {
-        if (!Number.isSafeInteger(call.input)) throw misshapenCall({ ...call, type: 'info' }, 'a whole number');
+        if (!Number.isSafeInteger(call.input)) throw misshapenInput(call, 'a whole number');
         if (call.type !== 'fail') begun.push({ position: call.invoked, amount: call.input as number });
         if (call.type === 'ok') acknowledged.push({ position: call.completed, amount: call.input as number });
       } else if (call.f !== 'read') throw foreignCall(call, 'a counter', 'add and read');

@@ -1,82 +1,105 @@
-import type { Findings, WitnessOperation } from '../../history/result.js';
+import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { Budget, BudgetSpent } from '../budget.js';
-import { fingerprint } from '../fingerprint.js';
+import { show } from '../fingerprint.js';
+import { decide } from './decide.js';
+import type { Search } from './dive.js';
+import { explain } from './explain.js';
+import { effectOf } from './machine.js';
 import type { Model, Operation } from './model.js';
+import { Spares } from './spares.js';
+import { Timeline } from './timeline.js';
 
 export { Budget, type Limits } from '../budget.js';
 export type { Effect, Model, Operation } from './model.js';
 
-/** Reports one `non-linearizable` anomaly for each key whose operations, given in any order, fit no legal sequence. */
+type Key = string | number | undefined;
+
+const MOST_ANOMALIES = 10;
+const MOST_KEYS_NAMED = 10;
+/** A key's share of a round, beside one that grows with its length. Keys take turns, so that a hard one hides no other. */
+const WORK_PER_ROUND = 200_000;
+const WORK_PER_OPERATION = 100;
+
+/**
+ * Judges operations, given in any order. Reports a `non-linearizable` anomaly for each key, up to ten, whose
+ * operations fit no sequence that the model allows and that keeps their order in real time.
+ */
 export function checkLinearizability<State, Action>(
   model: Model<State, Action>,
   operations: Iterable<Operation<Action>>,
   budget: Budget = new Budget(),
 ): Findings {
-  const keys = new Map<string | number, Operation<Action>[]>();
-  for (const operation of operations) {
-    if (operation.type === 'fail' && !model.refuses) continue;
-    if (operation.type === 'info' && model.effect?.(operation.action) === 'read') continue;
-    const key = model.key?.(operation.action) ?? '';
-    keys
-      .set(key, keys.get(key) ?? [])
-      .get(key)
-      ?.push(operation);
-  }
-  const findings: Findings = { anomalies: [], figures: { keys: keys.size } };
+  const anomalies: Anomaly[] = [];
+  const doubts: Doubt[] = [];
+  const figures = { keys: 0, operations: 0 };
+  const undecided = new Map<Key, { search: Search<Anomaly | undefined>; share: number }>();
   try {
-    for (const ofKey of keys.values()) {
-      const failure = sweep(model, ofKey, budget);
-      if (!failure) continue;
-      const { process, action, type, invoked, completed } = failure.operation;
-      const label = (model.describeAction ?? fingerprint)(action);
-      const unplaceable: WitnessOperation = { process: String(process), label, outcome: type, invoked, completed };
-      const possibleStates = [...new Set(failure.states.map(model.describeState ?? fingerprint))];
-      findings.anomalies.push({
-        type: 'non-linearizable',
-        message: `No order of the operations explains "${label}" by process ${process}.`,
-        guarantee: 'Each operation takes effect at one instant between its invocation and its completion.',
-        events: [invoked, completed],
-        evidence: { kind: 'linearization', unplaceable, pinning: [], possibleStates },
-      });
+    for (const [key, ofKey] of partition(model, operations, budget)) {
+      figures.keys++;
+      figures.operations += ofKey.length;
+      const share = WORK_PER_ROUND + WORK_PER_OPERATION * ofKey.length;
+      undecided.set(key, { search: checkKey(model, ofKey, budget, key), share });
+    }
+    // One anomaly settles the verdict, so hard keys get no further round after it.
+    while (undecided.size > 0 && anomalies.length === 0) {
+      for (const [key, { search, share }] of undecided) {
+        let turn = search.next();
+        for (let work = 0; !turn.done && work < share; turn = search.next()) work += turn.value;
+        if (!turn.done) continue;
+        undecided.delete(key);
+        if (turn.value && anomalies.push(turn.value) === MOST_ANOMALIES) break;
+      }
+    }
+    if (undecided.size > 0) {
+      const cause = `The check stopped once the verdict was certain. Left unchecked: ${nameKeys([...undecided.keys()])}.`;
+      doubts.push({ cause, nextStep: 'Fix what was found, and check a new history.' });
     }
   } catch (error) {
     if (!(error instanceof BudgetSpent)) throw error;
-    findings.doubts = [error.doubt('the linearizability of some keys')];
+    doubts.push(error.doubt(nameKeys([...undecided.keys()])));
   }
-  return findings;
+  return { anomalies, doubts, figures };
 }
 
-function sweep<State, Action>(
+function partition<State, Action>(
+  model: Model<State, Action>,
+  operations: Iterable<Operation<Action>>,
+  budget: Budget,
+): Map<Key, Operation<Action>[]> {
+  const keys = new Map<Key, Operation<Action>[]>();
+  for (const operation of operations) {
+    budget.spend();
+    const { type, invoked, completed, action } = operation;
+    const isTimed = type === 'info' ? invoked <= Infinity : (type === 'ok' || type === 'fail') && invoked <= completed;
+    if (!isTimed) {
+      throw new RangeError(
+        `${show(action)} needs a type of ok, fail or info, and must not complete before it is invoked.`,
+      );
+    }
+    if (type === 'fail' ? !model.refuses : type === 'info' && effectOf(model, operation) === 'read') continue;
+    const key = model.key?.(action);
+    const ofKey = keys.get(key);
+    if (ofKey) ofKey.push(operation);
+    else keys.set(key, [operation]);
+  }
+  return keys;
+}
+
+function* checkKey<State, Action>(
   model: Model<State, Action>,
   operations: Operation<Action>[],
   budget: Budget,
-): { operation: Operation<Action>; states: State[] } | undefined {
-  const returns = operations.filter(({ type }) => type !== 'info').sort((a, b) => a.completed - b.completed);
-  let frontier = [{ state: model.initial, placed: [] as number[] }];
-  const returned = new Set<Operation<Action>>();
-  for (const returning of returns) {
-    const target = operations.indexOf(returning);
-    const pending = [...operations.entries()].filter(([, o]) => o.invoked <= returning.completed && !returned.has(o));
-    const seen = new Set<string>();
-    const next: typeof frontier = [];
-    for (const { state, placed } of frontier) {
-      budget.spend(10);
-      if (placed.includes(target)) {
-        next.push({ state, placed: placed.filter((index) => index !== target) });
-        continue;
-      }
-      for (const [index, { type, action }] of pending) {
-        if (placed.includes(index)) continue;
-        const after =
-          type === 'fail' ? (model.refuses?.(state, action) ? state : undefined) : model.step(state, action);
-        if (after === undefined) continue;
-        const child = { state: after, placed: [...placed, index].sort() };
-        if (seen.size < seen.add(fingerprint(child)).size) frontier.push(child);
-      }
-    }
-    if (next.length === 0) return { operation: returning, states: frontier.map(({ state }) => state) };
-    frontier = next;
-    returned.add(returning);
-  }
-  return undefined;
+  key: Key,
+): Search<Anomaly | undefined> {
+  budget.spend(operations.length);
+  const timeline = new Timeline(model, operations);
+  const problem = { timeline, spares: new Spares(timeline), budget };
+  const decision = yield* decide(problem);
+  return decision === 'linearizable' ? undefined : explain(problem, decision, key);
+}
+
+function nameKeys(keys: Key[]): string {
+  if (keys[0] === undefined) return 'the whole history';
+  const more = keys.length > MOST_KEYS_NAMED ? ` and ${keys.length - MOST_KEYS_NAMED} more` : '';
+  return `${keys.length > 1 ? 'keys' : 'key'} ${keys.slice(0, MOST_KEYS_NAMED).map(show).join(', ')}${more}`;
 }

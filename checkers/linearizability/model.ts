@@ -31,7 +31,7 @@ export interface Model<State, Action> {
   /** Makes the search much faster, and must be true. Without it, every action is an `update`. */
   effect?(action: Action): Effect;
   /** Actions with different keys act on separate objects, each of which starts in the initial state. */
-  key?(action: Action): string | number;
+  key?(action: Action): string | number | undefined;
   describeAction?(action: Action): string;
   describeState?(state: State): string;
 }

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { registerCampaign } from './campaign.js';
+import { registerCheck } from './check.js';
+import { registerExport } from './export.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
 import { registerReproduce } from './reproduce.js';
@@ -13,5 +15,7 @@ export const commands: ((program: Command) => void)[] = [
   registerServer,
   registerCampaign,
   registerPrune,
+  registerCheck,
+  registerExport,
   registerList,
 ];

@@ -16,6 +16,7 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
       affected: affected.zookeeper,
       fixed: control?.zookeeper,
     })),
+  models: async () => summaries((await import('../../checkers/models.js')).models),
   releases: async () => {
     const { KNOWN_RELEASES, capabilitiesOf } = await import('../../harness/targets/releases.js');
     return KNOWN_RELEASES.map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));

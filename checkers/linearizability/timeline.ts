@@ -1,0 +1,102 @@
+import { countBelow } from '../sorted.js';
+import { Machine } from './machine.js';
+import type { Model, Operation } from './model.js';
+
+/**
+ * One key's operations, laid out for a search that works only when an operation returns. Those that return are
+ * numbered in that order, so that *level* n is the moment just before operation n returns. The indeterminate follow.
+ */
+export class Timeline<State = unknown, Action = unknown> {
+  readonly machine: Machine<State, Action>;
+  readonly levels: number;
+  /** By operation: the first level at which it has been invoked. */
+  readonly firstLevel: Int32Array;
+  /** The operations that come in at level n are `arrivals[firstArrival[n]]` up to `arrivals[firstArrival[n + 1]]`. */
+  readonly arrivals: Int32Array;
+  readonly firstArrival: Int32Array;
+  /** By operation: its bit in a configuration, which it hands on when it returns. Updates have bits of their own. */
+  readonly slot: Int32Array;
+  readonly updateSlots: number;
+  readonly otherSlots: number;
+
+  constructor(model: Model<State, Action>, operations: readonly Operation<Action>[]) {
+    const returning = operations.filter(({ type }) => type !== 'info').sort((a, b) => a.completed - b.completed);
+    const indeterminate = operations.filter(({ type }) => type === 'info').sort((a, b) => a.invoked - b.invoked);
+    const all = returning.concat(indeterminate);
+    const levels = returning.length;
+    this.machine = new Machine(model, all);
+    this.levels = levels;
+
+    const returns = returning.map(({ completed }) => completed);
+    const firstLevel = new Int32Array(all.length);
+    const firstArrival = new Int32Array(levels + 1);
+    all.forEach(({ invoked }, operation) => {
+      const level = countBelow(returns, invoked);
+      firstLevel[operation] = level;
+      if (operation < levels) (firstArrival[level] as number)++;
+    });
+    for (let level = 1; level <= levels; level++) (firstArrival[level] as number) += firstArrival[level - 1] as number;
+    this.arrivals = new Int32Array(levels);
+    for (let operation = 0; operation < levels; operation++) {
+      this.arrivals[--(firstArrival[firstLevel[operation] as number] as number)] = operation;
+    }
+    this.firstLevel = firstLevel;
+    this.firstArrival = firstArrival;
+
+    this.slot = new Int32Array(levels);
+    const updates = { size: 0, free: [] as number[] };
+    const others = { size: 0, free: [] as number[] };
+    const { effects } = this.machine;
+    for (let level = 0, arrival = 0; level < levels; level++) {
+      for (; arrival < (firstArrival[level + 1] as number); arrival++) {
+        const operation = this.arrivals[arrival] as number;
+        const pool = effects[operation] === 'update' ? updates : others;
+        this.slot[operation] = pool.free.pop() ?? pool.size++;
+      }
+      (effects[level] === 'update' ? updates : others).free.push(this.slot[level] as number);
+    }
+    this.updateSlots = updates.size;
+    this.otherSlots = others.size;
+  }
+}
+
+/** The operations that have been invoked at one level and have yet to return, each list in order of return. */
+export class Pending {
+  level = -1;
+  readonly reads: number[] = [];
+  readonly writes: number[] = [];
+
+  constructor(private readonly timeline: Timeline) {}
+
+  moveTo(level: number): void {
+    const { arrivals, firstArrival } = this.timeline;
+    while (this.level < level) {
+      if (this.level >= 0) this.remove(this.level);
+      this.level++;
+      const end = firstArrival[this.level + 1] as number;
+      for (let at = firstArrival[this.level] as number; at < end; at++) this.insert(arrivals[at] as number);
+    }
+    while (this.level > level) {
+      const end = firstArrival[this.level + 1] as number;
+      for (let at = firstArrival[this.level] as number; at < end; at++) this.remove(arrivals[at] as number);
+      this.insert(--this.level);
+    }
+  }
+
+  private listOf(operation: number): number[] {
+    return this.timeline.machine.effects[operation] === 'read' ? this.reads : this.writes;
+  }
+
+  private insert(operation: number): void {
+    const list = this.listOf(operation);
+    let at = list.length;
+    for (; at > 0 && (list[at - 1] as number) > operation; at--) list[at] = list[at - 1] as number;
+    list[at] = operation;
+  }
+
+  private remove(operation: number): void {
+    const list = this.listOf(operation);
+    for (let at = list.indexOf(operation) + 1; at < list.length; at++) list[at - 1] = list[at] as number;
+    list.pop();
+  }
+}

@@ -1,0 +1,118 @@
+import { existsSync, mkdirSync, mkdtempSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { consistencyNamed } from '../checkers/elle/consistency.js';
+import { models } from '../checkers/models.js';
+import { InputError } from '../history/input-error.js';
+import { parseEdn } from '../history/jepsen/edn.js';
+import { type Verdict, worstVerdict } from '../history/result.js';
+import { checkFile, type FileOptions, type FileResult, modelFor } from '../runs/check-file.js';
+import { EXIT_CODES } from './exit-codes.js';
+import { plain, printResult } from './output.js';
+
+interface FileFlags {
+  model?: string;
+  consistency?: string[];
+  initial?: string;
+  total?: number;
+  allowNegative?: boolean;
+  independent?: boolean;
+  timeLimit?: number;
+  memoryLimit?: number;
+  out?: string;
+}
+
+export async function check(paths: string[], { json, ...flags }: FileFlags & { json?: boolean }): Promise<void> {
+  const isRun = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing !== undefined && flags.model === undefined) {
+    throw new InputError(`There is no ${missing}.`, 'Give the path of a history file or of a run.');
+  }
+  const options = paths.every(isRun) ? refuseFileFlags(flags) : fileOptionsOf(flags);
+  const reports = new ReportFolder(flags.out);
+  const verdicts: Verdict[] = [];
+  for (const path of paths) {
+    try {
+      if (options && !isRun(path)) {
+        const result = await checkFile(path, options);
+        const report = result.verdict === 'invalid' ? await reports.write(path, result) : undefined;
+        printResult(json ? result : withLines(result), { file: path, report }, json);
+        if (!json && result.ruledOut?.length) console.log(`  ruled out: ${result.ruledOut.join(', ')}`);
+        verdicts.push(result.verdict);
+      } else {
+        const result = await (await import('../runs/check-run.js')).checkRun(path);
+        printResult(result, { run: path }, json);
+        verdicts.push(result.verdict);
+      }
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      // One bad file must not cost the others their verdicts.
+      console.error(`error: ${plain(error.message)}\n${error.nextStep}`);
+    }
+  }
+  process.exitCode = verdicts.length < paths.length ? EXIT_CODES.badInput : EXIT_CODES[worstVerdict(verdicts)];
+}
+
+function refuseFileFlags(flags: FileFlags): undefined {
+  const [name] = Object.keys(flags);
+  if (name === undefined) return undefined;
+  const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  throw new InputError(
+    `${flag} is for history files, and a folder is taken for a run.`,
+    'Leave it out, or name the file.',
+  );
+}
+
+function fileOptionsOf({ model, consistency, initial, timeLimit, memoryLimit, out, ...rest }: FileFlags): FileOptions {
+  if (model === undefined) {
+    throw new InputError('A history file needs --model.', `Choose from: ${models.map(({ name }) => name).join(', ')}.`);
+  }
+  if (rest.total !== undefined && !Number.isSafeInteger(rest.total)) {
+    throw new InputError('--total must be a whole number.', 'Give the sum of all balances.');
+  }
+  const options = {
+    ...rest,
+    model,
+    consistency: consistency?.map(consistencyNamed),
+    initial: initial === undefined ? undefined : parseEdn(initial),
+    timeMs: timeLimit,
+    memoryMb: memoryLimit,
+  };
+  modelFor(options);
+  return options;
+}
+
+function withLines(result: FileResult): FileResult {
+  const anomalies = result.anomalies.map((anomaly) => {
+    const lines = `${anomaly.lines.length > 1 ? 'lines' : 'line'} ${anomaly.lines.join(', ')}`;
+    return { ...anomaly, message: `${anomaly.message} See ${lines}.` };
+  });
+  return { ...result, anomalies };
+}
+
+/** Made when the first report needs it. No report ever replaces a file. */
+class ReportFolder {
+  constructor(private folder: string | undefined) {}
+
+  /** The verdict stands even if its report cannot be written. */
+  async write(file: string, result: FileResult): Promise<string | undefined> {
+    // Not by way of the run store, which takes longer to load than many a file takes to check.
+    const [{ renderFindingsPage }, { groupFindings }] = await Promise.all([
+      import('../results/report/views/page.js'),
+      import('../results/report/findings.js'),
+    ]);
+    const page = renderFindingsPage(result, groupFindings(result));
+    try {
+      this.folder ??= mkdtempSync(join(tmpdir(), 'zooquake-check-'));
+      mkdirSync(this.folder, { recursive: true });
+      const stem = join(this.folder, basename(file).slice(0, 60));
+      let report = `${stem}.html`;
+      for (let copy = 2; existsSync(report); copy++) report = `${stem}-${copy}.html`;
+      writeFileSync(report, page, { flag: 'wx' });
+      return report;
+    } catch (error) {
+      console.error(`warning: cannot write the report: ${plain((error as Error).message)}`);
+      return undefined;
+    }
+  }
+}

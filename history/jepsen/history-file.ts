@@ -1,0 +1,118 @@
+import { InputError } from '../input-error.js';
+import type { OperationCounts } from '../result.js';
+import { type JepsenCall, UnfitCall } from './call.js';
+import { DataEvents, type EventReader } from './data-events.js';
+import { LogEvents } from './log-events.js';
+import { Source } from './source.js';
+
+interface JepsenEvent {
+  process?: unknown;
+  type?: unknown;
+  f?: unknown;
+  value?: unknown;
+  key?: unknown;
+  kind?: unknown;
+}
+
+/** The process of events that name none. */
+const ANONYMOUS = '?';
+const MEND = 'Mend the recorder of this history: each call is one invocation, and then at most one completion.';
+
+/** A history in any of Jepsen's formats. Only the order of its events counts, never their `:index` or `:time`. */
+export class HistoryFile {
+  /** Of the calls read so far. */
+  readonly counts: OperationCounts = { ok: 0, fail: 0, info: 0 };
+  /** By position: the line on which each event begins. */
+  readonly lines: number[] = [];
+  /** Whether the file has been read to its end. */
+  isRead = false;
+  private readonly open = new Map<unknown, JepsenCall>();
+
+  constructor(
+    readonly name: string,
+    private readonly chunks: Generator<string>,
+  ) {}
+
+  /** Streams the calls of clients as they complete, and then those that never do. Throws an InputError for a bad file. */
+  *calls(): Generator<JepsenCall> {
+    try {
+      const events = readerFor(new Source(this.name, this.chunks));
+      for (let event = events.next(); event !== undefined; event = events.next()) {
+        const call = this.take(event as JepsenEvent | null, this.lines.push(events.line) - 1);
+        if (call) yield call;
+      }
+    } finally {
+      this.chunks.return(undefined);
+    }
+    this.isRead = true;
+    this.counts.info += this.open.size;
+    yield* this.open.values();
+  }
+
+  /** Says where in this file the call is. */
+  locate({ event, reason, nextStep }: UnfitCall): InputError {
+    return new InputError(`${this.name}, line ${this.lines[event]}: ${reason}`, nextStep);
+  }
+
+  private take(event: JepsenEvent | null, position: number): JepsenCall | undefined {
+    const type = event?.type;
+    if (!event || (type !== 'invoke' && type !== 'ok' && type !== 'fail' && type !== 'info')) {
+      throw new UnfitCall(position, 'an event needs a :type of invoke, ok, fail or info.', MEND);
+    }
+    const process = event.process ?? ANONYMOUS;
+    const f = event.f ?? '';
+    if (process === 'nemesis') return undefined;
+    if (event.kind === 'note' && process === 'harness') {
+      throw new UnfitCall(
+        position,
+        "this is the history of one of zooquake's own runs.",
+        "Give the run's folder instead.",
+      );
+    }
+    if ((typeof process !== 'number' && typeof process !== 'string') || typeof f !== 'string') {
+      throw new UnfitCall(position, 'a :process must be a number or a name, and an :f must be a name.', MEND);
+    }
+
+    const call = this.open.get(process);
+    if (type === 'invoke') {
+      if (call) {
+        const reason = `process ${process} has two open calls: that of line ${this.lines[call.invoked]} has not completed.`;
+        throw new UnfitCall(position, reason, MEND);
+      }
+      const { value: input = null, key } = event;
+      this.open.set(process, {
+        process,
+        type: 'info',
+        f,
+        input,
+        value: null,
+        invoked: position,
+        completed: Infinity,
+        key,
+      });
+      return undefined;
+    }
+    if (!call) {
+      // Like the nemesis, a process with a name may just report what it does.
+      if (type === 'info' && typeof event.process === 'string') return undefined;
+      throw new UnfitCall(position, `process ${process} completes a call that it never invoked.`, MEND);
+    }
+    if (f !== call.f && f !== '' && call.f !== '') {
+      throw new UnfitCall(position, `process ${process} completes a ${f}, but invoked a ${call.f}.`, MEND);
+    }
+    this.open.delete(process);
+    this.counts[type]++;
+    call.type = type;
+    call.f ||= f;
+    call.value = event.value ?? null;
+    call.completed = position;
+    call.key ??= event.key;
+    return call;
+  }
+}
+
+function readerFor(source: Source): EventReader {
+  const opening = /\S/;
+  while (!source.isComplete && !opening.test(source.text)) source.extend();
+  return /^\s*[[({#;]/.test(source.text) ? new DataEvents(source) : new LogEvents(source);
+}
