@@ -3,18 +3,17 @@ import { join, resolve } from 'node:path';
 import { conduct } from '../harness/runner/conduct.js';
 import type { Driver } from '../harness/runner/run.js';
 import type { Ability } from '../harness/runtime.js';
-import { realEnv } from '../harness/runtimes/real-env.js';
 import { DEFAULT_SETTINGS } from '../harness/settings.js';
 import type { Target } from '../harness/target.js';
 import type { Event } from '../history/event.js';
-import type { Checker } from '../history/history.js';
+import { type Checker, type History, HistoryBuilder } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import { HistoryWriter, RUN_FILES } from '../history/run-files.js';
 import { createRunFolder } from '../results/store.js';
-import { checkRun } from './check-run.js';
-import { openRuntime } from './runtimes.js';
+import { checkRun, judgeRun } from './check-run.js';
+import { openSimulatedWorld, openWorld, type World } from './runtimes.js';
 
 export interface FinishedRun {
   folder: string;
@@ -40,8 +39,14 @@ export interface Execution {
   observer?: Observer;
 }
 
+function conductIn(world: World, execution: Execution, onEvent: (event: Event) => void): Promise<void> {
+  const { plan, target, driver, signal = new AbortController().signal } = execution;
+  const settings = { ...DEFAULT_SETTINGS, ...plan.settings };
+  return conduct({ ...world, target, nodes: plan.nodes, settings, signal, onEvent }, driver);
+}
+
 async function record(folder: string, execution: Execution, onFirstNode: () => void): Promise<void> {
-  const { plan, target, driver, abilities, observer } = execution;
+  const { plan, abilities, observer } = execution;
   const unwritable = new AbortController();
   const writer = new HistoryWriter(folder, (error) => unwritable.abort(error));
   const onEvent = (event: Event): void => {
@@ -50,12 +55,9 @@ async function record(folder: string, execution: Execution, onFirstNode: () => v
     observer?.onEvent?.(event);
   };
   try {
-    const env = realEnv(plan.seed);
-    const nodesFolder = resolve(folder, RUN_FILES.nodes);
-    const runtime = await openRuntime(plan.runtime, { folder: nodesFolder, clock: env.clock, abilities });
+    const world = await openWorld(plan, { folder: resolve(folder, RUN_FILES.nodes), abilities });
     const signal = AbortSignal.any([unwritable.signal, ...(execution.signal ? [execution.signal] : [])]);
-    const settings = { ...DEFAULT_SETTINGS, ...plan.settings };
-    await conduct({ env, runtime, target, nodes: plan.nodes, settings, signal, onEvent }, driver);
+    await conductIn(world, { ...execution, signal }, onEvent);
   } finally {
     writer.close();
   }
@@ -87,4 +89,12 @@ export async function execute(execution: Execution): Promise<FinishedRun> {
     rmSync(join(folder, RUN_FILES.nodes, `n${node}`, 'data'), { recursive: true, force: true });
   }
   return { folder, plan, result };
+}
+
+/** Makes and judges a simulated run in memory, and stores nothing. Executing it afterwards gives the very same run. */
+export async function rehearse(execution: Execution): Promise<{ history: History; result: Result }> {
+  const { plan, ownCheckers } = execution;
+  const builder = new HistoryBuilder();
+  await conductIn(await openSimulatedWorld(plan), execution, (event) => builder.add(event));
+  return { history: builder.history, result: judgeRun(plan, builder.history, ownCheckers) };
 }

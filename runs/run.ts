@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Nemesis } from '../harness/nemesis.js';
-import { loadDriver } from '../harness/runner/load.js';
+import { type Load, loadDriver } from '../harness/runner/load.js';
 import type { Driver } from '../harness/runner/run.js';
 import { scenarioDriver } from '../harness/runner/scripted.js';
 import type { Ability } from '../harness/runtime.js';
@@ -15,10 +15,10 @@ import { type Plan, RUN_FORMAT, type RuntimeName, type Schedule, type TargetChoi
 import { nemeses as allNemeses } from '../nemesis/index.js';
 import { DEFAULT_WORKLOAD, workloads } from '../workloads/index.js';
 import { commandFor } from './describe.js';
-import { execute, type FinishedRun, type Observer } from './execute.js';
+import { type Execution, execute, type FinishedRun, type Observer } from './execute.js';
 import { lookUp } from './lookup.js';
 import type { LoadedScenario } from './scenarios.js';
-import { resolveTarget } from './targets.js';
+import { resolveTarget, subjectOf } from './targets.js';
 
 export interface RunOptions {
   /** For a test, by default our own server; for a scenario, the one that it names. */
@@ -80,7 +80,7 @@ export function freshSeed(): number {
   return randomInt(1e9);
 }
 
-async function run(venture: Venture, options: RunOptions): Promise<FinishedRun> {
+async function prepare(venture: Venture, options: RunOptions): Promise<Execution> {
   const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [] } = options;
   const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
   const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
@@ -110,10 +110,10 @@ async function run(venture: Venture, options: RunOptions): Promise<FinishedRun> 
     drive: venture.drive,
     checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
     strict,
-    subject: target.subject,
+    subject: subjectOf(choice, target),
   };
   const plan = { ...unspelt, command: commandFor(unspelt) };
-  return execute({ plan, target, driver: venture.driver, abilities, ownCheckers, store, signal, observer });
+  return { plan, target, driver: venture.driver, abilities, ownCheckers, store, signal, observer };
 }
 
 export function findWorkload(workload: string | Workload): Workload {
@@ -132,8 +132,8 @@ export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
   return [...new Set(found)];
 }
 
-/** Runs a workload under nemeses, and stores and judges the run. */
-export async function runTest(options: TestOptions = {}): Promise<FinishedRun> {
+/** Checks a test's options and gets its target ready. `onOperation` hears of operations as a schedule would hold them. */
+export async function prepareTest(options: TestOptions, onOperation?: Load['onOperation']): Promise<Execution> {
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   const nemeses = findNemeses(options.nemeses ?? DEFAULT_NEMESES);
   const load = {
@@ -148,9 +148,14 @@ export async function runTest(options: TestOptions = {}): Promise<FinishedRun> {
     needs: [...(workload.needs ?? []), ...nemeses.flatMap(({ needs }) => needs ?? [])],
     checkers: workload.checkers ?? [],
     drive: { kind: 'test', workload: workload.name, nemeses: nemeses.map(({ name }) => name), ...load },
-    driver: loadDriver({ workload, nemeses, ...load }),
+    driver: loadDriver({ workload, nemeses, ...load, onOperation }),
   };
-  return run(venture, options);
+  return prepare(venture, options);
+}
+
+/** Runs a workload under nemeses, and stores and judges the run. */
+export async function runTest(options: TestOptions = {}): Promise<FinishedRun> {
+  return execute(await prepareTest(options));
 }
 
 export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
@@ -171,10 +176,11 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
     drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
     driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless === true }),
   };
-  return run(venture, {
+  const execution = await prepare(venture, {
     ...options,
     target: options.target ?? choiceOf(subject),
     settings: { ...scenario.settings, ...subject.settings, ...options.settings },
     strict: options.strict || scenario.strict,
   });
+  return execute(execution);
 }

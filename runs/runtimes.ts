@@ -1,12 +1,31 @@
+import type { Env } from '../harness/env.js';
 import type { Runtime } from '../harness/runtime.js';
 import type { RuntimeOptions } from '../harness/runtimes/host.js';
-import { InputError } from '../history/input-error.js';
-import type { RuntimeName } from '../history/plan.js';
+import { realEnv } from '../harness/runtimes/real-env.js';
+import type { Plan } from '../history/plan.js';
+import { findDefect } from './targets.js';
+
+/** Where a run takes place. The caller must close the runtime. */
+export interface World {
+  env: Env;
+  runtime: Runtime;
+}
 
 /** The caller must close it. */
-export async function openRuntime(name: RuntimeName, options: RuntimeOptions): Promise<Runtime> {
+export async function openRuntime(name: 'process' | 'container', options: RuntimeOptions): Promise<Runtime> {
   if (name === 'process') return (await import('../harness/runtimes/process.js')).openProcessRuntime(options);
-  if (name === 'container')
-    return (await import('../harness/runtimes/container/runtime.js')).openContainerRuntime(options);
-  throw new InputError(`The ${name} runtime is not available.`, 'Use --runtime process.');
+  return (await import('../harness/runtimes/container/runtime.js')).openContainerRuntime(options);
+}
+
+/** Without a `folder` for the nodes' files, it writes nothing. */
+export async function openSimulatedWorld({ seed, target }: Plan, folder?: string): Promise<World> {
+  const defect = target.kind === 'builtin' && target.defect !== undefined && (await findDefect(target.defect));
+  const serverParts = defect ? (await import('../server/defects/index.js')).partsWith(defect.name) : undefined;
+  return (await import('../simulation/index.js')).openSimulation({ seed, serverParts, folder });
+}
+
+export async function openWorld(plan: Plan, options: Omit<RuntimeOptions, 'clock'>): Promise<World> {
+  if (plan.runtime === 'simulation') return openSimulatedWorld(plan, options.folder);
+  const env = realEnv(plan.seed);
+  return { env, runtime: await openRuntime(plan.runtime, { ...options, clock: env.clock }) };
 }

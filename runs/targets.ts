@@ -2,7 +2,9 @@ import type { Target } from '../harness/target.js';
 import type { JvmTargetOptions } from '../harness/targets/build.js';
 import { parseRelease } from '../harness/targets/releases.js';
 import { InputError } from '../history/input-error.js';
-import type { RuntimeName, TargetChoice } from '../history/plan.js';
+import type { Plan, RuntimeName, TargetChoice } from '../history/plan.js';
+import type { Defect } from '../server/defects/defect.js';
+import { lookUp } from './lookup.js';
 
 export interface TargetOptions extends JvmTargetOptions {
   runtime: RuntimeName;
@@ -11,18 +13,33 @@ export interface TargetOptions extends JvmTargetOptions {
 const local = () => import('../harness/targets/local.js');
 const images = () => import('../harness/targets/images.js');
 
+export async function findDefect(name: string): Promise<Defect> {
+  return lookUp('defect', name, (await import('../server/defects/index.js')).defects, (defect) => defect.name);
+}
+
+/** A defect is named in the plan alone: the target's own name goes into the history, where checkers could see it. */
+export function subjectOf(choice: TargetChoice, { subject }: Target): Plan['subject'] {
+  if (choice.kind !== 'builtin' || choice.defect === undefined) return subject;
+  return { ...subject, name: `${subject.name} (defect ${choice.defect})` };
+}
+
 /** Fetches and checks what the choice needs. What is missing or mistyped is an InputError. */
 export async function resolveTarget(choice: TargetChoice, options: TargetOptions): Promise<Target> {
   const inContainers = options.runtime === 'container';
   if (options.jvmArgs.length > 0 && !['release', 'home', 'image'].includes(choice.kind)) {
     throw new InputError('--jvm-arg would have no effect on this target.', 'Leave it out, or add --zookeeper VERSION.');
   }
+  if (options.runtime === 'simulation' && choice.kind !== 'builtin') {
+    throw new InputError(
+      'Only our own server runs in simulation.',
+      'Leave out --runtime simulation, or add --builtin.',
+    );
+  }
   switch (choice.kind) {
     case 'builtin': {
-      if (choice.defect !== undefined)
-        throw new InputError('There are no defects to switch on.', 'Leave --defect out.');
+      const defect = choice.defect === undefined ? undefined : (await findDefect(choice.defect)).name;
       const node = inContainers ? await (await images()).containerNode(options) : undefined;
-      return (await import('../harness/targets/builtin.js')).builtinTarget(node);
+      return (await import('../harness/targets/builtin.js')).builtinTarget(node, defect);
     }
     case 'file':
       return (await import('./user-target.js')).loadUserTarget(choice.file);

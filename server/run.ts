@@ -19,3 +19,14 @@ export async function runServer(configFile: string, parts?: Parts): Promise<void
     return server.stop();
   });
 }
+
+/** As `runServer`, but a server that cannot start prints why and ends the process with the code 254. */
+export async function runServerOrExit(configFile: string, parts?: Parts): Promise<void> {
+  try {
+    await runServer(configFile, parts);
+  } catch (error) {
+    if (!(error instanceof ServerError)) throw error;
+    console.error(`error: ${error.message}\n${error.nextStep}`);
+    process.exitCode = 254;
+  }
+}

@@ -17,6 +17,7 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
       fixed: control?.zookeeper,
     })),
   models: async () => summaries((await import('../../checkers/models.js')).models),
+  defects: async () => summaries((await import('../../server/defects/index.js')).defects),
   releases: async () => {
     const { KNOWN_RELEASES, capabilitiesOf } = await import('../../harness/targets/releases.js');
     return KNOWN_RELEASES.map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));

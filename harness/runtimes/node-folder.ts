@@ -12,7 +12,7 @@ export function nodeFolder(nodesFolder: string, node: NodeId): string {
   return resolve(nodesFolder, `n${node}`);
 }
 
-export function writeLaunchFiles(folder: string, { files }: Launch): void {
+export function writeLaunchFiles(folder: string, { files }: Pick<Launch, 'files'>): void {
   mkdirSync(join(folder, 'data'), { recursive: true });
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });

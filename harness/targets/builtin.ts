@@ -26,7 +26,8 @@ export interface NodeJs {
 }
 
 /** Our own server, which the harness knows no better than it knows ZooKeeper. */
-export function builtinTarget({ command, container }: NodeJs = { command: process.execPath }): Target {
+export function builtinTarget({ command, container }: NodeJs = { command: process.execPath }, defect?: string): Target {
+  const main = join(BUILT, defect ? 'server/defects/main.js' : 'server/main.js');
   return {
     subject: { name: "zooquake's own server", sha256: {} },
     capabilities: [
@@ -47,7 +48,7 @@ export function builtinTarget({ command, container }: NodeJs = { command: proces
     launch: (layout) => ({
       files: { 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
       command,
-      args: [join(BUILT, 'server/main.js'), `${layout.folder}/zoo.cfg`],
+      args: [main, `${layout.folder}/zoo.cfg`, ...(defect ? [defect] : [])],
       // Disk faults work through libc, which io_uring would go around.
       env: { UV_USE_IO_URING: '0' },
       container,

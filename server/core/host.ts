@@ -67,3 +67,11 @@ export class ServerError extends Error {
     super(cause);
   }
 }
+
+/** What a Disk rejects with. */
+export function diskFailure(action: string, path: string, cause: string): ServerError {
+  return new ServerError(
+    `Cannot ${action} ${path}: ${cause}.`,
+    "Check the disk, its free space and the folder's permissions, and start the server again.",
+  );
+}

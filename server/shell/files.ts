@@ -1,16 +1,13 @@
 import { createReadStream } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
-import { type Disk, type DiskFile, ServerError } from '../core/host.js';
+import { type Disk, type DiskFile, diskFailure, type ServerError } from '../core/host.js';
 
 /** Syncing a write within a file's length is several times faster than syncing one that makes it longer. */
 const PADDING = 2 ** 20;
 
 function failure(action: string, path: string, error: unknown): ServerError {
   const { code, message } = error as NodeJS.ErrnoException;
-  return new ServerError(
-    `Cannot ${action} ${path}: ${code ?? message}.`,
-    "Check the disk, its free space and the folder's permissions, and start the server again.",
-  );
+  return diskFailure(action, path, code ?? message);
 }
 
 /** One server's files. */

@@ -73,10 +73,10 @@ function takeMembers(unread: Unread): Map<number, MemberLine> {
   return members;
 }
 
-function readId(dataFolder: string, members: Map<number, Member>): number {
+function readId(dataFolder: string, members: Map<number, Member>, read: typeof readText): number {
   if (members.size <= 1) return [...members.keys()][0] ?? 0;
   const myid = join(dataFolder, 'myid');
-  const id = toInteger(myid, readText(myid).trim(), 0);
+  const id = toInteger(myid, read(myid).trim(), 0);
   if (members.has(id)) return id;
   throw new ServerError(`${myid} says ${id}, and there is no server.${id}.`, 'Correct one of them.');
 }
@@ -121,13 +121,13 @@ function missing(key: string, example: string): never {
   throw new ServerError(`The configuration has no ${key}.`, `Add a line such as ${key}=${example}.`);
 }
 
-export function setupOf(settings: Settings, warn: (line: string) => void): Setup {
+export function setupOf(settings: Settings, warn: (line: string) => void, read: typeof readText = readText): Setup {
   refuseUnsupported(settings);
   const unread = new Unread(new Map(settings));
   const dataFolder = resolve(unread.text('dataDir') ?? missing('dataDir', '/var/lib/zooquake'));
   const logFolder = resolve(unread.text('dataLogDir') ?? dataFolder);
   const peers = takeMembers(unread);
-  const id = readId(dataFolder, peers);
+  const id = readId(dataFolder, peers, read);
   const own = peers.get(id);
   peers.delete(id);
 

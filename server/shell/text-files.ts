@@ -22,9 +22,13 @@ export function readText(path: string): string {
   return text;
 }
 
+export function parseSettings(text: string): Settings {
+  const pairs = parseLines(text).filter((line) => Array.isArray(line));
+  return new Map(pairs.map(([key = '', value = '']) => [key.trim(), value.trim()]));
+}
+
 function readProperties(path: string): Settings {
-  const pairs = parseLines(readText(path)).filter((line) => Array.isArray(line));
-  const settings: Settings = new Map(pairs.map(([key = '', value = '']) => [key.trim(), value.trim()]));
+  const settings = parseSettings(readText(path));
   // Bytes that are not UTF-8 do no harm in a comment, but in a value they would name the wrong folder.
   for (const [key, value] of settings) {
     if (value.includes('\ufffd'))
