@@ -1,3 +1,5 @@
+import type { Preparation } from '../runtimes/cache.js';
+
 /** ZooKeeper's code, wherever it came from. */
 export interface Build {
   /** For people. */
@@ -7,12 +9,6 @@ export interface Build {
   classpath: string[];
   /** By file name. */
   sha256: Record<string, string>;
-}
-
-/** For the slow steps before a run: fetching, compiling, pulling. */
-export interface Preparation {
-  signal?: AbortSignal;
-  progress?: (text: string) => void;
 }
 
 export interface JvmTargetOptions extends Preparation {

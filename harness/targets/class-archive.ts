@@ -2,13 +2,13 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { askDirectly } from '../probe.js';
-import { cached, sha256Of } from '../runtimes/cache.js';
+import { cached, type Preparation, sha256Of } from '../runtimes/cache.js';
 import { nodeFolder } from '../runtimes/node-folder.js';
 import { openProcessRuntime } from '../runtimes/process.js';
 import { realEnv } from '../runtimes/real-env.js';
 import { DEFAULT_SETTINGS } from '../settings.js';
 import { Time } from '../time.js';
-import type { Build, Preparation } from './build.js';
+import type { Build } from './build.js';
 import { JAVA_ENVIRONMENT, type Java } from './java.js';
 import { zookeeperTarget } from './zookeeper.js';
 
@@ -76,6 +76,7 @@ export async function classArchiveOptions(
   };
   // Java ignores an archive whose jars have been touched since.
   const key = sha256Of(JSON.stringify([java, build.classpath.map((jar) => [jar, statSync(jar).mtimeMs])]));
-  const { folder, sha256 } = await cached('archives', `${build.version}-${key.slice(0, 16)}`, make, signal);
+  const slot = { shelf: 'archives', name: `${build.version}-${key.slice(0, 16)}`, title: build.name };
+  const { folder, sha256 } = await cached(slot, make, { signal, progress });
   return ARCHIVE in sha256 ? [`-XX:SharedArchiveFile=${join(folder, ARCHIVE)}`] : [];
 }

@@ -1,8 +1,9 @@
 import { join, normalize } from 'node:path';
 import { InputError } from '../../history/input-error.js';
+import type { Preparation } from '../runtimes/cache.js';
 import { Engine, type Image, NoSuchImage } from '../runtimes/container/engine.js';
 import type { Target } from '../target.js';
-import type { Build, JvmTargetOptions, Preparation } from './build.js';
+import type { Build, JvmTargetOptions } from './build.js';
 import { BUILTIN_FILES, type NodeJs } from './builtin.js';
 import { JAR_FOLDERS, pickJars, readHome } from './home.js';
 import { fetchRelease } from './maven.js';

@@ -2,11 +2,11 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { InputError } from '../../history/input-error.js';
-import { cached, sha256Of } from '../runtimes/cache.js';
-import type { Build, Preparation } from './build.js';
+import { cached, type Preparation, sha256Of } from '../runtimes/cache.js';
+import type { Build } from './build.js';
 import { KNOWN_RELEASES, publishedVersion, within } from './releases.js';
 
-export const INSTALL_MAVEN =
+const INSTALL_MAVEN =
   'Install it (`apt install maven`, `brew install maven`), or give an unpacked release with --zookeeper-home DIR.';
 
 /** Named one by one: old POMs list artifacts that no longer exist, and newer ones mark needed jars as provided. */
@@ -74,11 +74,25 @@ export async function fetchRelease(release: string, { signal, progress }: Prepar
     progress?.(`Fetching ZooKeeper ${release} with Maven`);
     return download(release, draft, signal);
   };
-  const { folder, sha256 } = await cached('releases', name, fetch, signal);
+  const { folder, sha256 } = await cached({ shelf: 'releases', name, title: `ZooKeeper ${release}` }, fetch, {
+    signal,
+    progress,
+  });
   return {
     name: `ZooKeeper ${release}`,
     version: release,
     classpath: Object.keys(sha256).map((jar) => join(folder, jar)),
     sha256,
   };
+}
+
+/** Gives the name and version of the user's Maven. */
+export async function findMaven(): Promise<string> {
+  const { all = '', code } = await execa('mvn', ['--batch-mode', '--version'], { all: true, reject: false });
+  const found = /Apache Maven [\w.-]+/.exec(all)?.[0];
+  if (found) return found;
+  throw new InputError(
+    `\`mvn\` ${code === 'ENOENT' ? 'was not found.' : `does not run: ${all.split('\n')[0]}`}`,
+    INSTALL_MAVEN,
+  );
 }

@@ -41,6 +41,6 @@ export async function buildShim(): Promise<string> {
     .filter((name) => /\.[ch]$/.test(name))
     .map((name) => join(SOURCES, name));
   const digest = sha256Of([...FLAGS, ...files.map((file) => readFileSync(file, 'utf8'))].join('\0'));
-  const { folder } = await cached('shim', `${process.arch}-${digest.slice(0, 16)}`, (draft) => compile(files, draft));
-  return folder;
+  const slot = { shelf: 'shim', name: `${process.arch}-${digest.slice(0, 16)}`, title: 'the shim' };
+  return (await cached(slot, (draft) => compile(files, draft))).folder;
 }
