@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { registerCampaign } from './campaign.js';
 import { registerCheck } from './check.js';
+import { registerDoctor } from './doctor.js';
 import { registerExport } from './export.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
@@ -18,4 +19,5 @@ export const commands: ((program: Command) => void)[] = [
   registerCheck,
   registerExport,
   registerList,
+  registerDoctor,
 ];

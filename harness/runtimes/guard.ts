@@ -2,9 +2,7 @@ import { promisify } from 'node:util';
 import { execa } from 'execa';
 
 /** Each line replaces the list. The input ends when the harness does, however that happens. */
-const SCRIPT = `
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done`;
+const SCRIPT = 'while read -r line; do all=$line; done; for group in $all; do kill -s KILL -- "-$group"; done';
 
 /** A process in a session of its own that kills the nodes' process groups, paused or not, if the harness dies. */
 export class Guard {
@@ -17,9 +15,11 @@ export class Guard {
   });
 
   /** Rejects if the guard is gone. */
-  watch(group: number): Promise<void> {
+  async watch(group: number): Promise<void> {
     this.groups.add(group);
-    return this.tell();
+    await this.tell().catch((cause: unknown) => {
+      throw new Error('The guard that ends the servers with the harness is gone, so no server may start.', { cause });
+    });
   }
 
   /** A group's number may be used again after its end. */

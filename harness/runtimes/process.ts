@@ -5,6 +5,7 @@ import { type Host, type RuntimeOptions, runtimeOn } from './host.js';
 import { nodeFolder } from './node-folder.js';
 import { LOOPBACK, Ports } from './ports.js';
 import { startProcess } from './process-node.js';
+import { buildShim } from './shim/build.js';
 import { proveBeforeStart } from './shim/proof.js';
 import { shimEnvironment } from './shim/shim.js';
 
@@ -39,4 +40,14 @@ function processHost({ folder: nodesFolder, clock }: RuntimeOptions): Host {
 /** Each node is a process of this machine, on loopback. */
 export function openProcessRuntime(options: RuntimeOptions): Promise<Runtime> {
   return runtimeOn(async () => processHost(options), options);
+}
+
+/** Builds the shim and sees it load. Gives its folder. */
+export async function checkShim(): Promise<string> {
+  const library = await buildShim();
+  await proveBeforeStart(
+    { command: process.execPath, env: shimEnvironment({ node: '', library }, process.env) },
+    library,
+  );
+  return library;
 }

@@ -7,8 +7,8 @@ import { nodeFolder, recordLog } from '../node-folder.js';
 import { shimEnvironment } from '../shim/shim.js';
 import { type Anchor, startAnchor } from './anchor.js';
 import { Engine, type Image } from './engine.js';
-import { newLabels, removeAbandoned, removeLabelled } from './labels.js';
-import { createNetwork } from './network.js';
+import { type Labels, newLabels, removeAbandoned, removeLabelled } from './labels.js';
+import { createNetwork, type RunNetwork } from './network.js';
 import { containerLife } from './node.js';
 
 const NODE_FOLDER = '/zooquake/node';
@@ -29,15 +29,29 @@ function environmentOf(image: Image): Record<string, string> {
   return Object.fromEntries((image.Config.Env ?? []).map((entry) => entry.split(/=(.*)/s)));
 }
 
-async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Promise<Host> {
+/** An engine, cleared of what killed runs left, and a new network on it. `close` removes all that has the labels. */
+async function openNetwork(): Promise<{ engine: Engine; network: RunNetwork; Labels: Labels; close(): Promise<void> }> {
   const engine = await Engine.connect();
   await removeAbandoned(engine.docker);
   const Labels = newLabels();
   const close = (): Promise<void> => removeLabelled(engine.docker, Labels);
-  const network = await createNetwork(engine, Labels).catch(async (error: unknown) => {
+  try {
+    return { engine, network: await createNetwork(engine, Labels), Labels, close };
+  } catch (error) {
     await close();
     throw error;
-  });
+  }
+}
+
+/** Describes the engine, if the proxy can listen on its networks. */
+export async function checkEngine(): Promise<string> {
+  const { engine, close } = await openNetwork();
+  await close();
+  return engine.description;
+}
+
+async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Promise<Host> {
+  const { engine, network, Labels, close } = await openNetwork();
   let anchor: Promise<Anchor> | undefined;
 
   return {

@@ -22,7 +22,10 @@ function notLoaded(subject: string, output: string[]): InputError {
 }
 
 /** For a server that must not run even for a moment without the shim. A shim that loads ends the probe at once. */
-export async function proveBeforeStart({ command, env }: Launch, folder: string): Promise<void> {
+export async function proveBeforeStart(
+  { command, env }: Pick<Launch, 'command' | 'env'>,
+  folder: string,
+): Promise<void> {
   const { all = '' } = await execa(command, ['--version'], {
     cwd: folder,
     env: { ...env, ZOOQUAKE_SHIM_PROBE: '1' },
