@@ -23,3 +23,8 @@ export function cheapest<Item>(items: readonly Item[], limit: number, costOf: (i
   let ties = limit - sorted.indexOf(dearest);
   return items.filter((_, at) => (costs[at] as number) < dearest || (costs[at] === dearest && ties-- > 0));
 }
+
+/** The distinct names of the items, with 3.4.9 before 3.4.10. */
+export function namesOf<Item>(items: readonly Item[], nameOf: (item: Item) => string): string[] {
+  return distinct(items.map(nameOf)).sort(new Intl.Collator('en', { numeric: true }).compare);
+}

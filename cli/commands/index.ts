@@ -5,6 +5,7 @@ import { registerDoctor } from './doctor.js';
 import { registerExport } from './export.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
+import { registerReport } from './report.js';
 import { registerReproduce } from './reproduce.js';
 import { registerServer } from './server.js';
 import { registerTest } from './test.js';
@@ -15,6 +16,7 @@ export const commands: ((program: Command) => void)[] = [
   registerReproduce,
   registerServer,
   registerCampaign,
+  registerReport,
   registerPrune,
   registerCheck,
   registerExport,

@@ -9,9 +9,9 @@ export type Status = Outcome['status'] | 'unfinished' | 'missing';
 
 /** From the worst to the best. A `bad` one is news, and an `unsure` one leaves the night incomplete. */
 export const STATUSES: Record<Status, Look & { many?: string }> = {
-  finding: { sign: '✗', word: 'unexpected finding', many: 'unexpected findings', tone: 'bad' },
+  finding: { sign: '✗', word: 'failed', tone: 'bad' },
   'unexpected-pass': { sign: '!', word: 'unexpected pass', many: 'unexpected passes', tone: 'bad' },
-  broken: { sign: '?', word: 'broken', tone: 'unsure' },
+  broken: { sign: '⚠', word: 'could not run', tone: 'unsure' },
   missing: { sign: '∅', word: 'missing', tone: 'unsure' },
   unknown: { sign: '?', word: 'unknown', tone: 'unsure' },
   unfinished: { sign: '…', word: 'not finished', tone: 'unsure' },
@@ -33,6 +33,8 @@ export interface Night {
   /** Such as `2 of 4`. */
   missingShards: string[];
   entries: Entry[];
+  /** Failures that a later attempt at this night has taken the place of. */
+  superseded: Entry[];
 }
 
 function entryOf({ outcome, ...job }: Job, absence: 'unfinished' | 'missing'): Entry {
@@ -43,18 +45,21 @@ function entryOf({ outcome, ...job }: Job, absence: 'unfinished' | 'missing'): E
 /** The jobs of this record's own shard. */
 export function shardOf({ campaign, night, shard, jobs }: ShardRecord): Night {
   const entries = jobs.filter((job) => job.shard === shard.index).map((job) => entryOf(job, 'unfinished'));
-  return { campaign, date: night, missingShards: [], entries };
+  return { campaign, date: night, missingShards: [], entries, superseded: [] };
 }
 
 /** The newest record says which jobs the night has, and each job has the newest word on it. */
 function mergeShards(records: ShardRecord[]): Night {
   const oldestFirst = records.toSorted((a, b) => a.updatedAt.localeCompare(b.updatedAt));
   const { campaign, night, shard, jobs } = oldestFirst.at(-1) as ShardRecord;
-  const known = new Map(oldestFirst.flatMap((record) => shardOf(record).entries).map((entry) => [entry.digest, entry]));
+  const all = oldestFirst.flatMap((record) => shardOf(record).entries);
+  const known = new Map(all.map((entry) => [entry.digest, entry]));
   const entries = jobs.map((job) => known.get(job.digest) ?? entryOf(job, 'missing'));
   const missing = new Set(entries.filter(({ status }) => status === 'missing').map((entry) => entry.shard));
   const missingShards = [...missing].sort((a, b) => a - b).map((index) => `${index} of ${shard.count}`);
-  return { campaign, date: night, missingShards, entries };
+  const current = new Set(entries);
+  const superseded = all.filter((entry) => entry.status === 'finding' && !current.has(entry));
+  return { campaign, date: night, missingShards, entries, superseded };
 }
 
 /** Newest first. */
@@ -65,6 +70,11 @@ export function nightsOf(records: ShardRecord[]): Night[] {
 
 export function worstFirst(entries: Entry[]): Entry[] {
   return entries.toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
+}
+
+/** The worst first. */
+export function byStatus(entries: Entry[]): [Entry, ...Entry[]][] {
+  return [...groupBy(worstFirst(entries), ({ status }) => status).values()];
 }
 
 export function needsAttention({ status }: Entry): boolean {
@@ -79,20 +89,27 @@ export function verdictOfNight({ entries }: Night): Verdict {
 }
 
 export const NIGHT_LOOKS: Record<Verdict, Look> = {
-  valid: { sign: '✓', word: 'No news', tone: 'good' },
-  invalid: { sign: '✗', word: 'News', tone: 'bad' },
+  valid: { sign: '✓', word: 'All as expected', tone: 'good' },
+  invalid: { sign: '✗', word: 'Needs attention', tone: 'bad' },
   unknown: { sign: '?', word: 'Incomplete', tone: 'unsure' },
 };
 
-export function titleOf({ campaign, date }: Night): string {
-  return `${campaign ?? 'Runs outside campaigns'}, ${date}`;
+export function nameOf(campaign: string | undefined): string {
+  return campaign ?? 'Runs outside campaigns';
 }
 
-/** Such as `12 runs: 1 unexpected finding, 11 passed`. */
+export function titleOf({ campaign, date }: Night): string {
+  return `${nameOf(campaign)}, ${date}`;
+}
+
+/** Such as `2 unexpected passes`. */
+export function countOf(status: Status, amount: number): string {
+  const { word, many = word } = STATUSES[status];
+  return plural(amount, word, many);
+}
+
+/** Such as `12 runs: 1 failed, 11 passed`. */
 export function tallyOf({ entries }: Night): string {
-  const counts = [...groupBy(worstFirst(entries), ({ status }) => status)].map(([status, { length }]) => {
-    const { word, many = word } = STATUSES[status];
-    return plural(length, word, many);
-  });
+  const counts = byStatus(entries).map((alike) => countOf(alike[0].status, alike.length));
   return `${plural(entries.length, 'run')}${counts.length > 0 ? ': ' : ''}${counts.join(', ')}`;
 }

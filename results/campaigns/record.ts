@@ -1,17 +1,19 @@
 // What one shard of a campaign keeps of one night.
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../history/input-error.js';
-import type { Result } from '../../history/result.js';
+import type { Anomaly, Result } from '../../history/result.js';
 import { groupBy } from '../collections.js';
 import { clip } from '../format.js';
-import { readJson, slug } from '../store.js';
+import { attempt, readJson, slug, writeJson } from '../store.js';
 
 export const RECORD_FORMAT = 1;
 /** In a store, and in a site. */
 export const RECORDS_FOLDER = 'campaigns';
-const LONGEST_MESSAGE = 600;
+/** Of a remark, and of a finding's message. */
+export const LONGEST_TEXT = 600;
 
 /** The name of a folder in the store, and never a path. */
 const runName = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/);
@@ -27,30 +29,30 @@ const outcomeSchema = z.object({
     'out-of-time',
     'not-applicable',
   ]),
-  /** Why it has that status, in a sentence; empty for a pass. */
+  /** Why it has that status, in a sentence; empty for a plain pass. */
   remark: z.string(),
   seconds: z.number(),
   run: runName.optional(),
-  /** The runs of earlier attempts, which this one replaced. */
-  replaced: z.array(runName).optional(),
   command: z.string().optional(),
   verdict: z.enum(['valid', 'invalid', 'unknown']).optional(),
   operations: z.number().optional(),
-  /** The first of each type. */
-  findings: z.array(z.object({ type: z.string(), message: z.string() })),
+  /** The first of each type among the expected ones, and among the others. */
+  findings: z.array(z.object({ type: z.string(), message: z.string(), expected: z.boolean() })),
 });
 
 const jobSchema = z.object({
   /** For people, and unique in its campaign. */
   name: z.string(),
   /** Changes when anything about the job does. */
-  digest: z.string(),
+  digest: z.string().regex(/^[0-9a-f]{16}$/),
   shard: z.int().positive(),
   kind: z.enum(['test', 'scenario', 'hunt']),
   /** With its runtime, where that is not the usual one. */
   target: z.string(),
   /** The workload, or the scenario's id. */
   topic: z.string(),
+  /** For a scenario: its bug's symptom, in a line. */
+  title: z.string().optional(),
   /** For a scenario: the finding that shows its bug. */
   anomaly: z.string().optional(),
   /** For a scenario: this is its control. */
@@ -64,10 +66,14 @@ const recordSchema = z.object({
   campaign: z.string().optional(),
   night: z.iso.date(),
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }),
+  /** Tells apart the attempts at one night. Resuming goes on with the same attempt. */
+  startedAt: z.iso.datetime(),
   updatedAt: z.iso.datetime(),
   finished: z.boolean(),
   /** The jobs of every shard, so that any one record tells what is missing. Only its own have outcomes. */
   jobs: z.array(jobSchema),
+  /** Runs that were cut short or tried again. They found nothing new, and are no job's outcome. */
+  discarded: z.array(runName),
 });
 
 export type Outcome = z.infer<typeof outcomeSchema>;
@@ -75,9 +81,28 @@ export type Job = z.infer<typeof jobSchema>;
 export type ShardRecord = z.infer<typeof recordSchema>;
 export type Shard = ShardRecord['shard'];
 
-/** Without its extension: the JUnit and Markdown files have the same name. */
-export function recordName({ campaign, night, shard }: Pick<ShardRecord, 'campaign' | 'night' | 'shard'>): string {
-  return campaign === undefined ? night : `${night}_${slug(campaign)}_shard-${shard.index}-of-${shard.count}`;
+export function digestOf(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+}
+
+/** A campaign's name as a part of a file's name, which no other campaign has. */
+export function campaignSlug(campaign: string | undefined): string {
+  if (campaign === undefined) return 'other_runs';
+  return slug(campaign) === campaign ? campaign : `${slug(campaign)}_${digestOf(campaign).slice(0, 6)}`;
+}
+
+/** What the files of one shard of one night are named after. */
+export function shardName({ campaign, night, shard }: Pick<ShardRecord, 'campaign' | 'night' | 'shard'>): string {
+  return `${night}_${campaignSlug(campaign)}_shard-${shard.index}-of-${shard.count}`;
+}
+
+/** Each attempt has a file of its own: a second one may pass by luck, and must not erase what the first found. */
+export function recordName(record: ShardRecord): string {
+  return `${shardName(record)}_${record.startedAt.replace(/[-:.]/g, '')}.json`;
+}
+
+export function writeRecord(parent: string, record: ShardRecord): void {
+  writeJson(join(parent, RECORDS_FOLDER, recordName(record)), record);
 }
 
 function readRecord(file: string): ShardRecord {
@@ -92,22 +117,30 @@ function readRecord(file: string): ShardRecord {
   throw new InputError(`${file} is not a campaign's record: ${issue?.path.join('.')}: ${issue?.message}`, nextStep);
 }
 
-/** The records of a store or of a site. */
-export function readRecords(parent: string): ShardRecord[] {
+/** The records of a store or of a site, with an error in the place of each that cannot be read. */
+export function readRecords(parent: string): (ShardRecord | InputError)[] {
   const folder = join(parent, RECORDS_FOLDER);
   const names = existsSync(folder) ? readdirSync(folder) : [];
   return names
     .sort()
     .filter((name) => /^\d{4}-\d\d-\d\d.*\.json$/.test(name))
-    .map((name) => readRecord(join(folder, name)));
+    .map((name) => attempt(() => readRecord(join(folder, name))));
 }
 
-/** What an outcome keeps of its run's result. */
-export function gistOf(result: Result): Pick<Outcome, 'verdict' | 'operations' | 'findings'> {
+export function isRecord(record: ShardRecord | InputError): record is ShardRecord {
+  return !(record instanceof InputError);
+}
+
+/** What an outcome keeps of its run's result. `news` are those of its anomalies that nobody expected. */
+export function gistOf(result: Result, news: Anomaly[]): Pick<Outcome, 'verdict' | 'operations' | 'findings'> {
   const { ok, fail, info } = result.operations;
-  const findings = [...groupBy(result.anomalies, ({ type }) => type).values()].map(([{ type, message }]) => ({
-    type,
-    message: clip(message, LONGEST_MESSAGE),
-  }));
+  const firsts = (anomalies: Anomaly[], expected: boolean): Outcome['findings'] =>
+    [...groupBy(anomalies, ({ type }) => type).values()].map(([{ type, message }]) => ({
+      type,
+      message: clip(message, LONGEST_TEXT),
+      expected,
+    }));
+  const known = result.anomalies.filter((anomaly) => !news.includes(anomaly));
+  const findings = [...firsts(news, false), ...firsts(known, true)];
   return { verdict: result.verdict, operations: ok + fail + info, findings };
 }

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import type { Job } from '../../results/campaigns/record.js';
+import { digestOf, type Job } from '../../results/campaigns/record.js';
 import { CampaignFile, type Place } from './file.js';
 import { type Cell, Matrix } from './matrix.js';
 import type { ExpectationEntry } from './schema.js';
@@ -58,10 +57,6 @@ export function today(): string {
   return new Date().toISOString().slice(0, 10);
 }
 
-function hashOf(...parts: unknown[]): Buffer {
-  return createHash('sha256').update(JSON.stringify(parts)).digest();
-}
-
 /**
  * Gives each run of a night its name, its seed and its shard. They follow from the file and the date alone, so that
  * every machine arrives at the same ones.
@@ -72,9 +67,9 @@ export function planNight({ name: campaign, cells }: Campaign, night: string, sh
     const number = (namesakes.get(cell.name) ?? 0) + 1;
     namesakes.set(cell.name, number);
     const name = number === 1 ? cell.name : `${cell.name} #${number}`;
-    const { seed = hashOf(campaign, night, name).readUInt32BE() % 1e9 } = cell.task.options;
+    const { seed = Number.parseInt(digestOf(campaign, night, name).slice(0, 8), 16) % 1e9 } = cell.task.options;
     const task = { ...cell.task, options: { ...cell.task.options, seed } } as Cell['task'];
-    const digest = hashOf(name, seed, cell.written, cell.expectations).toString('hex', 0, 8);
+    const digest = digestOf(name, seed, cell.written, cell.expectations);
     return { ...cell, name, task, digest, shard: 1 };
   });
   // The longest first, each to the shard that has least so far.

@@ -1,6 +1,6 @@
 // Tells news from what was known. This comes after the checkers' verdict, and never changes it.
 import type { Anomaly, Result } from '../../history/result.js';
-import type { Outcome } from '../../results/campaigns/record.js';
+import { gistOf, type Outcome } from '../../results/campaigns/record.js';
 import { distinct } from '../../results/collections.js';
 
 /** A known way in which a job fails. */
@@ -30,17 +30,7 @@ function isMet(expectation: Expectation, { verdict, anomalies, doubts }: Result)
   return verdict === 'unknown' && doubts.some(({ cause, log = [] }) => holds(expectation, [cause, ...log]));
 }
 
-/** `staged` is the finding that shows a scenario's bug. Where that is expected, its other symptoms are too. */
-export function weigh(
-  result: Result,
-  expectations: Expectation[],
-  staged?: string,
-): Pick<Outcome, 'status' | 'remark'> {
-  const isExpected = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
-  const bugShowed = result.anomalies.some((anomaly) => anomaly.type === staged && isExpected(anomaly));
-  const news = bugShowed ? undefined : result.anomalies.find((anomaly) => !isExpected(anomaly));
-  if (news) return { status: 'finding', remark: `${news.type}: ${news.message}` };
-
+function statusWithoutNews(result: Result, expectations: Expectation[]): Pick<Outcome, 'status' | 'remark'> {
   const met = expectations.filter((expectation) => isMet(expectation, result));
   const expected = { status: 'expected', remark: distinct(met.map(({ reason }) => reason)).join('; ') } as const;
   if (result.verdict === 'unknown') {
@@ -52,4 +42,16 @@ export function weigh(
     return { status: 'unexpected-pass', remark: `No sign of ${what}, which was expected: ${unmet.reason}` };
   }
   return met.length > 0 ? expected : { status: 'passed', remark: '' };
+}
+
+/** `staged` is the finding that shows a scenario's bug. Where that is expected, its other symptoms are too. */
+export function weigh(result: Result, expectations: Expectation[], staged?: string): Omit<Outcome, 'seconds'> {
+  const isExpected = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
+  const bugShowed = result.anomalies.some((anomaly) => anomaly.type === staged && isExpected(anomaly));
+  const news = bugShowed ? [] : result.anomalies.filter((anomaly) => !isExpected(anomaly));
+  const [first] = news;
+  const standing = first
+    ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
+    : statusWithoutNews(result, expectations);
+  return { ...standing, ...gistOf(result, news) };
 }

@@ -116,6 +116,7 @@ export class Matrix {
         name: [`${id} on ${target}`, side && `its ${side}`, strict && 'strict'].filter(Boolean).join(', '),
         target,
         topic: id,
+        title,
         anomaly,
         control,
         targetName: side ? undefined : targetName,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { execaNode } from 'execa';
-import { gistOf, type Outcome } from '../../results/campaigns/record.js';
+import { LONGEST_TEXT, type Outcome } from '../../results/campaigns/record.js';
 import { clip, duration } from '../../results/format.js';
 import type { FinishedRun } from '../execute.js';
 import type { PlannedJob } from './campaign.js';
@@ -11,9 +11,6 @@ import type { WorkerReply } from './worker.js';
 const PATIENCE_MS = 15 * 60_000;
 /** For a run that is asked to stop, to end its servers and be judged. */
 const GRACE_MS = 60_000;
-/** Some bugs are races, so a scenario's miss is believed only when it keeps missing. */
-const SCENARIO_ATTEMPTS = 3;
-const LONGEST_REMARK = 600;
 
 export interface Performance {
   outcome: Outcome;
@@ -33,10 +30,11 @@ async function performOnce(job: PlannedJob, store: string, signal: AbortSignal):
     reject: false,
   });
   const [reply] = worker.ipcOutput as WorkerReply[];
+  const seconds = worker.durationMs / 1000;
   const bare = (status: Outcome['status'], remark: string): Outcome => ({
     status,
-    remark: clip(remark, LONGEST_REMARK),
-    seconds: worker.durationMs / 1000,
+    remark,
+    seconds,
     findings: [],
   });
   if (!reply) {
@@ -47,20 +45,39 @@ async function performOnce(job: PlannedJob, store: string, signal: AbortSignal):
   }
   if ('refusal' in reply) return { outcome: bare(reply.notApplicable ? 'not-applicable' : 'broken', reply.refusal) };
   const { folder, plan, result } = reply;
-  const { status, remark } = weigh(result, job.expectations, job.anomaly);
-  const outcome = { ...bare(status, remark), ...gistOf(result), run: basename(folder), command: plan.command };
-  return { outcome, run: reply };
+  const weighed = weigh(result, job.expectations, job.anomaly);
+  return { outcome: { ...weighed, seconds, run: basename(folder), command: plan.command }, run: reply };
 }
 
-/** Runs a job in a worker process. Whatever goes wrong there becomes its outcome. */
-export async function perform(job: PlannedJob, store: string, signal: AbortSignal): Promise<Performance> {
-  const replaced: string[] = [];
+function attemptsFor({ kind }: PlannedJob, { status }: Outcome): number {
+  // A busy machine gives an unknown now and then, and a large campaign would never be complete.
+  if (status === 'unknown') return 2;
+  // Some bugs are races, so a scenario's miss is believed only when it keeps missing.
+  return status === 'unexpected-pass' && kind === 'scenario' ? 3 : 1;
+}
+
+/**
+ * Runs a job in a worker process. Whatever goes wrong there becomes its outcome. `onDiscard` hears of each run that
+ * is tried again; one with an unexpected finding never is.
+ */
+export async function perform(
+  job: PlannedJob,
+  store: string,
+  signal: AbortSignal,
+  onDiscard: (run: string) => void,
+): Promise<Performance> {
   let seconds = 0;
-  for (;;) {
+  let earlier = '';
+  for (let attempt = 1; ; attempt++) {
     const { outcome, run } = await performOnce(job, store, signal);
     seconds += outcome.seconds;
-    const mayRetry = job.kind === 'scenario' && replaced.length + 1 < SCENARIO_ATTEMPTS && !signal.aborted;
-    if (outcome.status !== 'unexpected-pass' || !mayRetry) return { run, outcome: { ...outcome, seconds, replaced } };
-    replaced.push(outcome.run as string);
+    if (!run || attempt >= attemptsFor(job, outcome) || signal.aborted) {
+      return {
+        run,
+        outcome: { ...outcome, seconds, remark: clip(`${outcome.remark}${earlier}`.trim(), LONGEST_TEXT) },
+      };
+    }
+    earlier = ` (Attempt ${attempt + 1}. The one before: ${outcome.remark})`;
+    onDiscard(basename(run.folder));
   }
 }

@@ -4,16 +4,18 @@ import { renderJUnit } from '../../results/campaigns/junit.js';
 import { renderMarkdown } from '../../results/campaigns/markdown.js';
 import { type Night, shardOf } from '../../results/campaigns/night.js';
 import {
+  isRecord,
   type Job,
   type Outcome,
   RECORD_FORMAT,
   RECORDS_FOLDER,
   readRecords,
-  recordName,
   type Shard,
   type ShardRecord,
+  shardName,
+  writeRecord,
 } from '../../results/campaigns/record.js';
-import { makeFolder, writeAtomically, writeJson } from '../../results/store.js';
+import { makeFolder, writeAtomically } from '../../results/store.js';
 import { type Campaign, type PlannedJob, planNight, today } from './campaign.js';
 import { type Performance, perform } from './perform.js';
 
@@ -42,16 +44,16 @@ export interface FinishedShard {
 
 /** A finished night is never resumed: what it tested may have been rebuilt since, and its passes would be stale. */
 function interruptedRecord({ name }: Campaign, { store, shard, night }: ShardOptions): ShardRecord | undefined {
-  return readRecords(store).findLast(
-    (record) =>
-      !record.finished &&
-      recordName(record) === recordName({ campaign: name, shard, night: night ?? record.night }) &&
-      (night !== undefined || Date.now() - Date.parse(record.updatedAt) < RESUMABLE_MS),
-  );
+  const last = readRecords(store)
+    .filter(isRecord)
+    .findLast((record) => shardName(record) === shardName({ campaign: name, shard, night: night ?? record.night }));
+  if (!last || last.finished) return undefined;
+  return night !== undefined || Date.now() - Date.parse(last.updatedAt) < RESUMABLE_MS ? last : undefined;
 }
 
-function jobOf({ name, digest, shard, kind, target, topic, anomaly, control }: PlannedJob, outcome?: Outcome): Job {
-  return { name, digest, shard, kind, target, topic, anomaly, control, outcome };
+function jobOf(job: PlannedJob, outcome?: Outcome): Job {
+  const { name, digest, shard, kind, target, topic, title, anomaly, control } = job;
+  return { name, digest, shard, kind, target, topic, title, anomaly, control, outcome };
 }
 
 /** Runs one shard's part of a night. Its record is on disk after every run, so that it can be resumed. */
@@ -61,22 +63,25 @@ export async function runShard(campaign: Campaign, options: ShardOptions): Promi
   const night = interrupted?.night ?? options.night ?? today();
   const jobs = planNight(campaign, night, shard.count);
   const outcomes = new Map(interrupted?.jobs.map(({ digest, outcome }) => [digest, outcome]));
+  const { startedAt = new Date().toISOString(), discarded = [] } = interrupted ?? {};
   const own = jobs.filter((job) => job.shard === shard.index);
   const left = (): PlannedJob[] => own.filter(({ digest }) => !outcomes.get(digest));
 
-  const stem = join(store, RECORDS_FOLDER, recordName({ campaign: campaign.name, night, shard }));
+  const stem = join(store, RECORDS_FOLDER, shardName({ campaign: campaign.name, night, shard }));
   const save = (): FinishedShard => {
     const record: ShardRecord = {
       format: RECORD_FORMAT,
       campaign: campaign.name,
       night,
       shard,
+      startedAt,
       updatedAt: new Date().toISOString(),
       finished: left().length === 0,
       jobs: jobs.map((job) => jobOf(job, job.shard === shard.index ? outcomes.get(job.digest) : undefined)),
+      discarded,
     };
     const saved = { night: shardOf(record), junit: `${stem}.xml`, markdown: `${stem}.md` };
-    writeJson(`${stem}.json`, record);
+    writeRecord(store, record);
     writeAtomically(saved.junit, renderJUnit([saved.night]));
     writeAtomically(saved.markdown, renderMarkdown([saved.night]));
     return saved;
@@ -88,19 +93,22 @@ export async function runShard(campaign: Campaign, options: ShardOptions): Promi
   const failure = new AbortController();
   const budget = AbortSignal.timeout(Math.min(campaign.budgetMs, LONGEST_TIMER_MS));
   const stop = AbortSignal.any([signal, budget, failure.signal]);
-  const run = async (job: PlannedJob): Promise<void> => {
+  const carryOut = async (job: PlannedJob): Promise<void> => {
     if (stop.aborted) return;
     options.onStart(job);
-    const performance = await perform(job, store, stop);
+    const performance = await perform(job, store, stop, (run) => discarded.push(run));
     // A run that we cut short has proved nothing, unless it has proved a violation.
-    const { status } = performance.outcome;
-    if (stop.aborted && status !== 'finding' && status !== 'passed') return;
+    const { status, run } = performance.outcome;
+    if (stop.aborted && status !== 'finding' && status !== 'passed') {
+      if (run) discarded.push(run);
+      return;
+    }
     outcomes.set(job.digest, performance.outcome);
     save();
     options.onEnd(job, performance);
   };
   const queue = new PQueue({ concurrency: campaign.parallel });
-  await queue.addAll(left().map((job) => () => run(job).catch((error) => failure.abort(error))));
+  await queue.addAll(left().map((job) => () => carryOut(job).catch((error) => failure.abort(error))));
   failure.signal.throwIfAborted();
   if (budget.aborted)
     for (const { digest } of left()) outcomes.set(digest, { ...OUT_OF_TIME, seconds: 0, findings: [] });

@@ -1,0 +1,57 @@
+// Groups like findings over all the nights of a campaign.
+import type { Entry, Night } from '../campaigns/night.js';
+import { groupBy } from '../collections.js';
+
+export interface Sighting {
+  night: Night;
+  entry: Entry;
+  type: string;
+  message: string;
+  expected: boolean;
+}
+
+type Sightings = [Sighting, ...Sighting[]];
+
+export interface LikeFindings {
+  first: Sighting;
+  last: Sighting;
+  /** Each list is oldest first. A finding that spreads to another target has a first sighting there too. */
+  byTarget: Sightings[];
+}
+
+const PARTICULARS = /"(?:[^"\\]|\\.)*"|\[[^\]]*\]|\S*[/\d]\S*/g;
+
+/** The first sentence of a message without its paths, ids, numbers and data, which differ from run to run. */
+export function shapeOf(message: string): string {
+  const [sentence = ''] = message.replace(/"(?:[^"\\]|\\.)*"/g, '0').split(/\.(?: |$)/);
+  return (
+    sentence
+      .replace(PARTICULARS, '#')
+      // However many nodes or clients it lists.
+      .replace(/(?:(\w+?)s? )?#(?: (?:and |or )?(?:\1 )?#)*/g, '$1 #')
+  );
+}
+
+/** The unexpected come first, and of those the newest. `nights` are newest first. */
+export function groupSightings(nights: Night[]): LikeFindings[] {
+  const sightings = nights
+    .toReversed()
+    .flatMap((night) =>
+      [...night.superseded, ...night.entries].flatMap((entry) =>
+        entry.findings.map((finding): Sighting => ({ night, entry, ...finding })),
+      ),
+    );
+  const groups = groupBy(sightings, ({ type, message, expected }) =>
+    JSON.stringify([type, shapeOf(message), expected]),
+  );
+  return [...groups.values()]
+    .map((alike) => ({
+      first: alike[0],
+      last: alike.at(-1) as Sighting,
+      byTarget: [...groupBy(alike, ({ entry }) => entry.target).values()],
+    }))
+    .sort(
+      (a, b) =>
+        Number(a.first.expected) - Number(b.first.expected) || b.first.night.date.localeCompare(a.first.night.date),
+    );
+}

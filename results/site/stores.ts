@@ -1,0 +1,104 @@
+// Reads stores as records: those of campaigns, and one a day for the runs that no campaign made.
+import { join } from 'node:path';
+import { InputError } from '../../history/input-error.js';
+import type { Plan } from '../../history/plan.js';
+import type { Result } from '../../history/result.js';
+import { RUN_FILES, readPlan } from '../../history/run-files.js';
+import {
+  digestOf,
+  gistOf,
+  isRecord,
+  type Job,
+  LONGEST_TEXT,
+  type Outcome,
+  RECORD_FORMAT,
+  readRecords,
+  recordName,
+  type ShardRecord,
+} from '../campaigns/record.js';
+import { groupBy } from '../collections.js';
+import { clip } from '../format.js';
+import { isLive } from '../live-mark.js';
+import { attempt, listRuns, readResult } from '../store.js';
+import { reportName } from './addresses.js';
+
+export interface Harvest {
+  records: ShardRecord[];
+  /** The file of each report, by its name in the site. */
+  reports: Map<string, string>;
+  /** What was left out, and why. */
+  warnings: string[];
+}
+
+/** Outside a campaign nothing is expected, so every finding is a failure. */
+function outcomeOf(result: Result | InputError): Outcome {
+  if (result instanceof InputError) {
+    return { status: 'unknown', remark: `It has no verdict. ${result.nextStep}`, seconds: 0, findings: [] };
+  }
+  const [anomaly] = result.anomalies;
+  const status = ({ valid: 'passed', invalid: 'finding', unknown: 'unknown' } as const)[result.verdict];
+  const remark = anomaly ? `${anomaly.type}: ${anomaly.message}` : (result.doubts[0]?.cause ?? '');
+  return { status, remark: clip(remark, LONGEST_TEXT), seconds: 0, ...gistOf(result, result.anomalies) };
+}
+
+function recordOfRun(store: string, run: string, plan: Plan): ShardRecord {
+  const { drive, subject, runtime, command } = plan;
+  const result = attempt(() => readResult(join(store, run)));
+  const job: Job = {
+    name: result instanceof InputError ? run : result.tested,
+    digest: digestOf(plan),
+    shard: 1,
+    kind: drive.kind,
+    target: runtime === 'process' ? subject.name : `${subject.name} (${runtime})`,
+    ...(drive.kind === 'test' ? { topic: drive.workload } : { topic: drive.id, title: drive.title }),
+    outcome: { ...outcomeOf(result), run, command },
+  };
+  const night = new Date(plan.startedAt).toISOString().slice(0, 10);
+  const midnight = `${night}T00:00:00.000Z`;
+  const times = { night, startedAt: midnight, updatedAt: midnight };
+  return { format: RECORD_FORMAT, ...times, shard: { index: 1, count: 1 }, finished: true, jobs: [job], discarded: [] };
+}
+
+function readStore(store: string): (ShardRecord | InputError)[] {
+  const runs = listRuns(store);
+  const records = readRecords(store);
+  if (runs.length + records.length === 0) return [new InputError(`${store} holds no runs.`, '')];
+  const claimed = new Set(
+    records.filter(isRecord).flatMap(({ jobs, discarded }) => [...discarded, ...jobs.map((job) => job.outcome?.run)]),
+  );
+  const others = runs
+    .filter((run) => !claimed.has(run))
+    .map((run) => {
+      const folder = join(store, run);
+      if (isLive(folder)) return new InputError(`${folder} is still running.`, '');
+      return attempt(() => recordOfRun(store, run, readPlan(folder)));
+    });
+  return [...records, ...others];
+}
+
+export function readStores(stores: string[]): Harvest {
+  const harvest: Harvest = { records: [], reports: new Map(), warnings: [] };
+  for (const store of stores) {
+    for (const record of readStore(store)) {
+      if (!isRecord(record)) {
+        harvest.warnings.push(record.message);
+        continue;
+      }
+      harvest.records.push(record);
+      for (const { digest, outcome: { run } = {} } of record.jobs) {
+        if (run) harvest.reports.set(reportName({ run, digest }), join(store, run, RUN_FILES.report));
+      }
+    }
+  }
+  return harvest;
+}
+
+/** Makes one of the records that share a name. A campaign's are states of one attempt; a day's add up. */
+export function joinRecords(records: ShardRecord[]): ShardRecord[] {
+  return [...groupBy(records, recordName).values()].map((versions) => {
+    const newest = versions.reduce((a, b) => (b.updatedAt >= a.updatedAt ? b : a));
+    if (newest.campaign !== undefined) return newest;
+    const jobs = new Map(versions.flatMap((version) => version.jobs).map((job) => [job.digest, job]));
+    return { ...newest, jobs: [...jobs.values()] };
+  });
+}

@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import {
+  type Entry,
+  NIGHT_LOOKS,
+  type Night,
+  STATUSES,
+  tallyOf,
+  verdictOfNight,
+  worstFirst,
+} from '../../campaigns/night.js';
+import { namesOf } from '../../collections.js';
+import { count } from '../../format.js';
+import { Badge, Section, Table } from '../../html/parts.js';
+import type { Links } from '../addresses.js';
+import { Legend, Mark } from './marks.js';
+
+const MOST_NIGHTS = 28;
+const TALLEST_COLUMN = 40;
+
+/** Scenarios touch many releases, one run each, so they share a row. */
+const rowOf = ({ kind, target }: Entry): string => (kind === 'scenario' ? 'known bugs' : target);
+const operationsOf = ({ entries }: Night): number => entries.reduce((sum, { operations = 0 }) => sum + operations, 0);
+
+function Strip({ nights, links }: { nights: Night[]; links: Links }): VNode {
+  const rows = namesOf(
+    nights.flatMap(({ entries }) => entries),
+    rowOf,
+  );
+  const worstOf = (night: Night, row: string): Entry[] =>
+    worstFirst(night.entries.filter((entry) => rowOf(entry) === row)).slice(0, 1);
+  const most = Math.max(1, ...nights.map(operationsOf));
+  return (
+    <figure class="strip">
+      <Legend entries={rows.flatMap((row) => nights.flatMap((night) => worstOf(night, row)))} />
+      <Table head={['The worst run of', ...nights.map(({ date }) => date)]}>
+        {rows.map((row) => (
+          <tr>
+            <th scope="row">{row}</th>
+            {nights.map((night) => (
+              <td>
+                {worstOf(night, row).map(({ status, digest }) => (
+                  <Mark
+                    look={STATUSES[status]}
+                    label={`${row}, ${night.date}: ${STATUSES[status].word}`}
+                    address={`${links.night(night)}#${digest}`}
+                  />
+                ))}
+              </td>
+            ))}
+          </tr>
+        ))}
+        <tr>
+          <th scope="row">
+            operations checked <small>at most {count(most)} a night</small>
+          </th>
+          {nights.map((night) => (
+            <td class="column" title={count(operationsOf(night))}>
+              <span style={{ height: `${Math.ceil((TALLEST_COLUMN * operationsOf(night)) / most)}px` }} />
+              <span class="spoken">{count(operationsOf(night))}</span>
+            </td>
+          ))}
+        </tr>
+      </Table>
+    </figure>
+  );
+}
+
+/** `nights` are newest first. */
+export function Trend({ nights, links }: { nights: Night[]; links: Links }): VNode {
+  return (
+    <Section id="trend" title="Over the nights">
+      <Strip nights={nights.slice(0, MOST_NIGHTS).reverse()} links={links} />
+      <details>
+        <summary>Every night, as a list</summary>
+        <Table head={['Night', 'Verdict', 'Runs']}>
+          {nights.map((night) => (
+            <tr>
+              <td class="whole">
+                <a href={links.night(night)}>{night.date}</a>
+              </td>
+              <td class="whole">
+                <Badge look={NIGHT_LOOKS[verdictOfNight(night)]} />
+              </td>
+              <td>{tallyOf(night)}</td>
+            </tr>
+          ))}
+        </Table>
+      </details>
+    </Section>
+  );
+}
