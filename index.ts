@@ -22,6 +22,7 @@ export type { Fault, Nemesis } from './harness/nemesis.js';
 export { defineScenario, type Scenario } from './harness/scenario.js';
 export { timingOf } from './harness/settings.js';
 export type { Stage } from './harness/stage.js';
+export * from './harness/staging.js';
 export type { Launch, NodeLayout, Target } from './harness/target.js';
 export { probeWithSrvr } from './harness/targets/srvr.js';
 export { zooCfg } from './harness/targets/zoo-cfg.js';

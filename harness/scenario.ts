@@ -24,6 +24,8 @@ export interface Scenario {
   account?: string;
   /** The type of the finding that shows the bug. */
   anomaly: string;
+  /** Other types of finding by which the same bug shows on other releases. */
+  alsoShowsAs?: string[];
   /** What it needs of the target, and of the runtime. */
   needs?: (Capability | Ability)[];
   /** By default 3. */
@@ -32,8 +34,11 @@ export interface Scenario {
   /** Counts ZooKeeper's documented limits as findings. */
   strict?: boolean;
   affected: Subject;
-  /** Where the bug must not show. For a bug with no fix, `harmless` asks the steps for their harmless variant. */
-  control?: Subject & { harmless?: boolean };
+  /**
+   * Where the bug must not show. For a bug with no fix, `harmless` asks the steps for their harmless variant, and says
+   * in a few words what is different in it.
+   */
+  control?: Subject & { harmless?: string };
   run(stage: Stage): Promise<void>;
 }
 

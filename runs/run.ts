@@ -174,7 +174,7 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
     needs: scenario.needs ?? [],
     checkers: [],
     drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
-    driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless === true }),
+    driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless !== undefined }),
   };
   const execution = await prepare(venture, {
     ...options,

@@ -19,12 +19,13 @@ const scenarioSchema = z.strictObject({
   link: z.string().optional(),
   account: z.string().optional(),
   anomaly: z.string().min(1),
+  alsoShowsAs: z.array(z.string()).optional(),
   needs: z.array(z.string()).optional(),
   nodes: z.int().optional(),
   settings,
   strict: z.boolean().optional(),
   affected: z.strictObject(subject),
-  control: z.strictObject({ ...subject, harmless: z.boolean().optional() }).optional(),
+  control: z.strictObject({ ...subject, harmless: z.string().optional() }).optional(),
   run: z.custom((value) => typeof value === 'function', 'expected a function'),
 });
 

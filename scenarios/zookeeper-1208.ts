@@ -1,0 +1,35 @@
+import { defineScenario } from '../harness/scenario.js';
+import { PATIENT_SETTINGS } from '../harness/staging.js';
+
+export default defineScenario({
+  id: 'ZOOKEEPER-1208',
+  title: 'An ephemeral node is created after its session closed',
+  link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-1208',
+  account:
+    'The leader counts a session as alive until its close has been applied. A create that arrives while the close ' +
+    'is still being committed is accepted and ordered after it, so the node misses the clean-up and stays for ever.',
+  anomaly: 'orphaned-ephemeral',
+  needs: ['zab-packets'],
+  settings: PATIENT_SETTINGS,
+  affected: { zookeeper: '3.3.3' },
+  control: { zookeeper: '3.3.4' },
+
+  async run(stage) {
+    const { leader } = await stage.form();
+    const client = await stage.step('a client connects', () => stage.session(leader));
+    const proposals = stage.links.watch({ from: leader, type: 'PROPOSAL', session: client.session?.id });
+    const acks = stage.links.hold({ to: leader, type: 'ACK' });
+
+    const requests = Promise.all([client.close(), client.create('/lock', 'held', 'ephemeral')]);
+    await stage.step('the leader proposes the close, which cannot commit yet', () =>
+      proposals.first({ operation: 'closeSession' }),
+    );
+    await stage.attempt('it also proposes the create that was sent behind the close', 1000, () =>
+      proposals.first({ operation: 'create' }),
+    );
+    await stage.step('everything is committed', () => {
+      acks.lift();
+      return requests;
+    });
+  },
+});

@@ -1,0 +1,40 @@
+import { defineScenario } from '../harness/scenario.js';
+import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from '../harness/staging.js';
+
+export default defineScenario({
+  id: 'ZOOKEEPER-1549',
+  title: 'A discarded write lives on in one replica',
+  link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-1549',
+  account:
+    'A server that wins an election applies its whole log and takes a snapshot before any majority has joined it. ' +
+    'If it then crashes, the others go on without its last, uncommitted write. It is later told to cut that write ' +
+    'from its log, but the snapshot still holds it.',
+  anomaly: 'diverged-replica',
+  needs: ['zab-packets'],
+  settings: PATIENT_SETTINGS,
+  affected: { zookeeper: '3.9.6' },
+  control: { zookeeper: '3.4.6' },
+
+  async run(stage) {
+    const { cluster } = stage;
+    const { leader, followers } = await stage.form();
+    const [voter] = followers;
+    const client = await stage.step('a client connects', () => stage.session(leader));
+    await stage.step("a write reaches the leader's log alone, and all crash", () =>
+      leaderOnlyWrite(stage, leader, () => client.create('/discarded', 'never committed')),
+    );
+
+    const unreachable = stage.links.hold({ to: leader, port: 'quorum' });
+    await stage.step('that node is elected again, but its follower cannot reach it', () =>
+      Promise.all([unreachable.struck, cluster.start(leader), cluster.start(voter)]),
+    );
+    await stage.step('it prepares to lead, and crashes', async () => {
+      await stage.sleep(1000);
+      await cluster.kill(leader);
+      unreachable.lift();
+    });
+    // A write now, even a new session, would turn the TRUNC into a SNAP.
+    await stage.step('the other two elect one of themselves', () => electAmong(stage, followers));
+    await stage.step('the old leader returns, and is told to truncate its log', () => rejoin(stage, leader, 'TRUNC'));
+  },
+});

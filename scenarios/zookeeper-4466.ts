@@ -1,0 +1,31 @@
+import { defineScenario } from '../harness/scenario.js';
+
+export default defineScenario({
+  id: 'ZOOKEEPER-4466',
+  title: 'A persistent watch stops firing',
+  link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-4466',
+  account:
+    'The server remembers one kind of watch for each connection and path. An ordinary watch on a path that already ' +
+    'has a persistent one takes its place, and so both are gone after the next event.',
+  anomaly: 'missed-watch-event',
+  needs: ['persistent-watches'],
+  nodes: 1,
+  affected: { zookeeper: '3.8.6' },
+  control: { zookeeper: '3.9.0' },
+
+  async run(stage) {
+    const { leader } = await stage.form();
+    const writer = await stage.step('a writer connects', () => stage.session(leader, { name: 'writer' }));
+    const watcher = await stage.step('a watcher connects', () => stage.session(leader, { name: 'watcher' }));
+
+    await stage.step('the watcher sets a persistent watch, and an ordinary one on the same node', async () => {
+      await stage.must(writer.create('/watched'));
+      await stage.must(watcher.send('addWatch', { path: '/watched', recursive: false }));
+      await stage.must(watcher.getData('/watched', true));
+    });
+    await stage.step('the node changes three times', async () => {
+      for (const data of ['one', 'two', 'three']) await stage.must(writer.setData('/watched', data));
+    });
+    await stage.step('the watcher reads it', () => stage.must(watcher.getData('/watched')));
+  },
+});

@@ -1,0 +1,34 @@
+import { defineScenario } from '../harness/scenario.js';
+import { crashWhileRejoining, newEpoch, PATIENT_SETTINGS } from '../harness/staging.js';
+
+export default defineScenario({
+  id: 'ZOOQUAKE-1',
+  title: 'A follower killed during catch-up never starts again',
+  account:
+    'Since the fix for ZOOKEEPER-4785, a follower logs a DIFF first and stores the new epoch afterwards. If the ' +
+    'DIFF holds a transaction of that epoch, a crash in between leaves a log that is ahead of the epoch file, and a ' +
+    'check at start-up takes that for damage. We know of no upstream ticket; ZOOKEEPER-2354 is a relative.',
+  anomaly: 'failed-restart',
+  needs: ['zab-packets', 'epoch-handshake', 'disks'],
+  settings: PATIENT_SETTINGS,
+  affected: { zookeeper: '3.9.6' },
+  control: { zookeeper: '3.9.1' },
+
+  async run(stage) {
+    const [victim] = (await stage.form()).followers;
+
+    await stage.step('a follower crashes', () => stage.cluster.kill(victim));
+    const { leader } = await stage.step('the others begin a new epoch', () => newEpoch(stage));
+    await stage.step('they commit a write in it', async () =>
+      stage.must((await stage.session(leader)).create('/missed')),
+    );
+    await stage.step('the follower is sent a DIFF, and crashes just before it stores the epoch', () =>
+      crashWhileRejoining(stage, victim, 'DIFF', {
+        when: 'before',
+        operations: ['open'],
+        roles: ['epoch'],
+        namePrefix: 'currentEpoch',
+      }),
+    );
+  },
+});

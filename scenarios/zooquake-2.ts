@@ -1,0 +1,50 @@
+import type { Client } from '../harness/client/client.js';
+import { defineScenario } from '../harness/scenario.js';
+import { PATIENT_SETTINGS } from '../harness/staging.js';
+import { compareZxids, type Id } from '../history/ids.js';
+
+export default defineScenario({
+  id: 'ZOOQUAKE-2',
+  title: 'Deleting an empty node is refused as not empty',
+  account:
+    'The leader judges each write against its own record of the writes still in flight. Closing a session takes its ' +
+    "ephemeral nodes out of that record, but not out of their parent's count of children. While other writes to the " +
+    'parent keep its record alive, the parent seems to have children that are gone. We know of no upstream ticket.',
+  anomaly: 'false-not-empty',
+  needs: ['zab-packets'],
+  settings: PATIENT_SETTINGS,
+  affected: { zookeeper: '3.9.6' },
+  control: { zookeeper: '3.9.6', harmless: 'the parent is idle' },
+
+  async run(stage) {
+    const { leader } = await stage.form();
+    const connect = (name: string): Promise<Client> =>
+      stage.step(`the ${name} connects`, () => stage.session(leader, { name }));
+    const [owner, writer, remover] = [await connect('owner'), await connect('writer'), await connect('remover')];
+    await stage.step('a node has one ephemeral child', async () => {
+      await stage.must(owner.create('/p'));
+      await stage.must(owner.create('/p/child', '', 'ephemeral'));
+    });
+    const proposals = stage.links.watch({ from: leader, type: 'PROPOSAL' });
+    const acks = stage.links.hold({ to: leader, type: 'ACK' });
+
+    const closed = owner.close();
+    const { zxid } = await stage.step("the leader proposes the close of the child's session", () =>
+      proposals.first({ operation: 'closeSession' }),
+    );
+    const written = writer.setData(stage.harmless ? '/' : '/p', 'in flight');
+    await stage.step('it proposes a write behind it', () => proposals.first({ operation: 'setData' }));
+    await stage.step('the close alone is committed, and the node lists no children', async () => {
+      acks.release({ where: (ack) => compareZxids(ack.zxid as Id, zxid as Id) <= 0 });
+      await closed;
+      await stage.until(async () => (await stage.must(remover.getChildren('/p'))).value.children.length === 0);
+    });
+
+    const deleted = remover.delete('/p');
+    await stage.step('the leader judges a delete of the node', () => proposals.first({ session: remover.session?.id }));
+    await stage.step('everything is committed', () => {
+      acks.lift();
+      return Promise.all([stage.must(written), deleted]);
+    });
+  },
+});
