@@ -39,6 +39,8 @@ export interface Scenario {
    * in a few words what is different in it.
    */
   control?: Subject & { harmless?: string };
+  /** The first release with the fix on each line that got it. By default the control, if that is a later release. */
+  fixedIn?: string[];
   run(stage: Stage): Promise<void>;
 }
 

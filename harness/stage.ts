@@ -16,7 +16,9 @@ export interface Roles {
 }
 
 const STEP_PATIENCE_MS = 15_000;
-const POLL_MS = 25;
+const POLL_MS = 50;
+/** An ensemble that takes longer than this to form is on a slow or busy machine. */
+const BRISK_FORMATION_MS = 3000;
 /** Long enough to outlast any staging, so that no expiry gets in between. */
 const LONG_SESSION_MS = 120_000;
 
@@ -45,9 +47,12 @@ export class Stage {
     throw notReached(name, `it did not happen within ${describeDuration(withinMs)}`);
   }
 
-  /** Something that may not happen, as on a release with the fix. Gives undefined if it has not in time. */
+  /**
+   * Something that may not happen, as on a release with the fix. Gives undefined if it has not in time. A slow machine
+   * is given longer, so that slowness does not pass for a fix.
+   */
   async attempt<T>(name: string, withinMs: number, work: () => T | Promise<T>): Promise<T | undefined> {
-    return (await this.perform(name, withinMs, work, 'timed-out'))?.value;
+    return (await this.perform(name, this.stretched(withinMs), work, 'timed-out'))?.value;
   }
 
   /** The first step of every scenario: starts these nodes and waits until they take writes. */
@@ -100,6 +105,15 @@ export class Stage {
 
   sleep(ms: number): Promise<void> {
     return this.time.sleep(ms);
+  }
+
+  /** Leaves the servers time for work of which they give no sign; more of it on a slow machine. */
+  allow(ms: number): Promise<void> {
+    return this.sleep(this.stretched(ms));
+  }
+
+  private stretched(ms: number): number {
+    return ms * Math.max(1, (this.run.formationMs ?? 0) / BRISK_FORMATION_MS);
   }
 
   private patienceMs(): number {

@@ -3,6 +3,7 @@
 import type { NodeId } from '../history/ids.js';
 import type { Outcome } from '../history/requests.js';
 import type { Client } from './client/client.js';
+import type { Packet } from './links/packet.js';
 import type { ActiveDiskRule, DiskRule } from './runtime.js';
 import type { Roles, Stage } from './stage.js';
 import type { Settings } from './target.js';
@@ -77,16 +78,17 @@ export function cutOff({ links }: Stage, node: NodeId, { unaware = false } = {})
   };
 }
 
-/** Leaves the write that `send` makes in the leader's log and in no other, and every node down. */
-export async function leaderOnlyWrite(stage: Stage, leader: NodeId, send: () => Promise<unknown>): Promise<void> {
+/** Leaves the write that `send` makes in the leader's log and in no other, and every node down. Gives its proposal. */
+export async function leaderOnlyWrite(stage: Stage, leader: NodeId, send: () => Promise<unknown>): Promise<Packet> {
   const proposals = stage.links.watch({ from: leader, type: 'PROPOSAL' });
   const silence = stage.links.hold({ from: leader, port: 'quorum' });
   const sent = send();
-  await proposals.first();
-  await stage.sleep(DISK_WRITE_MS);
+  const proposal = await proposals.first();
+  await stage.allow(DISK_WRITE_MS);
   await killAll(stage);
   silence.lift();
   await sent;
+  return proposal;
 }
 
 /** Makes a write, and waits until a follower has acknowledged it, and so has it in its log. */
@@ -138,6 +140,7 @@ export async function crashWhileRejoining(
   if (crash.hits() === 0) throw new Error(`node ${node} exited before it came to the operation that was to crash it`);
 }
 
+/** Waits until a disk rule has struck, or is blocking, an operation. */
 export async function struck(stage: Stage, rule: ActiveDiskRule): Promise<void> {
   await stage.until(() => rule.hits() > 0);
 }

@@ -26,6 +26,7 @@ const scenarioSchema = z.strictObject({
   strict: z.boolean().optional(),
   affected: z.strictObject(subject),
   control: z.strictObject({ ...subject, harmless: z.string().optional() }).optional(),
+  fixedIn: z.array(z.string()).optional(),
   run: z.custom((value) => typeof value === 'function', 'expected a function'),
 });
 

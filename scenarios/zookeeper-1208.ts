@@ -13,6 +13,7 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.3.3' },
   control: { zookeeper: '3.3.4' },
+  fixedIn: ['3.3.4', '3.4.0'],
 
   async run(stage) {
     const { leader } = await stage.form();
@@ -24,8 +25,8 @@ export default defineScenario({
     await stage.step('the leader proposes the close, which cannot commit yet', () =>
       proposals.first({ operation: 'closeSession' }),
     );
-    await stage.attempt('it also proposes the create that was sent behind the close', 1000, () =>
-      proposals.first({ operation: 'create' }),
+    await stage.attempt('it judges the create that was sent behind the close', 1000, () =>
+      stage.until(() => proposals.seen.length > 1),
     );
     await stage.step('everything is committed', () => {
       acks.lift();

@@ -14,6 +14,7 @@ export default defineScenario({
   nodes: 1,
   affected: { zookeeper: '3.4.10' },
   control: { zookeeper: '3.4.11' },
+  fixedIn: ['3.4.11', '3.5.1'],
 
   async run(stage) {
     const { leader } = await stage.form();

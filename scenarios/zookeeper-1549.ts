@@ -24,14 +24,13 @@ export default defineScenario({
       leaderOnlyWrite(stage, leader, () => client.create('/discarded', 'never committed')),
     );
 
-    const unreachable = stage.links.hold({ to: leader, port: 'quorum' });
-    await stage.step('that node is elected again, but its follower cannot reach it', () =>
-      Promise.all([unreachable.struck, cluster.start(leader), cluster.start(voter)]),
+    const greeting = stage.links.hold({ from: leader, type: ['LEADERINFO', 'NEWLEADER'] });
+    await stage.step('that node is elected again, and is ready to greet its follower', () =>
+      Promise.all([greeting.struck, cluster.start(leader), cluster.start(voter)]),
     );
-    await stage.step('it prepares to lead, and crashes', async () => {
-      await stage.sleep(1000);
+    await stage.step('it crashes before the follower has joined', async () => {
       await cluster.kill(leader);
-      unreachable.lift();
+      greeting.lift();
     });
     // A write now, even a new session, would turn the TRUNC into a SNAP.
     await stage.step('the other two elect one of themselves', () => electAmong(stage, followers));

@@ -13,6 +13,7 @@ export default defineScenario({
   needs: ['zab-packets'],
   affected: { zookeeper: '3.4.10' },
   control: { zookeeper: '3.4.11' },
+  fixedIn: ['3.4.11', '3.5.4'],
 
   async run(stage) {
     const { leader, followers } = await stage.form();

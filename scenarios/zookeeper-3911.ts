@@ -14,16 +14,18 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.6.2' },
   control: { zookeeper: '3.6.3' },
+  fixedIn: ['3.5.10', '3.6.3', '3.7.0'],
 
   async run(stage) {
     const { cluster } = stage;
     const { leader, followers } = await stage.form();
     const [witness] = followers;
     const client = await stage.step('a client connects', () => stage.session(leader));
-    await stage.step("a write reaches the leader's log alone, and all crash", () =>
+    const { zxid } = await stage.step("a write reaches the leader's log alone, and all crash", () =>
       leaderOnlyWrite(stage, leader, () => client.create('/seen', 'by a client')),
     );
 
+    const logged = stage.links.watch({ from: witness, type: 'ACK', zxid });
     const upToDate = stage.links.hold({ to: witness, type: 'UPTODATE' });
     await stage.step('the leader sends it to a follower, but UPTODATE is held', async () => {
       await Promise.all([nextCatchUp(stage, witness, 'DIFF'), cluster.start(leader), cluster.start(witness)]);
@@ -34,7 +36,7 @@ export default defineScenario({
       await stage.must(client.getData('/seen'));
     });
     // A follower that has only queued the write is another bug: ZOOKEEPER-4785.
-    await stage.step('the follower has time to log what it was sent', () => stage.sleep(1000));
+    await stage.attempt('the follower logs what it was sent', 1000, () => logged.first());
 
     await stage.step('both crash, and the followers elect one of themselves', async () => {
       await killAll(stage);

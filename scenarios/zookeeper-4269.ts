@@ -13,6 +13,7 @@ export default defineScenario({
   settings: SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.6.2' },
   control: { zookeeper: '3.6.3' },
+  fixedIn: ['3.5.10', '3.6.3', '3.7.1', '3.8.0'],
 
   async run(stage) {
     const [victim] = (await stage.form()).followers;

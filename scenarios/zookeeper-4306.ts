@@ -33,7 +33,7 @@ export default defineScenario({
       );
     }
     await stage.step('the nodes have time to log what was proposed, and all crash', async () => {
-      await stage.sleep(500);
+      await stage.allow(500);
       await killAll(stage);
     });
   },

@@ -22,6 +22,7 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.1' },
   control: { zookeeper: '3.9.2' },
+  fixedIn: ['3.8.5', '3.9.2'],
 
   async run(stage) {
     const { cluster } = stage;
