@@ -5,6 +5,7 @@ import type { Host } from './host.js';
 import type { Follower } from './replication/follower.js';
 import type { Leader } from './replication/leader.js';
 import type { Preparer } from './replication/preparer.js';
+import type { Recruiter } from './replication/recruiter.js';
 import type { Replica } from './replication/replica.js';
 import type { SessionTracker } from './replication/session-tracker.js';
 import type { Storage } from './storage/storage.js';
@@ -14,6 +15,7 @@ export interface Parts {
   Storage: typeof Storage;
   Replica: typeof Replica;
   Leader: typeof Leader;
+  Recruiter: typeof Recruiter;
   Follower: typeof Follower;
   Preparer: typeof Preparer;
   SessionTracker: typeof SessionTracker;

@@ -9,12 +9,23 @@ import { Election } from './replication/election.js';
 import { Follower } from './replication/follower.js';
 import { Leader } from './replication/leader.js';
 import { Preparer } from './replication/preparer.js';
+import { Recruiter } from './replication/recruiter.js';
 import { hex, Replica } from './replication/replica.js';
 import type { Role, RoleEvents } from './replication/role.js';
 import { SessionTracker } from './replication/session-tracker.js';
 import { Storage } from './storage/storage.js';
 
-export const PARTS: Parts = { Storage, Replica, Leader, Follower, Preparer, SessionTracker, Gateway, Watches };
+export const PARTS: Parts = {
+  Storage,
+  Replica,
+  Leader,
+  Recruiter,
+  Follower,
+  Preparer,
+  SessionTracker,
+  Gateway,
+  Watches,
+};
 
 /** The rest after a role that never served, so that a leader that cannot be reached is not chosen in a tight loop. */
 const RETRY_MS = 50;

@@ -51,7 +51,7 @@ export class Sequencer {
   beat(): void {
     const { host, config } = this.context;
     const now = host.now();
-    if (now - this.lastBeatAt > config.tickMs) this.sessions.excuse(now - this.lastBeatAt);
+    if (now - this.lastBeatAt > config.tickMs) this.sessions.excuse(now - this.lastBeatAt - config.tickMs / 2);
     this.lastBeatAt = now;
     for (const sessionId of this.sessions.overdue()) {
       host.log(`Session ${hex(sessionId)} has expired.`);

@@ -3,6 +3,7 @@ import type { Acl, Identity } from '../../../protocol/records.js';
 import { sha1Base64, subnetMatcher } from '../../algorithms.js';
 
 export const OPEN_ACL: Acl[] = [{ perms: PERMISSIONS.all, scheme: 'world', id: 'anyone' }];
+export const READ_ONLY_ACL: Acl[] = [{ perms: PERMISSIONS.read, scheme: 'world', id: 'anyone' }];
 
 function isOpen(acl: Acl[]): boolean {
   const [entry] = acl;

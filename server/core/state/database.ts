@@ -1,5 +1,5 @@
-import { EVENT_TYPES, PERMISSIONS } from '../../../protocol/codes.js';
-import { AclPool, OPEN_ACL } from './acl.js';
+import { EVENT_TYPES } from '../../../protocol/codes.js';
+import { AclPool, OPEN_ACL, READ_ONLY_ACL } from './acl.js';
 import { nameOf, parentOf } from './paths.js';
 import type { Change, Transaction } from './transaction.js';
 import { newZnode, type Znode } from './znode.js';
@@ -42,9 +42,9 @@ export class Database {
 
   static initial(): Database {
     const database = new Database(0n);
-    const readOnly = OPEN_ACL.map((entry) => ({ ...entry, perms: PERMISSIONS.read }));
     for (const path of BUILT_IN_PATHS) {
-      database.insert(newZnode(path, '', path === '/zookeeper/config' ? readOnly : OPEN_ACL, 0n, 0n, 0));
+      const node = newZnode(path, '', OPEN_ACL, 0n, 0n, 0);
+      database.insert(path === '/zookeeper/config' ? { ...node, acl: READ_ONLY_ACL, aversion: -1 } : node);
     }
     return database;
   }
