@@ -28,16 +28,21 @@ export interface WorkerContext extends Setting {
   newClient(): Client;
 }
 
+/** A generator that may name the kinds of operation that it gives. A run that never tried one of them is unknown. */
+export type Repertoire<Op extends Operation> = Generator<Op> & { kinds?: readonly string[] };
+
 /** What clients do. It judges nothing: every request is recorded, and checkers read the history afterwards. */
 export interface Workload<Op extends Operation = Operation> {
   name: string;
   summary: string;
   needs?: Capability[];
+  /** How many workers it has, unless the user says otherwise. */
+  concurrency?: number;
   /** The checkers that judge it, besides those that judge every run. */
   checkers?: string[];
   /** Makes what all workers need, before any fault. */
   setUp?(client: Client, setting: Setting): Promise<void>;
-  generator(setting: Setting): Generator<Op>;
+  generator(setting: Setting): Repertoire<Op>;
   worker(context: WorkerContext): Worker<Op>;
 }
 

@@ -1,5 +1,6 @@
 import { judge } from '../checkers/judge.js';
-import { everyRunCheckers, workloadCheckers } from '../checkers/zookeeper/index.js';
+import { workloadCheckers } from '../checkers/workloads/index.js';
+import { everyRunCheckers } from '../checkers/zookeeper/index.js';
 import type { Checker, History } from '../history/history.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';

@@ -137,7 +137,7 @@ export async function prepareTest(options: TestOptions, onOperation?: Load['onOp
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   const nemeses = findNemeses(options.nemeses ?? DEFAULT_NEMESES);
   const load = {
-    concurrency: inRange('The concurrency', options.concurrency ?? 10, 1, 1000),
+    concurrency: inRange('The concurrency', options.concurrency ?? workload.concurrency ?? 10, 1, 1000),
     rate: inRange('The rate', options.rate ?? 300, 0, 1_000_000),
     timeLimitMs: inRange('The time limit, in milliseconds,', options.timeLimitMs ?? 30_000, 1, WEEK_MS),
     schedule: options.schedule,

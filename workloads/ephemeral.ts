@@ -1,21 +1,34 @@
 import type { Client } from '../harness/client/client.js';
-import { mix, repeat } from '../harness/generators.js';
+import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
+import { deal, type OperationOf } from './support/deck.js';
+import { move } from './support/move.js';
 
-type EphemeralOperation =
+const SLOTS = '/ephemeral/slots';
+const MEMBERS = '/ephemeral/members';
+
+const slot = ({ random }: GeneratorContext): { slot: number } => ({ slot: random.integer(1, 4) });
+
+const kinds = {
   /** A new session, which creates a node at once. It leaves the old one closed, or to expire. */
-  | { f: 'arrive'; leave: 'close' | 'abandon'; timeoutTicks: number; patient: boolean; value: string }
-  | { f: 'create-contended'; slot: number; value: string }
-  | { f: 'create-sequential'; value: string }
-  | { f: 'delete-contended'; slot: number }
-  | { f: 'delete-own' }
-  | { f: 'list'; barrier: boolean }
-  | { f: 'inspect'; slot: number }
-  | { f: 'move' };
+  arrive: {
+    weight: 3,
+    draw: ({ random }: GeneratorContext) => ({
+      leave: random.pick(['close', 'close', 'abandon'] as const),
+      timeoutTicks: random.pick([2, 3, 5, 10]),
+      patient: random.chance(0.5),
+    }),
+  },
+  'create-sequential': { weight: 4 },
+  'delete-own': { weight: 3 },
+  'create-contended': { weight: 4, draw: slot },
+  inspect: { weight: 2, draw: slot },
+  'delete-contended': { weight: 2, draw: slot },
+  list: { weight: 2, draw: ({ random }: GeneratorContext) => ({ barrier: random.chance(0.5) }) },
+  move: { weight: 1 },
+};
 
-const LOCKS = '/locks';
-const MEMBERS = '/members';
-const SLOTS = 8;
+type EphemeralOperation = OperationOf<typeof kinds>;
 
 class EphemeralWorker implements Worker<EphemeralOperation> {
   private readonly client: Client;
@@ -40,20 +53,18 @@ class EphemeralWorker implements Worker<EphemeralOperation> {
       case 'create-sequential':
         return this.join(operation.value);
       case 'create-contended':
-        return (await client.create(`${LOCKS}/${operation.slot}`, operation.value, 'ephemeral')).type === 'ok';
+        return (await client.create(`${SLOTS}/${operation.slot}`, operation.value, 'ephemeral')).type === 'ok';
       case 'delete-contended':
-        return (await client.delete(`${LOCKS}/${operation.slot}`)).type === 'ok';
+        return (await client.delete(`${SLOTS}/${operation.slot}`)).type === 'ok';
       case 'delete-own':
         return this.own.length > 1 && (await client.delete(this.own.pop() as string)).type === 'ok';
       case 'list':
         if (operation.barrier && !(await client.barrier())) return false;
         return (await client.getChildren(MEMBERS)).type === 'ok';
       case 'inspect':
-        return (await client.getData(`${LOCKS}/${operation.slot}`)).type === 'ok';
-      case 'move': {
-        const others = context.nodes.filter((node) => node !== client.node);
-        return (await client.resume(context.random.pick(others.length > 0 ? others : context.nodes))).type === 'ok';
-      }
+        return (await client.getData(`${SLOTS}/${operation.slot}`)).type === 'ok';
+      case 'move':
+        return move(client, context);
     }
   }
 
@@ -83,35 +94,8 @@ export const ephemeral: Workload<EphemeralOperation> = {
   name: 'ephemeral',
   summary: 'an ephemeral node lives exactly as long as its session, while sessions arrive, move, close and expire',
   async setUp(client) {
-    await client.ensurePath(LOCKS);
-    await client.ensurePath(MEMBERS);
+    for (const path of ['/ephemeral', SLOTS, MEMBERS]) await client.ensurePath(path);
   },
-  generator: () =>
-    mix<EphemeralOperation>(
-      [
-        3,
-        repeat(({ random, worker }, serial) => ({
-          f: 'arrive',
-          leave: random.pick(['close', 'close', 'abandon'] as const),
-          timeoutTicks: random.pick([2, 3, 5, 10]),
-          patient: random.chance(0.5),
-          value: `a${worker}-${serial}`,
-        })),
-      ],
-      [
-        4,
-        repeat(({ random, worker }, serial) => ({
-          f: 'create-contended',
-          slot: random.integer(1, SLOTS),
-          value: `c${worker}-${serial}`,
-        })),
-      ],
-      [4, repeat(({ worker }, serial) => ({ f: 'create-sequential', value: `s${worker}-${serial}` }))],
-      [2, repeat(({ random }) => ({ f: 'delete-contended', slot: random.integer(1, SLOTS) }))],
-      [3, repeat(() => ({ f: 'delete-own' }))],
-      [2, repeat(({ random }) => ({ f: 'list', barrier: random.chance(0.5) }))],
-      [2, repeat(({ random }) => ({ f: 'inspect', slot: random.integer(1, SLOTS) }))],
-      [1, repeat(() => ({ f: 'move' }))],
-    ),
+  generator: deal(kinds),
   worker: (context) => new EphemeralWorker(context),
 };

@@ -1,7 +1,23 @@
 import type { Workload } from '../harness/workload.js';
+import { bank } from './bank.js';
 import { ephemeral } from './ephemeral.js';
+import { listAppend } from './list-append.js';
+import { lock } from './lock.js';
 import { register } from './register.js';
+import { sequence } from './sequence.js';
+import { session } from './session.js';
+import { set } from './set.js';
+import { combine } from './support/combine.js';
+import { tree } from './tree.js';
+import { watch } from './watch.js';
 
-export const workloads: Workload[] = [ephemeral, register];
+const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock];
 
-export const DEFAULT_WORKLOAD = ephemeral.name;
+const mixed = combine(
+  { name: 'mixed', summary: 'every workload that the target can run but compatibility, at once' },
+  parts,
+);
+
+export const workloads: Workload[] = [mixed, ...parts];
+
+export const DEFAULT_WORKLOAD = mixed.name;

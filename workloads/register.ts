@@ -1,43 +1,43 @@
-import { mix, perKey, repeat } from '../harness/generators.js';
+import { ensureNode } from '../harness/client/recipes.js';
+import type { GeneratorContext } from '../harness/generators.js';
 import type { Workload } from '../harness/workload.js';
+import { deal, type OperationOf } from './support/deck.js';
+import { Rounds, roundOf } from './support/rounds.js';
 
-type RegisterOperation = { key: number } & ({ f: 'read' } | { f: 'write' | 'cas'; value: string });
+const WIDTH = 4;
 
-const KEYS = { width: 4, everyMs: 2000 };
+/** No two rounds share a key, so that a key alone names a register in an exported history. */
+const keysOf = (round: number): number[] => Array.from({ length: WIDTH }, (_, at) => round * WIDTH + at);
 
-export const register: Workload<RegisterOperation> = {
+function draw(context: GeneratorContext): { round: number; key: number } {
+  const round = roundOf(context);
+  return { round, key: context.random.pick(keysOf(round)) };
+}
+
+const kinds = { read: { weight: 2, draw }, write: { weight: 1, draw }, cas: { weight: 1, draw } };
+
+export const register: Workload<OperationOf<typeof kinds>> = {
   name: 'register',
   summary: 'reads, writes and compare-and-sets over many keys are linearizable',
   setUp: (client) => client.ensurePath('/register'),
-
-  generator: () =>
-    perKey(
-      KEYS,
-      mix<{ f: 'read' } | { f: 'write' | 'cas'; value: string }>(
-        [2, repeat(() => ({ f: 'read' }))],
-        [1, repeat(({ worker }, serial) => ({ f: 'write', value: `w${worker}-${serial}` }))],
-        [1, repeat(({ worker }, serial) => ({ f: 'cas', value: `c${worker}-${serial}` }))],
-      ),
-    ),
+  generator: deal(kinds),
 
   worker({ newClient }) {
     const client = newClient();
-    const existing = new Set<number>();
+    const rounds = new Rounds(client, '/register', async (folder, round) =>
+      (await Promise.all(keysOf(round).map((key) => ensureNode(client, `${folder}/${key}`)))).every(Boolean),
+    );
     return {
-      async perform(operation) {
-        const path = `/register/${operation.key}`;
-        if (!(await client.ensureConnected())) return false;
-        if (!existing.has(operation.key)) {
-          const created = await client.create(path);
-          if (created.type !== 'ok' && created.error !== 'NodeExists') return false;
-          existing.add(operation.key);
-        }
-        if (operation.f === 'write') return (await client.setData(path, operation.value)).type === 'ok';
+      async perform({ f, round, key, value }) {
+        const folder = await rounds.enter(round);
+        if (!folder) return false;
+        const path = `${folder}/${key}`;
+        if (f === 'write') return (await client.setData(path, value)).type === 'ok';
         // A plain read may be stale. That is good enough for a cas, which then is refused.
-        if (operation.f === 'read' && !(await client.barrier())) return false;
+        if (f === 'read' && !(await client.barrier())) return false;
         const read = await client.getData(path);
-        if (read.type !== 'ok' || operation.f === 'read') return read.type === 'ok';
-        return (await client.setData(path, operation.value, read.value.stat.version)).type === 'ok';
+        if (read.type !== 'ok' || f === 'read') return read.type === 'ok';
+        return (await client.setData(path, value, read.value.stat.version)).type === 'ok';
       },
     };
   },

@@ -33,6 +33,8 @@ export const GUARANTEES = {
   'extra-watch-event': 'An event is sent only for a watch that is set, once for each change that fires it.',
   'mistyped-watch-event': 'An event names the kind of change that fired the watch.',
   'reordered-watch-event': 'Events arrive in the order in which their changes were committed.',
+
+  'two-lock-holders': 'Once a lock has passed on, no write of an earlier holder succeeds.',
 } as const;
 
 export type AnomalyType = keyof typeof GUARANTEES;

@@ -21,6 +21,3 @@ export const everyRunCheckers: Checker[] = [
   watchChecker,
   coverageChecker,
 ];
-
-/** The checkers that a workload can name. */
-export const workloadCheckers: Checker[] = [];

@@ -36,6 +36,8 @@ class LoadRunner {
   ) {
     this.startedAt = time.now();
     this.faults = new FaultRunner(run, time, load.nemeses);
+    const kinds = load.schedule?.operations ? [] : load.workload.generator(settingOf(run)).kinds;
+    for (const kind of kinds ?? []) this.tally[kind] = { tried: 0, succeeded: 0 };
   }
 
   tasks(): Promise<void>[] {

@@ -1,0 +1,60 @@
+import type { Checker, OperationCall } from '../../history/history.js';
+import { compareZxids, type Id } from '../../history/ids.js';
+import type { Anomaly } from '../../history/result.js';
+import { eventsOf, witnessOf } from '../witness.js';
+import { anomaly } from '../zookeeper/guarantees.js';
+
+/** An acquire or a write that succeeded. A write has the version that it gave the guarded node. */
+type Held = OperationCall & { value: { lock: string; session: Id; token: Id; version?: number } };
+
+const outranks = (a: Held, b: Held): boolean => compareZxids(a.value.token, b.value.token) > 0;
+
+/**
+ * A client may believe that it holds a lock long after it has lost it, and may learn of its turn too late. So only a
+ * write through the holder's own session proves a tenure: that must fail once the lock has passed on.
+ */
+export const lockChecker: Checker = {
+  name: 'lock',
+  check({ operations }) {
+    const held = operations.filter(({ workload, type }) => workload === 'lock' && type === 'ok') as Held[];
+    const anomalies = [...new Set(held.map(({ value }) => value.lock))].flatMap((lock) => {
+      const ofLock = held.filter(({ value }) => value.lock === lock);
+      const writes = ofLock.filter(({ f }) => f === 'write');
+      return overlapInTime(ofLock, writes) ?? overlapInWrites(writes) ?? [];
+    });
+    const tenures = new Set(held.map(({ value }) => `${value.lock} ${value.token}`)).size;
+    return { anomalies, figures: { tenures } };
+  },
+};
+
+/** A write that was sent when a later holder already had the lock. */
+function overlapInTime(held: Held[], writes: Held[]): Anomaly | undefined {
+  const acquires = held.filter(({ f }) => f === 'acquire').sort((a, b) => a.completed - b.completed);
+  let newest: Held | undefined;
+  let next = 0;
+  for (const write of writes) {
+    for (let acquire = acquires[next]; acquire && acquire.completed < write.invoked; acquire = acquires[++next]) {
+      if (!newest || outranks(acquire, newest)) newest = acquire;
+    }
+    if (newest && outranks(newest, write)) return overlap(write, newest, 'had acquired it');
+  }
+  return undefined;
+}
+
+/** In the guarded node's own order of writes, a token that falls or that passes to another session. */
+function overlapInWrites(writes: Held[]): Anomaly | undefined {
+  let previous: Held | undefined;
+  for (const write of writes.toSorted((a, b) => (a.value.version ?? 0) - (b.value.version ?? 0))) {
+    const isSameTenure = previous?.value.token === write.value.token && previous.value.session === write.value.session;
+    if (previous && !isSameTenure && !outranks(write, previous)) return overlap(write, previous, 'had written');
+    previous = write;
+  }
+  return undefined;
+}
+
+function overlap(write: Held, other: Held, deed: string): Anomaly {
+  const { lock, session, token } = write.value;
+  const message = `Session ${session} wrote as the holder of the ${lock} lock with token ${token}, after session ${other.value.session} ${deed} with token ${other.value.token}.`;
+  const operations = [other, write].map((call) => witnessOf(call, `${call.f} with token ${call.value.token}`));
+  return anomaly('two-lock-holders', message, eventsOf(operations), { kind: 'operations', operations });
+}

@@ -1,0 +1,23 @@
+import type { Client } from './client.js';
+
+/** Creates a persistent node unless it is there, with one try. Gives whether it is known to be there. */
+export async function ensureNode(client: Client, path: string, data = ''): Promise<boolean> {
+  const outcome = await client.create(path, data);
+  return outcome.type === 'ok' || outcome.error === 'NodeExists';
+}
+
+/**
+ * Deletes a node and all below it, with one try. Gives whether it is known to be gone. It lists a node only when that
+ * is not empty, so it can remove leaves that it may not read.
+ */
+export async function removeTree(client: Client, path: string): Promise<boolean> {
+  let outcome = await client.delete(path);
+  if (outcome.type !== 'ok' && outcome.error === 'NotEmpty') {
+    const listing = await client.getChildren(path);
+    for (const name of listing.type === 'ok' ? listing.value.children : []) {
+      await removeTree(client, `${path === '/' ? '' : path}/${name}`);
+    }
+    outcome = await client.delete(path);
+  }
+  return outcome.type === 'ok' || outcome.error === 'NoNode';
+}
