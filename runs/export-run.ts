@@ -47,7 +47,7 @@ function registerCalls(calls: readonly Call[]): TimedCall[] {
     const previous = previousCalls.get(call.process);
     previousCalls.set(call.process, call);
     if (call.f !== 'getData' && call.f !== 'setData') continue;
-    const [, name] = /^\/register\/(\d+)$/.exec(call.value.path) ?? [];
+    const [, name] = /^\/register\/\d+\/(\d+)$/.exec(call.value.path) ?? [];
     if (name === undefined) continue;
     const { process, type, invoked, invokedAt, completed, completedAt } = call;
     const common = { process, type, invoked, invokedAt, completed, completedAt, key: Number(name) };
