@@ -4,8 +4,9 @@ import type { Env } from './env.js';
 import type { Links } from './links/links.js';
 import { askDirectly } from './probe.js';
 import type { Recorder } from './recorder.js';
+import type { Roster } from './roster.js';
 import type { ActiveDiskRule, ClockSetting, DiskRule, Disks, RunningNode, Runtime } from './runtime.js';
-import type { Settings, Target } from './target.js';
+import type { NodeLayout, Settings, Target } from './target.js';
 import type { Time } from './time.js';
 import { Trouble } from './trouble.js';
 
@@ -20,6 +21,8 @@ export interface NodeSoftware {
 interface Member extends NodeSoftware {
   state: NodeState;
   role: Role;
+  /** Its release or its list of members has changed since it last started. */
+  isOutdated?: boolean;
   /** The present life, or the last. */
   life?: RunningNode;
   /** Resolves when the present life has ended and that is recorded. */
@@ -35,15 +38,20 @@ export interface ClusterParts extends NodeSoftware {
   runtime: Runtime;
   links: Links;
   recorder: Recorder;
-  nodes: readonly NodeId[];
+  roster: Roster;
+  /** Whether members change by `reconfig`, so that nodes keep their own lists. */
+  isDynamic: boolean;
 }
 
 const PROBE_PATIENCE_TICKS = 3;
+/** In syncLimits: longer than any fault lasts. */
+const FAULT_PATIENCE_LIMITS = 5;
 
 /** The nodes of a run. Everything that is done to one goes through here, and into the history. */
 export class Cluster {
   readonly links: Links;
   readonly timing: Timing;
+  readonly roster: Roster;
   private readonly members = new Map<NodeId, Member>();
   private readonly diskRules = new Set<ActiveDiskRule>();
   private readonly bentClocks = new Set<NodeId>();
@@ -51,15 +59,21 @@ export class Cluster {
   constructor(private readonly parts: ClusterParts) {
     const { target, settings } = parts;
     this.links = parts.links;
+    this.roster = parts.roster;
     this.timing = target.timing(settings);
-    for (const node of parts.nodes) {
+    for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
       this.members.set(node, { target, settings, state: 'down', role: 'none', down, crashRules: new Map() });
     }
   }
 
+  /** The present members, observers included. */
   get nodes(): NodeId[] {
-    return [...this.members.keys()];
+    return this.roster.members;
+  }
+
+  target(node: NodeId): Target {
+    return this.member(node).target;
   }
 
   state(node: NodeId): NodeState {
@@ -76,18 +90,16 @@ export class Cluster {
     return this.member(node).down;
   }
 
-  /** Launches a node that is down, and does not wait for it to serve. */
+  /** Launches a member that is down, and does not wait for it to serve. */
   async start(node: NodeId, changes: Partial<NodeSoftware> = {}): Promise<void> {
     const { runtime, recorder, time } = this.parts;
     const member = this.member(node);
     time.signal.throwIfAborted();
-    if (member.state !== 'down') return;
-    Object.assign(member, changes, { state: 'starting', endedBy: undefined });
+    if (member.state !== 'down' || !this.nodes.includes(node)) return;
+    Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
+    const { target } = member;
     try {
-      const others = this.nodes.filter((other) => other !== node);
-      const peers = await Promise.all(others.map((peer) => this.links.entrances(node, peer)));
-      const layout = { id: node, ...(await runtime.place(node)), peers, settings: member.settings };
-      member.life = await runtime.start(node, member.target.launch(layout));
+      member.life = await runtime.start(node, target.launch(await this.layoutOf(node)));
     } catch (error) {
       member.state = 'down';
       throw error;
@@ -95,7 +107,23 @@ export class Cluster {
     member.state = 'running';
     member.down = member.life.ended.then(() => this.recordEnd(node));
     this.links.route(node, member.life.dial);
-    recorder.note('node', { node, state: 'started', release: member.target.subject.name });
+    recorder.note('node', { node, state: 'started', release: target.subject.name });
+  }
+
+  /** Changes what a node runs from its next start on. With no changes, it just marks the node for `refresh`. */
+  install(node: NodeId, changes: Partial<NodeSoftware> = {}): void {
+    Object.assign(this.member(node), changes, { isOutdated: true });
+  }
+
+  /** Restarts a node to take up what was installed. One that a fault has paused or ended is left to that fault first. */
+  async refresh(node: NodeId): Promise<void> {
+    const member = this.member(node);
+    const { tickMs, syncLimit } = this.timing;
+    const patience = { everyMs: tickMs / 4, withinMs: FAULT_PATIENCE_LIMITS * syncLimit * tickMs };
+    await this.parts.time.poll(patience, () => !member.isOutdated || member.state === 'running');
+    if (!member.isOutdated) return;
+    await this.stop(node);
+    await this.start(node);
   }
 
   kill(node: NodeId): Promise<void> {
@@ -192,6 +220,25 @@ export class Cluster {
     const member = this.members.get(node);
     if (!member) throw new RangeError(`There is no node ${node}; the nodes are ${this.nodes.join(', ')}`);
     return member;
+  }
+
+  private async layoutOf(id: NodeId): Promise<NodeLayout> {
+    const { everyone, members, observers, joiner } = this.roster;
+    const { settings, life } = this.member(id);
+    const entrances = (nodes: readonly NodeId[]): Promise<NodeLayout['peers']> =>
+      Promise.all(nodes.filter((other) => other !== id).map((other) => this.links.entrances(id, other)));
+    const layout = {
+      id,
+      peers: await entrances(members),
+      observers,
+      settings,
+      ...(await this.parts.runtime.place(id)),
+    };
+    if (!this.parts.isDynamic) return layout;
+    // Until it is admitted, the list that a joiner hears of and stores lacks itself, and would stop it from starting.
+    const keepsItsList = life !== undefined && id !== joiner;
+    const spares = await entrances(everyone.filter((node) => !members.includes(node)));
+    return { ...layout, dynamic: { spares, keepsItsList } };
   }
 
   private disks(): Disks {

@@ -1,9 +1,8 @@
 import type { NodeId } from '../history/ids.js';
-import type { Timing } from '../history/notes.js';
-import type { Cluster } from './cluster.js';
+import type { Capability, Timing } from '../history/notes.js';
 import type { Random } from './random.js';
+import type { Run } from './runner/run.js';
 import type { Ability } from './runtime.js';
-import type { Time } from './time.js';
 
 /** Plain data that survives JSON, so that it can be stored, replayed and shrunk. */
 export interface Fault {
@@ -34,7 +33,9 @@ export interface Strike {
 export interface Nemesis<F extends Fault = Fault> {
   name: string;
   summary: string;
-  needs?: Ability[];
+  needs?: (Ability | Capability)[];
+  /** Leaves it out of `all`. */
+  onlyByName?: boolean;
   plan(context: FaultContext): F;
-  strike(fault: F, cluster: Cluster, time: Time): Promise<Strike>;
+  strike(fault: F, run: Run): Promise<Strike>;
 }

@@ -1,10 +1,18 @@
 import type { NodeId } from '../history/ids.js';
-import type { Capability, FileRole, Port, Role, Timing } from '../history/notes.js';
+import type { Capability, FileRole, Notes, Port, Role, Timing } from '../history/notes.js';
 import type { Plan } from '../history/plan.js';
+import type { Arguments } from '../history/requests.js';
 import type { Address } from './env.js';
 
 /** Keys and values of zoo.cfg. */
 export type Settings = Record<string, string>;
+
+/** Where one node must dial another. These are ports of the proxy, so they differ from node to node. */
+export interface Peer {
+  id: NodeId;
+  quorum: Address;
+  election: Address;
+}
 
 /** Where and how one node is to run. It is made anew for every start. */
 export interface NodeLayout {
@@ -13,8 +21,17 @@ export interface NodeLayout {
   folder: string;
   /** Where it must listen. */
   listen: Record<Port, Address>;
-  /** Where it must dial each other member. These are ports of the proxy, so they differ from node to node. */
-  peers: { id: NodeId; quorum: Address; election: Address }[];
+  /** The other members. */
+  peers: Peer[];
+  /** The members that do not vote, which may include this one. */
+  observers?: readonly NodeId[];
+  /** Given when members will change by `reconfig`. */
+  dynamic?: {
+    /** Nodes that may become members during this life. */
+    spares: Peer[];
+    /** The node has stored a list of its own, which must be left alone. */
+    keepsItsList: boolean;
+  };
   settings: Settings;
 }
 
@@ -50,4 +67,6 @@ export interface Target {
    * came back before the connection closed: the empty string if the node cannot be reached.
    */
   probe(ask: (text: string) => Promise<string>): Promise<Role>;
+  /** With the `reconfig` capability: who may send that request, and how it spells a list of members. */
+  reconfig?: { identity: Arguments<'addAuth'>; listOf(members: Notes['members']): string };
 }

@@ -15,7 +15,12 @@ export type Capability =
   /** Its nodes speak ZooKeeper's election and quorum packets to each other, so packet rules can read them. */
   | 'zab-packets'
   /** Its followers agree on an epoch (LEADERINFO, ACKEPOCH) and store it before they catch up. */
-  | 'epoch-handshake';
+  | 'epoch-handshake'
+  | 'observers'
+  /** A node can be restarted with another list of members. */
+  | 'membership'
+  /** The list of members can be changed by a request, with no restart. */
+  | 'reconfig';
 
 export interface Timing {
   tickMs: number;
@@ -43,6 +48,8 @@ export interface Notes {
   /** Opens every history. Capabilities are those that hold on every node for the whole run. */
   start: { capabilities: Capability[]; timing: Timing; nodes: NodeId[] };
   phase: { name: Phase };
+  /** The members from now on, noted as a change begins. Until the first such note, `start`'s nodes all vote. */
+  members: { voters: NodeId[]; observers: NodeId[] };
   /** Closes a history that was not cut short. */
   end: Record<never, never>;
   /** The run could not go on. */
@@ -51,7 +58,7 @@ export interface Notes {
   stall: { ms: number };
   /** At the end of the load: for each kind of operation in the workload, how often it was tried and did its job. */
   tally: { operations: Record<string, { tried: number; succeeded: number }>; nemeses: string[] };
-  /** A scenario's step, when it ends. Only an attempt may time out and let the scenario go on. */
+  /** A step of a scenario or of an upgrade, when it ends. Only an attempt may time out and let the scenario go on. */
   step: { name: string; outcome: 'done' | 'timed-out' | 'not-reached'; startedAt: number };
 
   /** A watch event, in its order of arrival among the replies of connection `process`. */
@@ -86,6 +93,8 @@ export interface Notes {
 
   /** With no fault in force, we waited for a node to take a write. `running` tells whether its process was alive. */
   recovery: { node: NodeId; serving: boolean; running: boolean; waitedMs: number; log?: string[] };
+  /** How many of the preloaded nodes, all acknowledged and never touched since, one replica has lost or altered. */
+  preload: { node: NodeId; written: number; lost: number; examples: string[] };
   /**
    * One replica's whole tree, read on `session` after a barrier at zxid `barrier`. The reads began after event
    * `after`. With `atRest`, every replica of this round gave the same tree twice running, so they can be compared.

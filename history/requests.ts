@@ -74,6 +74,7 @@ export interface Requests {
   addWatch: { args: { path: string; recursive: boolean }; result: Nothing };
   setWatches: { args: { since: Id } & WatchedPaths; result: Nothing };
   addAuth: { args: { scheme: string; credentials: string }; result: Nothing };
+  reconfig: { args: { members: string }; result: Nothing };
 }
 
 export type RequestName = keyof Requests;

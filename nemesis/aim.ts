@@ -27,19 +27,25 @@ export function planDuration({ random, timing, turn }: FaultContext): number {
     : random.magnitude(timing.tickMs / 2, givenUpMs);
 }
 
-/** All nodes, with the leader first. While nobody leads, the first in the order stands in. */
+/** The present members in this order. Those that joined after it was planned come first, so that they are struck too. */
+export function inOrder(order: NodeId[], { nodes }: Cluster): NodeId[] {
+  return nodes.toSorted((a, b) => order.indexOf(a) - order.indexOf(b));
+}
+
+/** All members, with the leader first. While nobody leads, the first in the order stands in. */
 export async function leaderFirst(order: NodeId[], cluster: Cluster, time: Time): Promise<NodeId[]> {
   const { tickMs } = cluster.timing;
   const patience = { everyMs: tickMs / 2, withinMs: LEADER_PATIENCE_TICKS * tickMs };
   const leader = await time.poll(patience, () => cluster.leader());
-  return leader === undefined ? order : [leader, ...order.filter((node) => node !== leader)];
+  return inOrder(order, cluster).sort((a, b) => Number(b === leader) - Number(a === leader));
 }
 
 /** The nodes that are aimed at, but for those that another fault has taken down or paused. */
 export async function resolveAim({ at, order }: Aim, cluster: Cluster, time: Time): Promise<NodeId[]> {
   const running = (nodes: NodeId[]): NodeId[] => nodes.filter((node) => cluster.state(node) === 'running');
-  if (at === 'all') return running(order);
-  if (at === 'minority') return running(order).slice(0, Math.max(1, (order.length - 1) >> 1));
+  const all = running(inOrder(order, cluster));
+  if (at === 'all') return all;
+  if (at === 'minority') return all.slice(0, Math.max(1, (cluster.roster.voters.length - 1) >> 1));
   const ranked = await leaderFirst(order, cluster, time);
   return running(at === 'leader' || ranked.length === 1 ? ranked : ranked.slice(1)).slice(0, 1);
 }

@@ -33,7 +33,7 @@ export const clock: Nemesis<Fault & { aim: Aim; setting: ClockSetting }> = {
     setting: planSetting(context),
     durationMs: planDuration(context),
   }),
-  async strike({ aim, setting }, cluster, time) {
+  async strike({ aim, setting }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     if (nodes.length === 0) return MISSED;
     for (const node of nodes) cluster.setClock(node, setting);

@@ -29,10 +29,10 @@ export const delay: Nemesis<Delay> = {
       durationMs: delayMs + random.integer(0.5 * givenUpMs, givenUpMs),
     };
   },
-  async strike({ aim, direction, clients, delayMs }, cluster, time) {
+  async strike({ aim, direction, clients, delayMs }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     if (nodes.length === 0) return MISSED;
-    const others = clients ? 'client' : cluster.nodes;
+    const others = clients ? 'client' : cluster.roster.everyone;
     const inward: PacketFilter = { from: others, to: nodes };
     const outward: PacketFilter = { from: nodes, to: others };
     const rule = cluster.links.delay({ in: inward, out: outward, both: [inward, outward] }[direction], delayMs);

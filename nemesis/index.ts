@@ -2,10 +2,11 @@ import type { Nemesis } from '../harness/nemesis.js';
 import { clock } from './clock.js';
 import { delay } from './delay.js';
 import { kill } from './kill.js';
+import { membership } from './membership.js';
 import { partition } from './partition.js';
 import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
 
-export const nemeses: Nemesis[] = [partition, pause, kill, restart, delay, clock, slowDisk, powerLoss];
+export const nemeses: Nemesis[] = [partition, pause, kill, restart, delay, clock, slowDisk, powerLoss, membership];

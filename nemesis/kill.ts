@@ -7,7 +7,7 @@ export const kill: Nemesis<Outage> = {
   summary: 'ends nodes with kill -9, and starts them again later',
   // Peers notice a death at once, so half the usual time is enough for an election.
   plan: (context) => ({ aim: planAim(context, ANYONE), durationMs: Math.round(planDuration(context) / 2) }),
-  async strike({ aim }, cluster, time) {
+  async strike({ aim }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     await Promise.all(nodes.map((node) => cluster.kill(node)));
     return outageOf(nodes, cluster, 'on SIGKILL');

@@ -2,7 +2,7 @@ import type { PacketFilter } from '../harness/links/packet.js';
 import type { Fault, Nemesis } from '../harness/nemesis.js';
 import type { NodeId } from '../history/ids.js';
 import type { Party } from '../history/notes.js';
-import { leaderFirst, planDuration } from './aim.js';
+import { inOrder, leaderFirst, planDuration } from './aim.js';
 
 const SHAPES = ['leader', 'one', 'halves', 'bridge', 'ring', 'one-way-in', 'one-way-out'] as const;
 export type Shape = (typeof SHAPES)[number];
@@ -45,6 +45,12 @@ export function blockedDirections(shape: Shape, nodes: NodeId[]): Direction[] {
   return oneWay(nodes, nodes).filter(([from, to]) => distance(from, to) > reach);
 }
 
+/** The nodes without which the rest are whole. In a bridge or a ring, none is clear of it. */
+function struckBy(shape: Shape, nodes: NodeId[]): NodeId[] {
+  if (shape === 'bridge' || shape === 'ring') return nodes;
+  return nodes.slice(0, shape === 'halves' ? Math.max(1, nodes.length >> 1) : 1);
+}
+
 export const partition: Nemesis<Partition> = {
   name: 'partition',
   summary: 'splits the network: one node, the leader, halves, a bridge, a ring or one way; silently or with resets',
@@ -55,14 +61,16 @@ export const partition: Nemesis<Partition> = {
     const silent = shape.startsWith('one-way') || random.chance(0.6);
     return { shape, order: random.shuffled(nodes), silent, durationMs: planDuration(context) };
   },
-  async strike({ shape, order, silent }, cluster, time) {
-    const nodes = shape === 'leader' ? await leaderFirst(order, cluster, time) : order;
+  async strike({ shape, order, silent }, { cluster, time }) {
+    const nodes = shape === 'leader' ? await leaderFirst(order, cluster, time) : inOrder(order, cluster);
     const directions = blockedDirections(shape, nodes);
-    const filters = directions.map(([from, to]): PacketFilter => ({ from, to }));
+    // A node that joins or leaves meanwhile shares the lot of the last one, or it would bridge the gap.
+    const others = cluster.roster.everyone.filter((node) => !nodes.includes(node));
+    const withOthers = (party: Party): Party[] => (party === nodes.at(-1) ? [party, ...others] : [party]);
+    const filters = directions.map(([from, to]): PacketFilter => ({ from: withOthers(from), to: withOthers(to) }));
     const rule = silent ? cluster.links.hold(filters) : cluster.links.refuse(filters);
-    const singledOut = shape === 'leader' || shape.startsWith('one');
     return {
-      nodes: singledOut ? nodes.slice(0, 1) : nodes.filter((node) => directions.some(([from]) => from === node)),
+      nodes: struckBy(shape, nodes),
       async heal() {
         rule.lift();
         const blocked = directions.map(([from, to]) => `${from}→${to}`).join(' ');

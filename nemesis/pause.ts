@@ -5,7 +5,7 @@ export const pause: Nemesis<Fault & { aim: Aim }> = {
   name: 'pause',
   summary: 'freezes nodes, as a long garbage collection does',
   plan: (context) => ({ aim: planAim(context, ANYONE), durationMs: planDuration(context) }),
-  async strike({ aim, durationMs }, cluster, time) {
+  async strike({ aim, durationMs }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     if (nodes.length === 0) return MISSED;
     await Promise.all(nodes.map((node) => cluster.pause(node)));

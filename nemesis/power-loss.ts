@@ -13,7 +13,7 @@ export const powerLoss: Nemesis<Outage> = {
     if (turn % 2 === 0) aim.at = 'all';
     return { aim, durationMs: random.magnitude(timing.tickMs / 2, 10 * timing.tickMs) };
   },
-  async strike({ aim }, cluster, time) {
+  async strike({ aim }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     const lostBytes = await cluster.cutPower(nodes);
     return outageOf(nodes, cluster, `in a power loss that took ${lostBytes} unsynced bytes`);

@@ -9,7 +9,7 @@ export const restart: Nemesis<Outage> = {
     aim: planAim(context, ANYONE),
     durationMs: context.random.integer(0, 2 * context.timing.tickMs),
   }),
-  async strike({ aim }, cluster, time) {
+  async strike({ aim }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     await Promise.all(nodes.map((node) => cluster.stop(node)));
     return outageOf(nodes, cluster, 'on request');

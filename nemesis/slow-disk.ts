@@ -16,7 +16,7 @@ export const slowDisk: Nemesis<Fault & { aim: Aim; operation: FileOperation; del
       durationMs: planDuration(context),
     };
   },
-  async strike({ aim, operation, delayMs }, cluster, time) {
+  async strike({ aim, operation, delayMs }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     if (nodes.length === 0) return MISSED;
     const rules = nodes.map((node) =>

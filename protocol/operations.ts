@@ -51,6 +51,8 @@ export interface Operations extends StepOperations {
   getAllChildrenNumber: { request: Path; reply: { count: number } };
   whoAmI: { request: Nothing; reply: { identities: Identity[] } };
   closeSession: { request: Nothing; reply: Nothing };
+  /** Only the form that gives the whole new list, whatever the present one is. */
+  reconfig: { request: { members: string }; reply: StepOperations['getData']['reply'] };
 }
 
 export type OperationName = keyof Operations;
@@ -195,6 +197,16 @@ const multi: CodecsOf<'multi'>['multi'] = {
 export const OPERATIONS: CodecsOf<OperationName> = {
   ...STEP_OPERATIONS,
   exists: { request: pathAndWatch, reply: stat },
+  reconfig: {
+    request: {
+      read(reader) {
+        const [, , members] = [reader.buffer(), reader.buffer(), reader.buffer(), reader.long()];
+        return { members: members?.toString() ?? '' };
+      },
+      write: (writer, { members }) => writer.buffer(null).buffer(null).string(members).long(-1n),
+    },
+    reply: STEP_OPERATIONS.getData.reply,
+  },
   getChildren2: {
     request: pathAndWatch,
     reply: {

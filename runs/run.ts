@@ -123,7 +123,7 @@ export function findWorkload(workload: string | Workload): Workload {
 export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
   const groups = [
     ...allNemeses.map((nemesis) => ({ name: nemesis.name, members: [nemesis] })),
-    { name: 'all', members: allNemeses },
+    { name: 'all', members: allNemeses.filter(({ onlyByName }) => !onlyByName) },
     { name: 'none', members: [] },
   ];
   const found = wanted.flatMap((nemesis) =>

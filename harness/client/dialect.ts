@@ -174,6 +174,7 @@ export class Dialect {
         nothing,
       );
     },
+    reconfig: ({ members }) => wire('reconfig', { members }, nothing),
     addAuth: ({ scheme, credentials }) => wire('auth', { scheme, credentials: Buffer.from(credentials) }, nothing),
   };
 }

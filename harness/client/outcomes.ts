@@ -3,7 +3,7 @@ import type { RequestName } from '../../history/requests.js';
 /** Ways for a request to end with no reply from the server. */
 export type Silence = 'NotSent' | 'ConnectionLoss' | 'Timeout';
 
-const WRITES = new Set<RequestName>(['connect', 'close', 'create', 'delete', 'setData', 'setAcl', 'multi']);
+const WRITES = new Set<RequestName>(['connect', 'close', 'create', 'delete', 'setData', 'setAcl', 'multi', 'reconfig']);
 
 /**
  * The replies that prove that a write had no effect. Any other code proves nothing: MarshallingError, for one, is

@@ -99,7 +99,7 @@ const votes = frames(MAX_VOTE_LENGTH, (reader) => {
   return { type: 'VOTE', zxid: formatId(zxid), detail: `for node ${leader} in round ${round}, while ${state}` };
 });
 
-function helloThenVotes(queue: ByteQueue): Taker {
+function helloThenVotes(queue: ByteQueue, keepsAddress: boolean): Taker {
   let takeVote: Taker | undefined;
   return () => {
     if (takeVote) return takeVote();
@@ -107,7 +107,10 @@ function helloThenVotes(queue: ByteQueue): Taker {
     if (!hello) return undefined;
     takeVote = votes(queue);
     // From 3.5 the handshake holds the sender's real address, which the peer would dial back around the proxy.
-    return { content: { type: 'HELLO' }, bytes: encodeElectionHandshake({ serverId: hello.serverId }) };
+    return {
+      content: { type: 'HELLO' },
+      bytes: encodeElectionHandshake(keepsAddress ? hello : { serverId: hello.serverId }),
+    };
   };
 }
 
@@ -141,10 +144,19 @@ function clientDecoders(): [Decoder, Decoder] {
   return [decoderOf(calls), decoderOf(replies)];
 }
 
+export interface DecoderOptions {
+  readsPeerPackets: boolean;
+  /** The addresses that nodes know are stand-ins, which lead through the proxy. A joiner must be able to tell its own. */
+  hasStandInAddresses?: boolean;
+}
+
 /** For a new connection: the decoder of what the dialling side sends, and that of what it gets. */
-export function decodersFor(port: Port, readsPeerPackets: boolean): [Decoder, Decoder] {
+export function decodersFor(
+  port: Port,
+  { readsPeerPackets, hasStandInAddresses = false }: DecoderOptions,
+): [Decoder, Decoder] {
   if (port === 'client') return clientDecoders();
   if (!readsPeerPackets) return [decoderOf(), decoderOf()];
   if (port === 'quorum') return [decoderOf(quorumPackets), decoderOf(quorumPackets)];
-  return [decoderOf(helloThenVotes), decoderOf(votes)];
+  return [decoderOf((queue) => helloThenVotes(queue, hasStandInAddresses)), decoderOf(votes)];
 }

@@ -2,20 +2,19 @@ import type { NodeId } from '../../history/ids.js';
 import type { Party, Port } from '../../history/notes.js';
 import type { Address, Env, Listener, Socket } from '../env.js';
 import type { Recorder } from '../recorder.js';
-import type { NodeLayout } from '../target.js';
-import { decodersFor } from './decoders.js';
+import type { Peer } from '../target.js';
+import { type DecoderOptions, decodersFor } from './decoders.js';
 import { describeFilters, matcherOf, type PacketFilters } from './packet.js';
 import { Relay, type RelayHost, type Route } from './relay.js';
 import { type Effect, Rule, Watch } from './rules.js';
 import { socketPair } from './socket-pair.js';
 import { type TraceLevel, tracePacket } from './trace.js';
 
-export interface LinksOptions {
+export interface LinksOptions extends DecoderOptions {
   env: Env;
   recorder: Recorder;
   /** Where the nodes can reach us. */
   host: string;
-  readsPeerPackets: boolean;
   trace: TraceLevel;
 }
 
@@ -94,7 +93,7 @@ export class Links {
   }
 
   /** The ports of ours that one node must dial to reach another. They stay the same for the whole run. */
-  async entrances(from: NodeId, to: NodeId): Promise<NodeLayout['peers'][number]> {
+  async entrances(from: NodeId, to: NodeId): Promise<Peer> {
     const { host } = this.options;
     const quorum = await this.entrance(host, { from, to, port: 'quorum' });
     return { id: to, quorum, election: await this.entrance(host, { from, to, port: 'election' }) };
@@ -130,7 +129,7 @@ export class Links {
   }
 
   private accept(route: Route, socket: Socket): void {
-    const relay = new Relay(route, decodersFor(route.port, this.options.readsPeerPackets), this.relayHost);
+    const relay = new Relay(route, decodersFor(route.port, this.options), this.relayHost);
     this.relays.add(relay);
     relay.accept(socket);
   }

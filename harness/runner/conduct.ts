@@ -1,11 +1,11 @@
 import type { Event } from '../../history/event.js';
-import type { NodeId } from '../../history/ids.js';
+import type { Capability } from '../../history/notes.js';
 import { Clients } from '../client/clients.js';
 import { Cluster } from '../cluster.js';
 import type { Env } from '../env.js';
 import { Links } from '../links/links.js';
-import type { TraceLevel } from '../links/trace.js';
 import { Recorder } from '../recorder.js';
+import { Roster } from '../roster.js';
 import type { Runtime } from '../runtime.js';
 import type { Settings, Target } from '../target.js';
 import { Time } from '../time.js';
@@ -18,22 +18,36 @@ export interface RunSetup {
   env: Env;
   runtime: Runtime;
   target: Target;
+  /** How many vote at first. */
   nodes: number;
+  observers?: number;
+  /** What holds for the whole run, where that is less than the first target offers. */
+  capabilities?: Capability[];
   settings: Settings;
   signal: AbortSignal;
   onEvent(event: Event): void;
 }
 
 const ROOT = '/zooquake';
+const SPARE_NODES = 3;
 
-function assemble(setup: RunSetup, trace: TraceLevel, time: Time): Run {
+function assemble(setup: RunSetup, { trace, changesMembers = false }: Driver, time: Time): Run {
   const { env, runtime, target, settings } = setup;
-  const { capabilities } = target;
+  const { capabilities = target.capabilities, nodes: voters, observers = 0 } = setup;
+  const isDynamic = changesMembers && capabilities.includes('reconfig');
   const recorder = new Recorder(env.clock, setup.onEvent);
   const readsPeerPackets = capabilities.includes('zab-packets');
-  const links = new Links({ env, recorder, host: runtime.proxyHost, readsPeerPackets, trace });
-  const nodes = Array.from({ length: setup.nodes }, (_, at): NodeId => at + 1);
-  const cluster = new Cluster({ env, time, runtime, links, recorder, nodes, target, settings });
+  const links = new Links({
+    env,
+    recorder,
+    host: runtime.proxyHost,
+    readsPeerPackets,
+    hasStandInAddresses: isDynamic,
+    trace,
+  });
+  const size = { voters, observers, spares: changesMembers ? SPARE_NODES : 0 };
+  const roster = new Roster(size, (members) => recorder.note('members', members));
+  const cluster = new Cluster({ env, time, runtime, links, recorder, roster, isDynamic, target, settings });
   const clients = new Clients({
     time,
     random: env.random.fork('clients'),
@@ -51,9 +65,11 @@ function assemble(setup: RunSetup, trace: TraceLevel, time: Time): Run {
  */
 export async function conduct(setup: RunSetup, driver: Driver): Promise<void> {
   await new Time(setup.env.clock, setup.signal).scope(async (time, stop) => {
-    const run = assemble(setup, driver.trace, time);
+    const run = assemble(setup, driver, time);
     const { recorder, cluster, clients } = run;
     recorder.note('start', { capabilities: [...run.capabilities], timing: cluster.timing, nodes: cluster.nodes });
+    const { voters, observers } = cluster.roster;
+    if (observers.length > 0) recorder.note('members', { voters: [...voters], observers: [...observers] });
     const monitors = Promise.all([noteStalls(run), watchRoles(run)].map((task) => time.untilStopped(task)));
     try {
       recorder.note('phase', { name: 'setup' });

@@ -54,14 +54,14 @@ export class FaultRunner {
   }
 
   private async inflict({ nemesis: f, fault: value }: ScheduledFault): Promise<void> {
-    const { recorder, cluster, time } = this.run;
+    const { recorder } = this.run;
     const nemesis = this.nemeses.find(({ name }) => name === f);
     if (!nemesis) throw new RangeError(`The schedule has a fault of ${f}, which is not among the run's nemeses`);
     const fault = value as Fault;
     const event = { kind: 'fault', process: 'nemesis', f, value } as const;
     const call = recorder.record({ ...event, type: 'invoke' });
     this.active++;
-    const strike: Strike = await nemesis.strike(fault, cluster, time);
+    const strike: Strike = await nemesis.strike(fault, this.run);
     await this.load.untilStopped(this.load.sleep(fault.durationMs));
     const { landed, evidence } = await strike.heal();
     this.active--;

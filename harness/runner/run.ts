@@ -21,5 +21,7 @@ export interface Run {
 /** What drives clients and faults: a workload with nemeses, or a scenario. It begins by forming the ensemble. */
 export interface Driver {
   trace: TraceLevel;
+  /** Whether it adds and removes nodes, which they must be configured for from the start. */
+  changesMembers?: boolean;
   drive(run: Run): Promise<void>;
 }

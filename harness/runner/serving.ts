@@ -8,7 +8,7 @@ const FORMATION_PATIENCE_MS = 60_000;
 const POLL_MS = 50;
 
 /** A node can claim a role before it takes writes. Opening a session is a write, so that is the test. */
-async function takesWrites({ cluster }: Run, client: Client, node: NodeId): Promise<boolean> {
+export async function takesWrites({ cluster }: Run, client: Client, node: NodeId): Promise<boolean> {
   if ((await cluster.role(node)) === 'none' || (await client.connect(node)).type !== 'ok') return false;
   return (await client.close()).type === 'ok';
 }
@@ -17,9 +17,11 @@ async function takesWrites({ cluster }: Run, client: Client, node: NodeId): Prom
 async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<boolean> {
   const { cluster, clients, time } = run;
   const client = clients.make('probe');
-  const isHopeless = (): boolean =>
-    cluster.state(node) === 'down' ||
-    2 * cluster.nodes.filter((other) => cluster.state(other) !== 'down').length <= cluster.nodes.length;
+  const isHopeless = (): boolean => {
+    const { voters } = cluster.roster;
+    const isUp = (some: NodeId): boolean => cluster.state(some) !== 'down';
+    return !isUp(node) || 2 * voters.filter(isUp).length <= voters.length;
+  };
   const outcome = await time.poll({ everyMs: POLL_MS, withinMs }, async () =>
     isHopeless() ? 'hopeless' : (await takesWrites(run, client, node)) && 'serving',
   );
@@ -51,12 +53,16 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   await client.close();
 }
 
+/** How long a node may take to serve again, with no fault in force. */
+export function recoveryPatienceMs({ cluster, formationMs = 0 }: Run): number {
+  // A node can lose a whole initLimit to a leader that has just gone, more than once.
+  return 4 * cluster.timing.initLimit * cluster.timing.tickMs + 5 * formationMs + 3000;
+}
+
 /** With no fault in force, waits for these nodes to take writes, and notes how each fared. Gives those that do. */
 export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeId[]> {
   const { cluster, time, recorder } = run;
-  const { initLimit, tickMs } = cluster.timing;
-  // A node can lose a whole initLimit to a leader that has just gone, more than once.
-  const withinMs = 4 * initLimit * tickMs + 5 * (run.formationMs ?? 0) + 3000;
+  const withinMs = recoveryPatienceMs(run);
   const startedAt = time.now();
   const waitFor = (some: readonly NodeId[]): Promise<{ node: NodeId; serving: boolean; waitedMs: number }[]> =>
     Promise.all(

@@ -53,6 +53,9 @@ export function capabilitiesOf(version: string): Capability[] {
     'sequence-counts-creates': within(version, '3.4.0'),
     'zab-packets': true,
     'epoch-handshake': within(version, '3.4.0'),
+    observers: true,
+    membership: true,
+    reconfig: within(version, '3.5.0'),
   };
   return (Object.keys(holds) as Capability[]).filter((capability) => holds[capability]);
 }

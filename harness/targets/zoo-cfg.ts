@@ -1,5 +1,7 @@
+import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
-import type { NodeLayout, Settings } from '../target.js';
+import type { Address } from '../env.js';
+import type { NodeLayout, Peer, Settings } from '../target.js';
 
 const RESERVED: [keys: RegExp, reason: string][] = [
   [/^(dataDir|dataLogDir|dynamicConfigFile|oraclePath)$/, "each node's files stay in the run's folder"],
@@ -28,19 +30,35 @@ function escaped(text: string, special: RegExp): string {
   return text.replace(special, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
+/** The value of a `server.N` key. */
+export function serverEntry(
+  { id, quorum, election, client }: Peer & { client?: Address },
+  observers: readonly NodeId[],
+): string {
+  const kind = observers.includes(id) ? ':observer' : '';
+  return `${quorum.host}:${quorum.port}:${election.port}${kind}${client ? `;${client.host}:${client.port}` : ''}`;
+}
+
 /** A node's zoo.cfg: the target's defaults, the run's settings over them, and the node's place in its ensemble. */
-export function zooCfg({ id, folder, listen, peers, settings }: NodeLayout, defaults: Settings = {}): string {
+export function zooCfg(
+  { id, folder, listen, peers, observers = [], settings }: NodeLayout,
+  defaults: Settings = {},
+  fixed: Settings = {},
+): string {
   checkSettings(settings);
-  const members = peers.length === 0 ? [] : [{ id, ...listen }, ...peers].sort((a, b) => a.id - b.id);
+  // A list names the clients' addresses of all members, or of none.
+  const self = { id, ...listen, client: peers.some((peer) => 'client' in peer) ? listen.client : undefined };
+  const members = peers.length === 0 ? [] : [self, ...peers].sort((a, b) => a.id - b.id);
   const all: Settings = {
     ...defaults,
     ...settings,
+    ...fixed,
     dataDir: `${folder}/data`,
     clientPortAddress: listen.client.host,
     clientPort: String(listen.client.port),
   };
-  for (const { id, quorum, election } of members)
-    all[`server.${id}`] = `${quorum.host}:${quorum.port}:${election.port}`;
+  if (observers.includes(id)) all.peerType = 'observer';
+  for (const member of members) all[`server.${member.id}`] = serverEntry(member, observers);
   return Object.entries(all)
     .map(([key, value]) => `${escaped(key, /[^\w.-]/g)}=${escaped(value, /[^ -[\]-~]/g)}\n`)
     .join('');

@@ -1,10 +1,9 @@
 import { delimiter } from 'node:path';
-import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
-import type { Address } from '../env.js';
 import { timingOf } from '../settings.js';
-import type { Launch, NodeLayout, Settings, Target } from '../target.js';
+import type { Launch, Settings, Target } from '../target.js';
 import type { Build } from './build.js';
+import { RECONFIG, RECONFIG_SETTINGS, withCommonList } from './common-list.js';
 import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
 import { capabilitiesOf, within } from './releases.js';
@@ -20,7 +19,6 @@ export interface Jvm {
 }
 
 const DAY_MS = 86_400_000;
-const FIRST_STAND_IN_PORT = 10_000;
 
 /** Releases ignore the keys that they do not know. */
 const DEFAULTS: Settings = {
@@ -71,25 +69,6 @@ function offsetToSafeDate(): number {
   return Math.round((Date.UTC(2013, 0, 1) - Date.now()) / DAY_MS) * DAY_MS;
 }
 
-/**
- * From 3.5.0 to 3.5.3 the leader's list of members replaces its followers' lists, so that they would dial around the
- * proxy. There all nodes get one list, of stand-in ports that each node's shim turns into its own addresses.
- */
-function withCommonList(layout: NodeLayout): { layout: NodeLayout; redirects: Launch['redirects'] } {
-  const redirects: Launch['redirects'] = [];
-  const standIn = (port: number, to: Address): Address => {
-    redirects.push({ port, to });
-    return { host: '127.0.0.1', port };
-  };
-  const standIns = (id: NodeId, real: Record<'quorum' | 'election', Address>) => ({
-    quorum: standIn(FIRST_STAND_IN_PORT + 2 * id, real.quorum),
-    election: standIn(FIRST_STAND_IN_PORT + 2 * id + 1, real.election),
-  });
-  const listen = { ...layout.listen, ...standIns(layout.id, layout.listen) };
-  const peers = layout.peers.map((peer) => ({ ...peer, ...standIns(peer.id, peer) }));
-  return { layout: { ...layout, listen, peers }, redirects };
-}
-
 export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm: Jvm): Target {
   checkJvmArgs(jvm.args);
   const isEarly = !within(version, '3.4.6');
@@ -104,9 +83,11 @@ export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm
       return timingOf(settings);
     },
     launch(given) {
-      const { layout, redirects } = sharesLeadersList ? withCommonList(given) : { layout: given };
+      const { dynamic } = given;
+      const { layout, redirects } = sharesLeadersList || dynamic ? withCommonList(given) : { layout: given };
+      const config = { 'zoo.cfg': zooCfg(layout, DEFAULTS, dynamic && RECONFIG_SETTINGS) };
       return {
-        files: { ...logging.files, 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
+        files: { ...logging.files, ...(dynamic?.keepsItsList ? {} : config), 'data/myid': `${layout.id}\n` },
         command: jvm.command,
         args: [
           ...jvmOptions(jvm.args),
@@ -126,5 +107,6 @@ export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm
       };
     },
     probe: probeWithSrvr,
+    reconfig: RECONFIG,
   };
 }

@@ -43,7 +43,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on a real ensemble', () => {
       expect(votesHeard()).not.toEqual([]);
 
       for (const silent of [true, false]) {
-        const strike = await partition.strike({ shape: 'one', order: [1, 2, 3], silent }, cluster, run.time);
+        const strike = await partition.strike({ shape: 'one', order: [1, 2, 3], silent }, run);
         await stage.step('it stops serving', () => stage.until(async () => (await cluster.role(1)) === 'none'));
         const before = votesHeard();
         const majority = await stage.step('the others go on', () => stage.session(2));

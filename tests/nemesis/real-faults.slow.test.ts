@@ -20,7 +20,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on ZooKeeper 3.9.6', () => 
         return Math.abs(Math.round(((await client.getData(path)).value.stat.ctime - Date.now()) / 60_000));
       };
       const fault = { aim: { at: 'leader', order: [1] }, setting: { offsetMs: 3_600_000 } };
-      const strike = await clock.strike(fault, stage.cluster, run.time);
+      const strike = await clock.strike(fault, run);
       expect(await minutesAhead('/bent')).toBe(60);
       await strike.heal();
       expect(await minutesAhead('/straight')).toBe(0);

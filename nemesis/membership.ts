@@ -1,0 +1,72 @@
+import type { Fault, Landing, Nemesis } from '../harness/nemesis.js';
+import { addVoter, removeVoter } from '../harness/runner/members.js';
+import type { Run } from '../harness/runner/run.js';
+import type { NodeId } from '../history/ids.js';
+import { leaderFirst } from './aim.js';
+
+const CHANGES = ['replace', 'add', 'remove'] as const;
+
+export interface MemberChange extends Fault {
+  change: (typeof CHANGES)[number];
+  leaver: 'leader' | 'follower';
+  order: NodeId[];
+}
+
+const FEWEST_VOTERS = 3;
+const DURATION_TICKS = 15;
+
+async function change({ change: wanted, leaver, order }: MemberChange, run: Run, struck: NodeId[]): Promise<Landing> {
+  const { cluster, time, capabilities } = run;
+  const { roster } = cluster;
+  const steps: string[] = [];
+  const outcome = (unconfirmed?: string): Landing => ({
+    landed: steps.length > 0,
+    evidence: [...steps, ...(unconfirmed ? [`could not ${unconfirmed}`] : [])].join(' and ') + how,
+  });
+  const how = capabilities.includes('reconfig') ? ', by reconfig' : ', by restarts';
+  // What would make the ensemble too small, or use up the last spare node, is a replacement instead.
+  const onlyAdds = wanted === 'add' && roster.everyone.length - cluster.nodes.length > 1;
+  const onlyRemoves = wanted === 'remove' && roster.voters.length > FEWEST_VOTERS;
+  const earlier = roster.voters;
+  if (!onlyRemoves) {
+    const { node, isConfirmed } = await addVoter(run);
+    struck.push(node);
+    if (!isConfirmed) return outcome(`add node ${node}`);
+    steps.push(`added node ${node}`);
+  }
+  if (!onlyAdds) {
+    const ranked = (await leaderFirst(order, cluster, time)).filter((node) => earlier.includes(node));
+    const node = ranked.at(leaver === 'leader' ? 0 : -1) as NodeId;
+    struck.push(node);
+    if (!(await removeVoter(run, node))) return outcome(`remove node ${node}`);
+    steps.push(`removed node ${node}`);
+  }
+  return outcome();
+}
+
+/** The runs in which a change is under way. It lasts as long as it must, so the next may fall due meanwhile. */
+const busy = new WeakSet<Run>();
+
+export const membership: Nemesis<MemberChange> = {
+  name: 'membership',
+  summary: 'adds, removes and replaces voters: by reconfig where the release has it, and otherwise by restarts',
+  needs: ['membership'],
+  // Nodes are configured differently for it, which a test of other faults should not have to accept.
+  onlyByName: true,
+  plan: ({ random, nodes, timing, turn }) => ({
+    change: CHANGES[turn] ?? random.pick(CHANGES),
+    leaver: turn === 0 ? 'leader' : random.pick(['leader', 'follower'] as const),
+    order: random.shuffled(nodes),
+    durationMs: DURATION_TICKS * timing.tickMs,
+  }),
+  async strike(fault, run) {
+    const nodes: NodeId[] = [];
+    if (busy.has(run) || run.cluster.roster.isChanging) {
+      return { nodes, heal: async () => ({ landed: false, evidence: 'the last change of members had not ended' }) };
+    }
+    busy.add(run);
+    const landing = await change(fault, run, nodes);
+    busy.delete(run);
+    return { nodes, heal: async () => landing };
+  },
+};
