@@ -32,6 +32,9 @@ const MAX_CREDENTIALS_LENGTH = 4096;
 /** A request that waits for its turn to be answered. */
 type Queued = { xid: number; bytes: number } & ({ write: WriteName } | { write?: undefined; answer(): void });
 
+const TYPICAL_NAME_BYTES = 32;
+const bulkOf = (node?: Znode): number => (node?.data?.length ?? 0) + TYPICAL_NAME_BYTES * (node?.children?.size ?? 0);
+
 /** What a connection is made of before it has a session. */
 export interface Line {
   channel: Channel;
@@ -129,7 +132,9 @@ export class Connection implements Asker {
     this.gateway.packets.sent++;
   }
 
+  /** One request is always let in, so that clients that pipeline cannot starve the others. */
   private hasRoom(): boolean {
+    if (this.queue.length === 0) return true;
     return this.queue.length < MAX_QUEUED.count && this.queuedBytes < MAX_QUEUED.bytes && this.gateway.hasRoomFor(this);
   }
 
@@ -142,7 +147,11 @@ export class Connection implements Asker {
     if (isRead(op)) {
       const request = OPERATIONS[op].request.read(reader);
       if (this.queue.length === 0) this.read(xid, op, request);
-      else this.enqueue({ xid, bytes: frame.length, answer: () => this.read(xid, op, request) });
+      else {
+        // Counting its likely reply keeps later writes back, which would force it out to a client that is behind.
+        const replyBytes = 'path' in request ? bulkOf(this.database.nodes.get(request.path)) : 0;
+        this.enqueue({ xid, bytes: frame.length + replyBytes, answer: () => this.read(xid, op, request) });
+      }
     } else if (isWrite(op)) {
       const body = frame.subarray(reader.offset);
       const write = readWrite(opcode, reader);

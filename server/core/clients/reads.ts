@@ -98,7 +98,8 @@ export const READS: { [Op in ReadName]: (asker: Asker, request: Request<Op>) => 
     let bytes = 0;
     for (const step of steps) {
       if (step.op !== 'getData' && step.op !== 'getChildren') return ERRORS.MarshallingError;
-      const reply = READS[step.op](asker, step);
+      // As in ZooKeeper, a step sets no watch, whatever it asks.
+      const reply = READS[step.op](asker, { path: step.path, watch: false });
       if (typeof reply === 'number') results.push({ op: 'error', error: reply });
       else {
         results.push({ op: step.op, ...reply } as StepResult);

@@ -79,27 +79,20 @@ export class Watches {
 
   /** Sets a client's watches again after a reconnect, or fires them for what it has missed since `since`. */
   restore(watcher: Watcher, watches: AllWatches, { nodes }: Database): void {
-    const settle = (path: string, kind: number, missed: number | false): void => {
-      if (missed) watcher.sendEvent(missed, path, -1n);
-      else this.add(watcher, path, kind);
+    const { NodeCreated, NodeDeleted, NodeDataChanged, NodeChildrenChanged } = EVENT_TYPES;
+    const settle = (paths: string[], kind: number, missed: (node: Znode | undefined) => number | false): void => {
+      for (const path of paths) {
+        const node = nodes.get(path);
+        const eventType = missed(node);
+        if (!eventType) this.add(watcher, path, kind);
+        else if (!node || watcher.mayRead(node)) watcher.sendEvent(eventType, path, -1n);
+      }
     };
-    for (const path of watches.data) {
-      const node = nodes.get(path);
-      settle(
-        path,
-        WATCH.data,
-        node ? node.mzxid > watches.since && EVENT_TYPES.NodeDataChanged : EVENT_TYPES.NodeDeleted,
-      );
-    }
-    for (const path of watches.exist) settle(path, WATCH.data, nodes.has(path) && EVENT_TYPES.NodeCreated);
-    for (const path of watches.child) {
-      const node = nodes.get(path);
-      settle(
-        path,
-        WATCH.child,
-        node ? node.pzxid > watches.since && EVENT_TYPES.NodeChildrenChanged : EVENT_TYPES.NodeDeleted,
-      );
-    }
+    settle(watches.data, WATCH.data, (node) => (node ? node.mzxid > watches.since && NodeDataChanged : NodeDeleted));
+    settle(watches.exist, WATCH.data, (node) => node !== undefined && NodeCreated);
+    settle(watches.child, WATCH.child, (node) =>
+      node ? node.pzxid > watches.since && NodeChildrenChanged : NodeDeleted,
+    );
     for (const path of watches.persistent) this.add(watcher, path, WATCH.persistent);
     for (const path of watches.recursive) this.add(watcher, path, WATCH.recursive);
   }
