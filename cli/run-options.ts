@@ -40,7 +40,7 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function addRunOptions(command: Command): Command {
-  return command
+  command
     .optionsGroup('What to test:')
     .option('--builtin', 'our own server')
     .option('--zookeeper <version>', 'a ZooKeeper release, fetched with Maven')
@@ -48,7 +48,14 @@ export function addRunOptions(command: Command): Command {
     .option('--image <name>', 'a container image with ZooKeeper in it')
     .option('--target <file>', 'a Target of your own')
     .option('--defect <name>', 'our own server, with a planted defect')
-    .option('--connect <host:port,...>', 'an ensemble that is already running', commaList)
+    .option('--connect <host:port,...>', 'an ensemble that is already running', commaList);
+  return addNodeOptions(command);
+}
+
+/** The same, for a command that chooses its own targets. */
+export function addNodeOptions(command: Command): Command {
+  return command
+    .optionsGroup('What to test:')
     .addOption(new Option('--runtime <name>', 'where nodes run').choices(['process', 'container', 'simulation']))
     .option('--set <key=value>', 'a key of zoo.cfg; may be repeated', repeated)
     .option('--jvm-arg <arg>', "an argument for each node's JVM; may be repeated", repeated)

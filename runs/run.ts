@@ -162,12 +162,22 @@ export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
   return zookeeper ? { kind: 'release', version: zookeeper } : { kind: 'builtin', defect };
 }
 
+/** The options given, with what the scenario asks for on that side beneath them. */
+export function scenarioRunOptions(scenario: LoadedScenario, options: ScenarioOptions): RunOptions {
+  const subject = options.control ? scenario.control : scenario.affected;
+  if (!subject) throw new InputError(`The scenario ${scenario.id} has no control.`, 'Leave out --control.');
+  return {
+    ...options,
+    target: options.target ?? choiceOf(subject),
+    settings: { ...scenario.settings, ...subject.settings, ...options.settings },
+    strict: options.strict || scenario.strict,
+  };
+}
+
 /** Runs one side of a scenario, and stores and judges the run. */
 export async function runScenario(scenario: LoadedScenario, options: ScenarioOptions = {}): Promise<FinishedRun> {
   const { id, file, title, link, account, anomaly: expectedAnomaly } = scenario;
   const { control = false } = options;
-  const subject = control ? scenario.control : scenario.affected;
-  if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
   const venture: Venture = {
     name: `The scenario ${id}`,
     nodes: scenario.nodes ?? 3,
@@ -176,11 +186,5 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
     drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
     driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless !== undefined }),
   };
-  const execution = await prepare(venture, {
-    ...options,
-    target: options.target ?? choiceOf(subject),
-    settings: { ...scenario.settings, ...subject.settings, ...options.settings },
-    strict: options.strict || scenario.strict,
-  });
-  return execute(execution);
+  return execute(await prepare(venture, scenarioRunOptions(scenario, options)));
 }

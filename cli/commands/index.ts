@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { registerBisect } from './bisect.js';
 import { registerCampaign } from './campaign.js';
 import { registerCheck } from './check.js';
 import { registerDoctor } from './doctor.js';
@@ -14,6 +15,7 @@ import { registerTest } from './test.js';
 export const commands: ((program: Command) => void)[] = [
   registerTest,
   registerReproduce,
+  registerBisect,
   registerServer,
   registerCampaign,
   registerReport,

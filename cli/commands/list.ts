@@ -8,14 +8,16 @@ const summaries = (items: readonly { name: string; summary: string }[]): Item[] 
 const LISTS: Record<string, () => Promise<Item[]>> = {
   workloads: async () => summaries((await import('../../workloads/index.js')).workloads),
   nemeses: async () => summaries((await import('../../nemesis/index.js')).nemeses),
-  scenarios: async () =>
-    (await import('../../scenarios/index.js')).scenarios.map(({ id, title, anomaly, affected, control }) => ({
-      name: id,
-      symptom: title,
-      anomaly,
-      affected: affected.zookeeper,
-      fixed: control?.zookeeper,
-    })),
+  scenarios: async () => {
+    const { describeFixes } = await import('../../runs/catalog/claims.js');
+    return (await import('../../scenarios/index.js')).scenarios.map((scenario) => ({
+      name: scenario.id,
+      symptom: scenario.title,
+      anomaly: scenario.anomaly,
+      affected: scenario.affected.zookeeper ?? scenario.affected.defect,
+      fixed: describeFixes(scenario),
+    }));
+  },
   models: async () => summaries((await import('../../checkers/models.js')).models),
   defects: async () => summaries((await import('../../server/defects/index.js')).defects),
   releases: async () => {

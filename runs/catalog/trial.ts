@@ -1,0 +1,75 @@
+// Asks whether one target has one bug, with as many runs as that takes.
+import { InputError } from '../../history/input-error.js';
+import { distinct } from '../../results/collections.js';
+import { NotApplicable } from '../run.js';
+import { type Symptoms, showsBug } from './claims.js';
+import type { StagedRun } from './staged-runs.js';
+
+export type TrialOutcome = 'reproduced' | 'not reproduced' | 'inconclusive' | 'not applicable';
+
+export interface Trial {
+  outcome: TrialOutcome;
+  runs: StagedRun[];
+  /** The run to look at. */
+  evidence?: StagedRun;
+  /** Why it is inconclusive or not applicable, or what else a run found. */
+  remark?: string;
+  /** Why a run could not be made. */
+  refusal?: InputError;
+}
+
+export interface TrialOptions {
+  /** How many valid runs it takes to say "not reproduced". */
+  passes: number;
+  /** Runs that were made before, and count. */
+  earlier?: readonly StagedRun[];
+  signal?: AbortSignal;
+}
+
+/** A run that settles nothing is made again, once. */
+const MOST_SPOILT_RUNS = 2;
+
+/** A finding in a run whose staging broke off is true, but may be of another bug. */
+export function reproduces(symptoms: Symptoms, run: StagedRun): boolean {
+  return run.isCarriedThrough && showsBug(symptoms, run.result);
+}
+
+function whySpoilt({ result, isCarriedThrough }: StagedRun): string {
+  const types = distinct(result.anomalies.map(({ type }) => type)).join(', ');
+  const doubt = result.doubts[0]?.cause ?? '';
+  if (types === '') return doubt;
+  return isCarriedThrough ? `A run found something else: ${types}.` : `${doubt} The run found ${types}.`;
+}
+
+/** One run that shows the bug is proof. A run that is not valid says nothing against it: the bug may be masked. */
+export async function tryBug(
+  symptoms: Symptoms,
+  makeRun: () => Promise<StagedRun>,
+  { passes, earlier = [], signal }: TrialOptions,
+): Promise<Trial> {
+  const runs = [...earlier];
+  for (;;) {
+    const proof = runs.find((run) => reproduces(symptoms, run));
+    if (proof) return { outcome: 'reproduced', runs, evidence: proof };
+
+    const spoilt = runs.filter(({ result }) => result.verdict !== 'valid');
+    const otherFinding = spoilt.find(({ result }) => result.verdict === 'invalid');
+    if (runs.length - spoilt.length >= passes) {
+      const evidence = otherFinding ?? runs.findLast(({ result }) => result.verdict === 'valid');
+      return { outcome: 'not reproduced', runs, evidence, remark: otherFinding && whySpoilt(otherFinding) };
+    }
+    const evidence = otherFinding ?? spoilt.at(-1);
+    const inconclusive = (remark?: string): Trial => ({ outcome: 'inconclusive', runs, evidence, remark });
+    if (signal?.aborted) return inconclusive('Interrupted.');
+    if (spoilt.length >= MOST_SPOILT_RUNS) return inconclusive(evidence && whySpoilt(evidence));
+
+    try {
+      runs.push(await makeRun());
+    } catch (error) {
+      if (signal?.aborted) continue;
+      if (error instanceof NotApplicable) return { outcome: 'not applicable', runs, remark: error.message };
+      if (error instanceof InputError) return { ...inconclusive(error.message), refusal: error };
+      throw error;
+    }
+  }
+}
