@@ -31,11 +31,19 @@ function findingLines(findings: readonly Anomaly[], prefix: string): string[] {
   const isFirst = (finding: Anomaly): boolean => findings.find(({ type }) => type === finding.type) === finding;
   const firsts = findings.filter(isFirst);
   const shown = [...firsts, ...findings.filter((f) => !isFirst(f))].slice(0, Math.max(SHOWN_FINDINGS, firsts.length));
-  const lines = shown.flatMap(({ type, message, evidence }) => [
-    `  ${prefix}${type}: ${message}`,
+  const lines = shown.flatMap(({ type, message, evidence, step }) => [
+    `  ${prefix}${type}: ${message}${step ? ` Seen at the step: ${step}.` : ''}`,
     ...(evidence?.kind === 'log' ? excerpt(evidence.lines) : []),
   ]);
   return shown.length < findings.length ? [...lines, `  and ${findings.length - shown.length} more`] : lines;
+}
+
+function availabilityLines({ availability = [] }: Result): string[] {
+  const [worst] = availability.toSorted((a, b) => b.unavailableMs - a.unavailableMs);
+  if (!worst) return [];
+  const lost = availability.reduce((sum, { sessionsLost }) => sum + sessionsLost, 0);
+  const outage = `writes stopped for at most ${(worst.unavailableMs / 1000).toFixed(1)} s at a time (${worst.name})`;
+  return [`  availability: ${worst.unavailableMs > 0 ? outage : 'writes never stopped'}; sessions lost: ${lost}`];
 }
 
 /** Where a result came from, and what else to tell a person about it. */
@@ -53,6 +61,7 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
     ...findingLines(result.notes, 'note: '),
     ...result.doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
     `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
+    ...availabilityLines(result),
     ...(report ? [`  report: ${report}`] : []),
     ...(origin.command ? [`  repeat: ${origin.command}`] : []),
   ];

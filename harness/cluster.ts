@@ -247,6 +247,7 @@ export class Cluster {
 
   private async end(node: NodeId, how: 'killed' | 'stopped'): Promise<void> {
     const member = this.member(node);
+    if (member.state === 'starting') await this.parts.time.poll({ everyMs: 5 }, () => this.state(node) !== 'starting');
     if (member.state === 'running' || member.state === 'paused') {
       member.state = 'ending';
       member.endedBy = how;

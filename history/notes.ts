@@ -59,7 +59,13 @@ export interface Notes {
   /** At the end of the load: for each kind of operation in the workload, how often it was tried and did its job. */
   tally: { operations: Record<string, { tried: number; succeeded: number }>; nemeses: string[] };
   /** A step of a scenario or of an upgrade, when it ends. Only an attempt may time out and let the scenario go on. */
-  step: { name: string; outcome: 'done' | 'timed-out' | 'not-reached'; startedAt: number };
+  step: {
+    name: string;
+    outcome: 'done' | 'timed-out' | 'not-reached';
+    startedAt: number;
+    /** The node that an upgrade restarts in this step. */
+    node?: NodeId;
+  };
 
   /** A watch event, in its order of arrival among the replies of connection `process`. */
   watch: { process: number; session: Id; event: WatchEventType; path: string; zxid?: Id };

@@ -18,6 +18,13 @@ const scheduleSchema = z.object({
   faults: z.array(z.object({ atMs: z.number(), nemesis: z.string(), fault: z.unknown() })),
 });
 
+/** What a target turned out to be: `name` is for people ("ZooKeeper 3.9.6"); `sha256` is by file name. */
+const subjectSchema = z.object({
+  name: z.string(),
+  version: z.string().optional(),
+  sha256: z.record(z.string(), z.string()),
+});
+
 const testSchema = z.object({
   kind: z.literal('test'),
   workload: z.string(),
@@ -27,6 +34,10 @@ const testSchema = z.object({
   rate: z.number().nonnegative(),
   timeLimitMs: z.number().positive(),
   schedule: scheduleSchema.optional(),
+  /** The release that the ensemble is rolled to, and back from. */
+  upgrade: subjectSchema.optional(),
+  preload: z.int().positive().optional(),
+  maxOutageMs: z.number().positive().optional(),
 });
 
 const scenarioSchema = z.object({
@@ -50,7 +61,9 @@ export const planSchema = z.object({
   seed: z.int().nonnegative(),
   target: targetSchema,
   runtime: z.enum(['process', 'container', 'simulation']),
+  /** How many vote at first. */
   nodes: z.int().positive(),
+  observers: z.int().positive().optional(),
   /** Keys of zoo.cfg, over our defaults. */
   settings: z.record(z.string(), z.string()),
   jvmArgs: z.array(z.string()),
@@ -58,8 +71,7 @@ export const planSchema = z.object({
   /** The checkers that judge this run besides those that judge every run. */
   checkers: z.array(z.string()),
   strict: z.boolean(),
-  /** What the target turned out to be: `name` is for people ("ZooKeeper 3.9.6"); `sha256` is by file name. */
-  subject: z.object({ name: z.string(), version: z.string().optional(), sha256: z.record(z.string(), z.string()) }),
+  subject: subjectSchema,
   /** The command line that repeats the run. */
   command: z.string(),
 });

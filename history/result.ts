@@ -35,6 +35,22 @@ export interface Anomaly {
   /** The indexes of the few events that prove it. */
   events: number[];
   evidence?: Evidence;
+  /** In an upgrade: the step in which the last of its evidence was seen. */
+  step?: string;
+}
+
+/** What a fault, or one restart of an upgrade, cost clients. */
+export interface Disruption {
+  /** The nemesis, or the step. */
+  name: string;
+  /** The index of its event. */
+  event: number;
+  atMs: number;
+  nodes: NodeId[];
+  /** For how long writes were tried and none was answered. */
+  unavailableMs: number;
+  /** Sessions that lost their connection, and that their clients then found expired. */
+  sessionsLost: number;
 }
 
 /** A reason why a run or a file proves less than it should. */
@@ -70,6 +86,8 @@ export interface Result {
   doubts: Doubt[];
   operations: OperationCounts;
   checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
+  /** For a test, in order of time. */
+  availability?: Disruption[];
 }
 
 /** A proven violation outranks every doubt. */

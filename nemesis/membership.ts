@@ -65,8 +65,9 @@ export const membership: Nemesis<MemberChange> = {
       return { nodes, heal: async () => ({ landed: false, evidence: 'the last change of members had not ended' }) };
     }
     busy.add(run);
-    const landing = await change(fault, run, nodes);
-    busy.delete(run);
-    return { nodes, heal: async () => landing };
+    const landing = change(fault, run, nodes).finally(() => busy.delete(run));
+    // A failure is met in `heal`, which may be called much later.
+    landing.catch(() => {});
+    return { nodes, heal: () => landing };
   },
 };

@@ -1,9 +1,11 @@
+import { disruptionsOf, outageChecker } from '../checkers/availability/index.js';
 import { judge } from '../checkers/judge.js';
 import { workloadCheckers } from '../checkers/workloads/index.js';
 import { everyRunCheckers } from '../checkers/zookeeper/index.js';
-import type { Checker, History } from '../history/history.js';
+import { preloadChecker } from '../checkers/zookeeper/preloaded.js';
+import { type Checker, type History, notesOf } from '../history/history.js';
 import type { Plan } from '../history/plan.js';
-import type { Result } from '../history/result.js';
+import type { Anomaly, Result } from '../history/result.js';
 import { readHistory, readPlan } from '../history/run-files.js';
 import { writeReport } from '../results/report/index.js';
 import { writeResult } from '../results/store.js';
@@ -18,12 +20,23 @@ function absent(name: string): Checker {
   return { name, check: () => ({ anomalies: [], doubts: [doubt] }) };
 }
 
-/** Of the plan, only the names of the checkers and `strict` reach the judging. */
+/** An upgrade's steps follow one another with no gap, and each is noted at its end. */
+function withStep(anomaly: Anomaly, history: History): Anomaly {
+  const seen = Math.max(...anomaly.events);
+  const step = notesOf(history, 'step').find(({ index, value }) => index >= seen || value.outcome === 'not-reached');
+  return { ...anomaly, step: step?.value.name ?? 'the final checks, after the rollback' };
+}
+
+/** Of the plan, only what chooses the checkers and their limits reaches the judging. */
 export function judgeRun(plan: Plan, history: History, ownCheckers: readonly Checker[] = []): Result {
   const known = [...ownCheckers, ...workloadCheckers];
   const named = plan.checkers.map((name) => known.find((checker) => checker.name === name) ?? absent(name));
+  const test = plan.drive.kind === 'test' ? plan.drive : undefined;
+  if (test?.preload) named.push(preloadChecker);
+  if (test?.maxOutageMs) named.push(outageChecker(test.maxOutageMs));
   const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict });
-  return { verdict, tested: describeRun(plan), ...rest };
+  if (test?.upgrade) rest.anomalies = rest.anomalies.map((anomaly) => withStep(anomaly, history));
+  return { verdict, tested: describeRun(plan), ...rest, ...(test && { availability: disruptionsOf(history) }) };
 }
 
 /** Judges a stored run, and writes its result and its report. */

@@ -6,8 +6,11 @@ type Unspelt = Omit<Plan, 'command'>;
 const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
 
 /** What a run tested, in one line. */
-export function describeRun({ subject, nodes, runtime, drive, settings, seed }: Plan): string {
-  const parts = [`${subject.name}, ${nodes} ${nodes === 1 ? 'node' : 'nodes'} ${RUNTIME_WORDS[runtime]}`];
+export function describeRun({ subject, nodes, observers, runtime, drive, settings, seed }: Plan): string {
+  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
+  const upgrade = drive.kind === 'test' && drive.upgrade ? ` to ${drive.upgrade.version} and back` : '';
+  const size = count(nodes, 'node') + (observers ? ` and ${count(observers, 'observer')}` : '');
+  const parts = [`${subject.name}${upgrade}, ${size} ${RUNTIME_WORDS[runtime]}`];
   if (drive.kind === 'scenario') return `${parts[0]}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, `nemeses ${drive.nemeses.join(', ') || 'none'}`);
   return [...parts, ...Object.entries(settings).map((entry) => entry.join('=')), `seed ${seed}`].join('; ');
@@ -34,7 +37,7 @@ function targetArguments(target: TargetChoice): string[] {
   }
 }
 
-function driveArguments({ drive, nodes, seed }: Unspelt): string[] {
+function driveArguments({ drive, nodes, observers, seed }: Unspelt): string[] {
   if (drive.kind === 'scenario') return drive.control ? ['--control'] : [];
   const { workload, concurrency, rate } = drive;
   const nemesis = drive.nemeses.join(',') || 'none';
@@ -42,12 +45,16 @@ function driveArguments({ drive, nodes, seed }: Unspelt): string[] {
     workload,
     nemesis,
     nodes,
+    observers,
+    'upgrade-to': drive.upgrade?.version,
+    preload: drive.preload,
+    'max-outage': drive.maxOutageMs && formatDuration(drive.maxOutageMs),
     concurrency,
     rate,
     'time-limit': formatDuration(drive.timeLimitMs),
     seed,
   };
-  return Object.entries(options).flatMap(([name, value]) => [`--${name}`, `${value}`]);
+  return Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, `${value}`]));
 }
 
 /** The command line that repeats a run, for a POSIX shell. */

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { conduct } from '../harness/runner/conduct.js';
 import type { Driver } from '../harness/runner/run.js';
@@ -8,6 +8,7 @@ import type { Target } from '../harness/target.js';
 import type { Event } from '../history/event.js';
 import { type Checker, type History, HistoryBuilder } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
+import type { Capability } from '../history/notes.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import { HistoryWriter, RUN_FILES } from '../history/run-files.js';
@@ -31,6 +32,8 @@ export interface Observer {
 export interface Execution {
   plan: Plan;
   target: Target;
+  /** Those that hold on every node for the whole run. */
+  capabilities: Capability[];
   driver: Driver;
   abilities: Ability[];
   ownCheckers: readonly Checker[];
@@ -40,9 +43,12 @@ export interface Execution {
 }
 
 function conductIn(world: World, execution: Execution, onEvent: (event: Event) => void): Promise<void> {
-  const { plan, target, driver, signal = new AbortController().signal } = execution;
+  const { plan, target, capabilities, driver, signal = new AbortController().signal } = execution;
   const settings = { ...DEFAULT_SETTINGS, ...plan.settings };
-  return conduct({ ...world, target, nodes: plan.nodes, settings, signal, onEvent }, driver);
+  return conduct(
+    { ...world, target, capabilities, nodes: plan.nodes, observers: plan.observers, settings, signal, onEvent },
+    driver,
+  );
 }
 
 async function record(folder: string, execution: Execution, onFirstNode: () => void): Promise<void> {
@@ -85,8 +91,9 @@ export async function execute(execution: Execution): Promise<FinishedRun> {
   }
   execution.observer?.onStatus?.('checking');
   const result = await checkRun(folder, execution.ownCheckers);
-  for (let node = 1; result.verdict === 'valid' && node <= plan.nodes; node++) {
-    rmSync(join(folder, RUN_FILES.nodes, `n${node}`, 'data'), { recursive: true, force: true });
+  const nodesFolder = join(folder, RUN_FILES.nodes);
+  for (const node of result.verdict === 'valid' && existsSync(nodesFolder) ? readdirSync(nodesFolder) : []) {
+    rmSync(join(nodesFolder, node, 'data'), { recursive: true, force: true });
   }
   return { folder, plan, result };
 }

@@ -6,7 +6,7 @@ import { scenarioDriver } from '../harness/runner/scripted.js';
 import type { Ability } from '../harness/runtime.js';
 import type { Subject } from '../harness/scenario.js';
 import { DEFAULT_SETTINGS } from '../harness/settings.js';
-import type { Settings } from '../harness/target.js';
+import type { Settings, Target } from '../harness/target.js';
 import type { Workload } from '../harness/workload.js';
 import type { Checker } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
@@ -19,6 +19,7 @@ import { type Execution, execute, type FinishedRun, type Observer } from './exec
 import { lookUp } from './lookup.js';
 import type { LoadedScenario } from './scenarios.js';
 import { resolveTarget, subjectOf } from './targets.js';
+import { upgradeTarget } from './upgrade-target.js';
 
 export interface RunOptions {
   /** For a test, by default our own server; for a scenario, the one that it names. */
@@ -44,7 +45,15 @@ export interface TestOptions extends RunOptions {
   workload?: string | Workload;
   /** `all` and `none` are names too. */
   nemeses?: (string | Nemesis)[];
+  /** How many vote. */
   nodes?: number;
+  observers?: number;
+  /** A release to roll the ensemble to under load, and back from. */
+  upgradeTo?: string;
+  /** How many nodes to put in the tree first. */
+  preload?: number;
+  /** Makes a longer gap in writes a finding, where a quorum was healthy. */
+  maxOutageMs?: number;
   concurrency?: number;
   /** Operations a second, over all clients; 0 for no limit. */
   rate?: number;
@@ -65,10 +74,12 @@ const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
 const WEEK_MS = 7 * 86_400_000;
 
 /** A test or a scenario, as far as the pipeline cares. */
-interface Venture extends Pick<Plan, 'drive' | 'nodes' | 'checkers'> {
+interface Venture extends Pick<Plan, 'drive' | 'nodes' | 'observers' | 'checkers'> {
   name: string;
   needs: (Capability | Ability)[];
-  driver: Driver;
+  upgradeTo?: string;
+  /** `upgrade` is what `upgradeTo` turned out to be. */
+  driver(upgrade?: Target): Driver;
 }
 
 function inRange(name: string, value: number, least: number, most: number): number {
@@ -86,15 +97,20 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
   const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
   const nodes = inRange('The number of nodes', venture.nodes, 1, 7);
   const progress = (text: string): void => observer?.onStatus?.(text);
-  const target = await resolveTarget(choice, { runtime, jvmArgs, signal, progress });
+  const targetOptions = { runtime, jvmArgs, signal, progress };
+  const target = await resolveTarget(choice, targetOptions);
+  const { upgradeTo, observers } = venture;
+  const upgrade =
+    upgradeTo === undefined ? undefined : await upgradeTarget(upgradeTo, { choice, target }, targetOptions);
+  const capabilities = target.capabilities.filter((capability) => upgrade?.capabilities.includes(capability) ?? true);
   // A target refuses bad settings here, before anything is started or stored.
   target.timing({ ...DEFAULT_SETTINGS, ...settings });
 
   const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
-  const lacking = venture.needs.filter((need) => ![...ABILITIES, ...target.capabilities].includes(need));
+  const lacking = venture.needs.filter((need) => ![...ABILITIES, ...capabilities].includes(need));
   if (lacking.length > 0) {
     throw new NotApplicable(
-      `${venture.name} needs ${lacking.join(' and ')}, which ${target.subject.name} lacks.`,
+      `${venture.name} needs ${lacking.join(' and ')}, which is not supported by ${[target, ...(upgrade ? [upgrade] : [])].map(({ subject }) => subject.name).join(' or ')}.`,
       'Choose another target.',
     );
   }
@@ -105,15 +121,26 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
     target: choice,
     runtime,
     nodes,
+    observers,
     settings,
     jvmArgs,
-    drive: venture.drive,
+    drive: { ...venture.drive, ...(upgrade && { upgrade: upgrade.subject }) },
     checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
     strict,
     subject: subjectOf(choice, target),
   };
   const plan = { ...unspelt, command: commandFor(unspelt) };
-  return { plan, target, driver: venture.driver, abilities, ownCheckers, store, signal, observer };
+  return {
+    plan,
+    target,
+    capabilities,
+    driver: venture.driver(upgrade),
+    abilities,
+    ownCheckers,
+    store,
+    signal,
+    observer,
+  };
 }
 
 export function findWorkload(workload: string | Workload): Workload {
@@ -136,19 +163,31 @@ export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
 export async function prepareTest(options: TestOptions, onOperation?: Load['onOperation']): Promise<Execution> {
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   const nemeses = findNemeses(options.nemeses ?? DEFAULT_NEMESES);
+  const { nodes = 3, maxOutageMs } = options;
   const load = {
     concurrency: inRange('The concurrency', options.concurrency ?? workload.concurrency ?? 10, 1, 1000),
     rate: inRange('The rate', options.rate ?? 300, 0, 1_000_000),
     timeLimitMs: inRange('The time limit, in milliseconds,', options.timeLimitMs ?? 30_000, 1, WEEK_MS),
     schedule: options.schedule,
+    preload: inRange('The number of preloaded nodes', options.preload ?? 0, 0, 10_000_000) || undefined,
+    maxOutageMs:
+      maxOutageMs === undefined ? undefined : inRange('The longest outage, in milliseconds,', maxOutageMs, 1, WEEK_MS),
   };
+  const observers = inRange('The number of observers', options.observers ?? 0, 0, 4) || undefined;
+  const needs = [...(workload.needs ?? []), ...nemeses.flatMap((nemesis) => nemesis.needs ?? [])];
+  if (observers) needs.push('observers');
+  if (nodes < 3 && (observers || needs.includes('membership'))) {
+    throw new InputError('Observers and changes of membership need at least 3 voters.', 'Give --nodes 3 or more.');
+  }
   const venture: Venture = {
-    name: `The ${workload.name} workload`,
-    nodes: options.nodes ?? 3,
-    needs: [...(workload.needs ?? []), ...nemeses.flatMap(({ needs }) => needs ?? [])],
+    name: `This test of the ${workload.name} workload`,
+    nodes,
+    observers,
+    needs,
+    upgradeTo: options.upgradeTo,
     checkers: workload.checkers ?? [],
     drive: { kind: 'test', workload: workload.name, nemeses: nemeses.map(({ name }) => name), ...load },
-    driver: loadDriver({ workload, nemeses, ...load, onOperation }),
+    driver: (upgradeTo) => loadDriver({ workload, nemeses, ...load, upgradeTo, onOperation }),
   };
   return prepare(venture, options);
 }
@@ -184,7 +223,7 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
     needs: scenario.needs ?? [],
     checkers: [],
     drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
-    driver: scenarioDriver(scenario, { harmless: control && scenario.control?.harmless !== undefined }),
+    driver: () => scenarioDriver(scenario, { harmless: control && scenario.control?.harmless !== undefined }),
   };
   return execute(await prepare(venture, scenarioRunOptions(scenario, options)));
 }

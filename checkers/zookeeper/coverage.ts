@@ -26,7 +26,7 @@ function interruptionsOf(history: History): Doubt[] {
   const steps = notesOf(history, 'step')
     .filter(({ value }) => value.outcome === 'not-reached')
     .map(({ value }) => ({
-      cause: `The step "${value.name}" was not reached, so the scenario was not played to its end.`,
+      cause: `The step "${value.name}" was not reached, so the run was not carried through.`,
       nextStep: "Repeat the run. If it stops at the same step, read the nodes' logs for what they did instead.",
     }));
   if (troubles.length + steps.length > 0 || notesOf(history, 'end').length > 0) return [...troubles, ...steps];
@@ -75,7 +75,10 @@ function idleNemesesOf(history: History): Doubt[] {
 
 function unreadReplicasOf(history: History): Doubt[] {
   const healed = notesOf(history, 'phase').find(({ value }) => value.name === 'heal')?.index ?? 0;
-  const nodes = notesOf(history, 'start').flatMap(({ value }) => value.nodes);
+  const members = notesOf(history, 'members').at(-1)?.value;
+  const nodes = members
+    ? [...members.voters, ...members.observers]
+    : notesOf(history, 'start').flatMap(({ value }) => value.nodes);
   const isWhole = roundsAtRest(history).some((round) =>
     nodes.every((node) => round.some(({ index, value }) => value.node === node && index > healed)),
   );

@@ -6,6 +6,8 @@ export const GUARANTEES = {
   'diverged-replica': 'Replicas that have applied the same transactions hold the same tree.',
   'failed-restart': 'A server whose disk is intact starts again after any crash.',
   'no-recovery': 'Once every fault is healed, every server takes writes again.',
+  'long-outage':
+    'While a quorum is healthy, writes are never unavailable for longer than the limit that was asked for.',
 
   'zxid-order': 'Each write has a zxid of its own, above every zxid that was reported before the write was sent.',
   'reordered-request': 'The requests of one connection take effect, and are answered, in the order of sending.',

@@ -15,12 +15,31 @@ interface TestFlags extends RunFlags {
   seed?: number;
   repeat: number;
   strict?: boolean;
+  upgradeTo?: string;
+  observers?: number;
+  preload?: number;
+  maxOutage?: number;
 }
 
 async function test(flags: TestFlags): Promise<void> {
   const { workload, nemesis: nemeses, nodes, concurrency, rate, timeLimit: timeLimitMs, strict, json } = flags;
+  const { upgradeTo, observers, preload, maxOutage: maxOutageMs } = flags;
   const signal = interruptSignal();
-  const options = { ...runOptionsOf(flags), workload, nemeses, nodes, concurrency, rate, timeLimitMs, strict, signal };
+  const options = {
+    ...runOptionsOf(flags),
+    workload,
+    nemeses,
+    nodes,
+    concurrency,
+    rate,
+    timeLimitMs,
+    upgradeTo,
+    observers,
+    preload,
+    maxOutageMs,
+    strict,
+    signal,
+  };
   const { freshSeed, runTest } = await import('../../runs/run.js');
   const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
   const firstSeed = flags.seed ?? freshSeed();
@@ -43,6 +62,11 @@ export function registerTest(program: Command): void {
     .option('--time-limit <time>', 'how long the load lasts (default: 30s)', parseDuration)
     .option('--seed <n>', 'decides the operations and the faults (default: a fresh one)', wholeNumber)
     .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
-    .option('--strict', "count ZooKeeper's documented limits as findings");
+    .option('--strict', "count ZooKeeper's documented limits as findings")
+    .optionsGroup("An operator's changes:")
+    .option('--upgrade-to <version>', 'roll the ensemble to this release under load, and back')
+    .option('--observers <n>', 'add this many nodes that do not vote, up to 4', wholeNumber)
+    .option('--preload <n>', 'put this many nodes in the tree first', wholeNumber)
+    .option('--max-outage <time>', 'make a longer gap in writes a finding, if a quorum was healthy', parseDuration);
   addRunOptions(command).action(test);
 }

@@ -22,29 +22,17 @@ export interface ClientsParts {
 export class Clients {
   private readonly clients = new Set<Client>();
   private readonly sessions = new Map<Id, Session>();
-  private readonly host: ClientHost;
+  private readonly hosts = new Map<string, ClientHost>();
   private made = 0;
   private connections = 0;
 
-  constructor(private readonly parts: ClientsParts) {
-    const { time, recorder, cluster, capabilities } = parts;
-    const dialect = new Dialect(parts.root);
-    this.host = {
-      time,
-      capabilities,
-      timing: cluster.timing,
-      nodes: () => cluster.nodes,
-      remember: (session) => this.sessions.set(session.id, session),
-      open: (node, listeners) => {
-        const socket = cluster.links.connectClient(node);
-        const process = this.connections++;
-        return new Connection({ clock: time.clock, recorder, dialect, process, node, socket, ...listeners });
-      },
-    };
-  }
+  constructor(private readonly parts: ClientsParts) {}
 
-  make(name: string): Client {
-    const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), this.host);
+  /** Checkers know only the run's own root, so a client with another must leave its reads and writes unrecorded. */
+  make(name: string, root: string = this.parts.root): Client {
+    const host = this.hosts.get(root) ?? this.hostFor(root);
+    this.hosts.set(root, host);
+    const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), host);
     this.clients.add(client);
     return client;
   }
@@ -57,7 +45,7 @@ export class Clients {
   /** Closes each session that a client still holds, with one try for a connection where it has none. */
   async closeAll(): Promise<void> {
     const closing = [...this.clients].map(async (client) => {
-      if (client.session && client.node === undefined) await client.resume(this.host.nodes()[0] as number);
+      if (client.session && client.node === undefined) await client.resume(this.parts.cluster.nodes[0] as number);
       if (client.node !== undefined) await client.close();
       client.abandon();
     });
@@ -66,5 +54,22 @@ export class Clients {
 
   abandonAll(): void {
     for (const client of this.clients) client.abandon();
+  }
+
+  private hostFor(root: string): ClientHost {
+    const { time, recorder, cluster, capabilities } = this.parts;
+    const dialect = new Dialect(root);
+    return {
+      time,
+      capabilities,
+      timing: cluster.timing,
+      nodes: () => cluster.nodes,
+      remember: (session) => this.sessions.set(session.id, session),
+      open: (node, listeners) => {
+        const socket = cluster.links.connectClient(node);
+        const process = this.connections++;
+        return new Connection({ clock: time.clock, recorder, dialect, process, node, socket, ...listeners });
+      },
+    };
   }
 }

@@ -35,7 +35,7 @@ export interface ConnectionParts {
 export interface CallOptions {
   /** With no reply by then, the connection is dropped. */
   patienceMs: number;
-  /** Keeps a read out of the history, when the caller records what it read in another form. */
+  /** Keeps a request out of the history, when the caller records its outcome in another form. */
   unrecorded?: boolean;
 }
 

@@ -1,5 +1,6 @@
 import type { NodeId } from '../../history/ids.js';
 import { awaitExpiry } from './expiry.js';
+import { auditPreload } from './preload.js';
 import { recordReplicas } from './replicas.js';
 import type { Run } from './run.js';
 import { recover } from './serving.js';
@@ -39,7 +40,9 @@ export async function conclude(run: Run): Promise<void> {
 
   recorder.note('phase', { name: 'final' });
   await recordReplicas(run, serving, 'final', FINAL_PATIENCE_TICKS * tickMs);
+  await auditPreload(run, serving);
   if (serving.length < cluster.nodes.length) return;
   const restarted = await restartEach(run);
   if (restarted.length > 0) await recordReplicas(run, restarted, 'restarted', FINAL_PATIENCE_TICKS * tickMs);
+  await auditPreload(run, restarted);
 }

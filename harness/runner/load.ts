@@ -2,18 +2,24 @@ import type { Notes } from '../../history/notes.js';
 import type { Schedule, TestDrive } from '../../history/plan.js';
 import { type Generator, scheduled, stagger } from '../generators.js';
 import type { Nemesis } from '../nemesis.js';
+import type { Target } from '../target.js';
 import type { Time } from '../time.js';
 import type { Operation, Setting, Workload } from '../workload.js';
 import { FaultRunner, planFaults } from './faults.js';
+import { preload } from './preload.js';
+import { pulse } from './pulse.js';
 import { recordReplicas } from './replicas.js';
 import type { Driver, Run } from './run.js';
 import { form } from './serving.js';
+import { Upgrade } from './upgrade.js';
 
 export type ScheduledOperation = NonNullable<Schedule['operations']>[number];
 
-export interface Load extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule'> {
+export interface Load
+  extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule' | 'preload' | 'maxOutageMs'> {
   workload: Workload;
   nemeses: readonly Nemesis[];
+  upgradeTo?: Target;
   /** Hears of each operation as it starts, in the form in which a schedule would replay it. */
   onOperation?(operation: ScheduledOperation): void;
 }
@@ -28,7 +34,7 @@ class LoadRunner {
   /** Workers wait for this before each operation. */
   private quietPoint?: Promise<void>;
 
-  /** `time` stops at the time limit. */
+  /** `time` stops when the load is over. */
   constructor(
     private readonly run: Run,
     private readonly load: Load,
@@ -42,12 +48,21 @@ class LoadRunner {
 
   tasks(): Promise<void>[] {
     const { random, cluster } = this.run;
-    const { nemeses, timeLimitMs, schedule, concurrency } = this.load;
+    const { nemeses, timeLimitMs, schedule, concurrency, maxOutageMs } = this.load;
     const { timing, nodes } = cluster;
     const faults =
       schedule?.faults ?? planFaults(nemeses, { random: random.fork('faults'), timing, nodes, timeLimitMs });
     const workers = Array.from({ length: concurrency }, (_, worker) => this.work(worker));
-    return [...workers, this.faults.play(faults), this.compareAtQuietPoints()];
+    const pulses = maxOutageMs ? cluster.roster.everyone.map((node) => pulse(this.run, node, this.time)) : [];
+    return [...workers, ...pulses, this.faults.play(faults), this.compareAtQuietPoints()];
+  }
+
+  /** Resolves when the load has lasted as long as it should. */
+  runItsCourse(): Promise<void> {
+    const { timeLimitMs, upgradeTo } = this.load;
+    if (!upgradeTo) return this.time.sleep(timeLimitMs);
+    const around = { timeLimitMs, hasFault: () => this.faults.active > 0, compare: () => this.compare() };
+    return new Upgrade(this.run, around).perform(upgradeTo);
   }
 
   private elapsed(): number {
@@ -105,10 +120,15 @@ class LoadRunner {
         if (this.faults.active > 0) return false;
         return !(await Promise.all(cluster.nodes.map((node) => cluster.role(node)))).includes('none');
       });
-      this.quietPoint = recordReplicas(run, cluster.nodes, 'quiet', tickMs);
-      await this.quietPoint;
-      this.quietPoint = undefined;
+      await this.compare();
     }
+  }
+
+  private async compare(): Promise<void> {
+    const { cluster } = this.run;
+    this.quietPoint ??= recordReplicas(this.run, cluster.nodes, 'quiet', cluster.timing.tickMs);
+    await this.quietPoint;
+    this.quietPoint = undefined;
   }
 }
 
@@ -120,16 +140,18 @@ function settingOf({ capabilities, cluster }: Run): Setting {
 export function loadDriver(load: Load): Driver {
   return {
     trace: 'moments',
+    changesMembers: load.nemeses.some(({ needs }) => needs?.includes('membership')),
     async drive(run) {
       const { recorder, cluster, clients } = run;
       await form(run, cluster.nodes);
+      if (load.preload) await preload(run, load.preload);
       const client = clients.make('setup');
       await load.workload.setUp?.(client, settingOf(run));
 
       recorder.note('phase', { name: 'load' });
       const tally = await run.time.scope(async (time, stop) => {
         const runner = new LoadRunner(run, load, time);
-        const tasks = [...runner.tasks(), time.sleep(load.timeLimitMs).then(stop)];
+        const tasks = [...runner.tasks(), runner.runItsCourse().then(stop)];
         await Promise.all(tasks.map((task) => time.untilStopped(task)));
         return runner.tally;
       });

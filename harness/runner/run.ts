@@ -16,6 +16,8 @@ export interface Run {
   capabilities: readonly Capability[];
   /** Once the ensemble has formed, how long that took: a measure of this machine, which scales later patience. */
   formationMs?: number;
+  /** How many nodes were put in the tree before the load. */
+  preloaded?: number;
 }
 
 /** What drives clients and faults: a workload with nemeses, or a scenario. It begins by forming the ensemble. */
