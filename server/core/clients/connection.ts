@@ -149,7 +149,7 @@ export class Connection implements Asker {
       if (this.queue.length === 0) this.read(xid, op, request);
       else {
         // Counting its likely reply keeps later writes back, which would force it out to a client that is behind.
-        const replyBytes = 'path' in request ? bulkOf(this.database.nodes.get(request.path)) : 0;
+        const replyBytes = 'path' in request ? bulkOf(this.database.nodes.get(String(request.path))) : 0;
         this.enqueue({ xid, bytes: frame.length + replyBytes, answer: () => this.read(xid, op, request) });
       }
     } else if (isWrite(op)) {
