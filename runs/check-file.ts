@@ -4,8 +4,8 @@ import { type ModelFindings, type ModelSettings, models, type NamedModel } from 
 import { InputError } from '../history/input-error.js';
 import { UnfitCall } from '../history/jepsen/call.js';
 import { HistoryFile } from '../history/jepsen/history-file.js';
+import { withKeys } from '../history/jepsen/keys.js';
 import { chunksOf } from '../history/jepsen/source.js';
-import { withoutTuples } from '../history/jepsen/tuples.js';
 import { type Anomaly, type Result, verdictOf } from '../history/result.js';
 
 export interface FileOptions extends ModelSettings, Partial<Limits> {
@@ -57,7 +57,7 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
   let isKeyed = false;
   let findings: ModelFindings;
   try {
-    const plain = withoutTuples(allCalls, options.independent);
+    const plain = withKeys(allCalls, options.independent);
     isKeyed = plain.isKeyed;
     const checkAll =
       isKeyed && !model.partitions ? (await import('../checkers/generic/by-key.js')).byKey(check) : check;

@@ -42,8 +42,9 @@ const ours = rows.filter(({ model }) => models.some(({ name }) => name === model
 
 const batches = new Map();
 for (const row of ours) {
-  const consistency = row.consistency_model === '-' ? '' : ` --consistency ${row.consistency_model}`;
-  const flags = `--model ${row.model}${consistency}`;
+  const consistency = row.consistency_model === '-' ? '' : `\t--consistency\t${row.consistency_model}`;
+  const initial = row.model === 'multi-register' ? `\t--initial\t${row.initial_value}` : '';
+  const flags = `--model\t${row.model}${consistency}${initial}`;
   batches.set(flags, [...(batches.get(flags) ?? []), row]);
 }
 
@@ -53,7 +54,7 @@ for (const [flags, batch] of batches) {
   const files = batch.map(({ file }) => join(folder, file));
   const { stdout } = spawnSync(
     process.execPath,
-    [CLI, 'check', ...files, ...flags.split(' '), '--json', '--out', reports],
+    [CLI, 'check', ...files, ...flags.split('\t'), '--json', '--out', reports],
     {
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'inherit'],

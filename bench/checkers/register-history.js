@@ -2,7 +2,7 @@ import { seededRandom } from './random.js';
 
 /**
  * The events of clients that read, write and compare-and-set one correct register. Each call is invoked, takes effect
- * and completes at three separate random moments. About `crashes` writes time out, and half of those take effect.
+ * and completes at three separate random moments. Exactly `crashes` writes time out, and half of those try to take effect.
  *
  * A `violation` comes after the share `at` of the operations, once all clients are idle:
  * - `fresh`: write a, write b, read a, in two values that are used nowhere else.
@@ -15,15 +15,17 @@ export function* registerHistory({ operations, clients, crashes = 0, values = 5,
   const timedOutInto = new Array(values).fill(0);
   let register = null;
   let started = 0;
+  let crashesLeft = crashes;
 
   function* step(worker, mayStart) {
     const { call, process } = worker;
     if (!call) {
       if (!mayStart) return;
-      started++;
-      const f = random.pick(['read', 'write', 'cas']);
+      const timesOut = random.chance(crashesLeft / (operations - started++));
+      if (timesOut) crashesLeft--;
+      const f = random.pick(timesOut ? ['write', 'cas'] : ['read', 'write', 'cas']);
       const value = { read: null, write: random.below(values), cas: [random.below(values), random.below(values)] }[f];
-      worker.call = { f, value, timesOut: f !== 'read' && random.chance((1.5 * crashes) / operations) };
+      worker.call = { f, value, timesOut };
       yield { process, type: 'invoke', f, value };
     } else if (!call.type) {
       const written = call.f === 'cas' ? call.value[1] : call.value;

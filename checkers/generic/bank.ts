@@ -2,7 +2,7 @@ import type { JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
 import { show } from '../fingerprint.js';
-import { foreignCall, misshapenCall, Tally } from './calls.js';
+import { foreignCall, misshapenCall, NO_READ, Tally } from './calls.js';
 
 export interface BankOptions {
   /** The money in the bank. Without it, the first read sets the total. */
@@ -24,6 +24,7 @@ const GUARANTEES = {
 export function checkBank(calls: Iterable<JepsenCall>, options: BankOptions = {}): Findings {
   const tally = new Tally(GUARANTEES);
   let total = options.total;
+  let hasRead = false;
   let firstRead: JepsenCall[] = [];
   return tally.findings(options.budget ?? new Budget(), (budget) => {
     for (const call of calls) {
@@ -33,6 +34,7 @@ export function checkBank(calls: Iterable<JepsenCall>, options: BankOptions = {}
       const balances = balancesOf(call);
       budget.spend(balances.length);
       tally.count('reads');
+      hasRead = true;
       let sum = 0;
       for (const [account, balance] of balances) {
         const message = (): string => `Process ${call.process} read ${show(balance)} in account ${account}.`;
@@ -49,6 +51,7 @@ export function checkBank(calls: Iterable<JepsenCall>, options: BankOptions = {}
         () => `Process ${call.process} read a total of ${sum}, but ${expected}.`,
       );
     }
+    return hasRead ? undefined : NO_READ;
   });
 }
 

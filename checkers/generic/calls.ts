@@ -17,6 +17,8 @@ export function misshapenInput(call: JepsenCall, expected: string): UnfitCall {
   return misshapenCall({ ...call, type: 'info' }, expected);
 }
 
+export const NO_READ = 'No read succeeded.';
+
 /** The part of a simple checker that they all share: one example of each anomaly, its count, and the budget. */
 export class Tally {
   private readonly anomalies: Anomaly[] = [];
@@ -37,17 +39,12 @@ export class Tally {
     this.anomalies.push({ type, message: message(), guarantee, events: eventsOf(operations), evidence });
   }
 
-  /** Runs a check that counts its `reads`: without any, nothing was seen that could have been wrong. */
-  findings(budget: Budget, check: (budget: Budget) => void): Findings {
+  /** Runs a check that counts its `reads`, and that says what it missed if it saw too little to prove anything. */
+  findings(budget: Budget, check: (budget: Budget) => string | undefined): Findings {
     const doubts: Doubt[] = [];
     try {
-      check(budget);
-      if (!this.figures.reads) {
-        doubts.push({
-          cause: 'No read succeeded.',
-          nextStep: 'End the history with a read, once the faults are healed.',
-        });
-      }
+      const cause = check(budget);
+      if (cause) doubts.push({ cause, nextStep: 'End the history with a read, once the faults are healed.' });
     } catch (error) {
       if (!(error instanceof BudgetSpent)) throw error;
       doubts.push(error.doubt(`every read but ${this.figures.reads ?? 0}`));

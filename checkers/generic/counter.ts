@@ -2,7 +2,7 @@ import type { JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
 import { countBelow } from '../sorted.js';
-import { foreignCall, misshapenCall, misshapenInput, Tally } from './calls.js';
+import { foreignCall, misshapenCall, misshapenInput, NO_READ, Tally } from './calls.js';
 
 const GUARANTEES = {
   'counter-out-of-bounds':
@@ -24,6 +24,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
     const begun: Change[] = [];
     const acknowledged: Change[] = [];
     const reads: JepsenCall[] = [];
+    let hasLostReads = false;
     for (const call of calls) {
       budget.spend();
       if (call.f === 'add') {
@@ -34,7 +35,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
       else if (call.type === 'ok') {
         if (!Number.isSafeInteger(call.value ?? 0)) throw misshapenCall(call, 'a whole number');
         reads.push(call);
-      }
+      } else hasLostReads = true;
     }
 
     const [mayRise, mayFall] = [sumBefore(begun, Math.max), sumBefore(begun, Math.min)];
@@ -53,6 +54,8 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
         () => `Process ${read.process} read ${value}, but the counter held ${bounds}.`,
       );
     }
+    // A history of adds alone claims nothing about the count. One whose reads all failed has missed its point.
+    return hasLostReads && reads.length === 0 ? NO_READ : undefined;
   });
 }
 

@@ -1,5 +1,5 @@
 import { InputError } from '../../history/input-error.js';
-import { type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
+import type { JepsenCall } from '../../history/jepsen/call.js';
 import { fingerprint, show } from '../fingerprint.js';
 import type { Model, Operation } from '../linearizability/index.js';
 
@@ -21,15 +21,9 @@ export function* operationsOf<Action extends { key?: Key }>(
   { actionOf }: Pick<JepsenObject<unknown, Action>, 'actionOf'>,
   calls: Iterable<JepsenCall>,
 ): Generator<Operation<Action>> {
-  let hasKeys: boolean | undefined;
   for (const call of calls) {
     const { process, type, invoked, completed } = call;
-    const key = keyOf(call);
-    hasKeys ??= key !== undefined;
-    if (hasKeys !== (key !== undefined)) {
-      throw new UnfitCall(invoked, 'some operations have a :key and some have none.', 'Give each operation its key.');
-    }
-    yield { process, type, invoked, completed, action: actionOf(call, key) };
+    yield { process, type, invoked, completed, action: actionOf(call, keyOf(call)) };
   }
 }
 

@@ -2,7 +2,7 @@ import { bestValue, type JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
 import { type Identity, identityOf, showIdentity } from '../fingerprint.js';
-import { foreignCall, misshapenCall, Tally } from './calls.js';
+import { foreignCall, misshapenCall, NO_READ, Tally } from './calls.js';
 
 const GUARANTEES = {
   'lost-element': 'An element whose add was acknowledged stays in the set.',
@@ -32,25 +32,38 @@ export function checkSet(calls: Iterable<JepsenCall>, options: { budget?: Budget
     }
 
     reads.sort((a, b) => b.invoked - a.invoked);
+    const [last] = reads;
+    if (!last) return NO_READ;
+    const owed = checkLastRead(tally, last, adds);
     for (const read of reads) {
-      const copies = new Map<Identity, number>();
-      for (const element of elementsOf(read).map(identityOf)) copies.set(element, (copies.get(element) ?? 0) + 1);
-      for (const [element, count] of copies) {
+      for (const [element, count] of copiesIn(read)) {
         budget.spend();
         checkPresent(tally, read, element, count, adds.get(element) ?? []);
       }
-      if (tally.count('reads') > 1) continue;
-      for (const [element, attempts] of adds) {
-        const add = attempts.find(({ type, completed }) => type === 'ok' && completed < read.invoked);
-        if (!add || copies.has(element)) continue;
-        tally.report(
-          'lost-element',
-          [add, read],
-          () => `${showIdentity(element)} was added, but the last read lacks it.`,
-        );
-      }
+      tally.count('reads');
     }
+    return owed > 0 ? undefined : 'No add was acknowledged before the last read began.';
   });
+}
+
+function copiesIn(read: JepsenCall): Map<Identity, number> {
+  const copies = new Map<Identity, number>();
+  for (const element of elementsOf(read).map(identityOf)) copies.set(element, (copies.get(element) ?? 0) + 1);
+  return copies;
+}
+
+/** Returns how many elements the read had to hold. */
+function checkLastRead(tally: Tally, read: JepsenCall, adds: Map<Identity, JepsenCall[]>): number {
+  const copies = copiesIn(read);
+  let owed = 0;
+  for (const [element, attempts] of adds) {
+    const add = attempts.find(({ type, completed }) => type === 'ok' && completed < read.invoked);
+    if (!add) continue;
+    owed++;
+    if (copies.has(element)) continue;
+    tally.report('lost-element', [add, read], () => `${showIdentity(element)} was added, but the last read lacks it.`);
+  }
+  return owed;
 }
 
 function elementsOf(read: JepsenCall): unknown[] {

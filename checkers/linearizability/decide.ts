@@ -1,23 +1,33 @@
 import { BudgetSpent } from '../budget.js';
-import { dive, type Search } from './dive.js';
+import { dive, type Front, type Search, WORK_PER_TURN } from './dive.js';
 import type { Effort, Problem } from './explorer.js';
+import { pooledByResult } from './spares.js';
 import { type Impasse, sweep } from './sweep.js';
+import { windowAround } from './window.js';
 
 export type Decision = 'linearizable' | Impasse;
 
 /** Each tier ends with a proof, or with nothing once it knows that it will find none. */
-export type Tier = (problem: Problem) => Search<Decision | undefined>;
+export type Tier = (problem: Problem, front: Front) => Search<Decision | undefined>;
 
 function thrifty(width: number): Effort {
   return { width, excess: 'drop', reach: width + 1 };
 }
 
-export const diveForWitness: Tier = function* (problem) {
-  for (let width = 1; ; width *= 2) {
-    const { succeeded, isExact } = yield* dive(problem, thrifty(width));
-    if (succeeded) return 'linearizable';
-    // The sweep will come to the same end, and can explain it.
-    if (isExact) return undefined;
+function generous(width: number): Effort {
+  return { width, excess: 'merge', reach: Infinity };
+}
+
+export const diveForWitness: Tier = function* (problem, front) {
+  try {
+    for (let width = 1; ; width *= 2) {
+      const { succeeded, isExact } = yield* dive(problem, thrifty(width), front);
+      if (succeeded) return 'linearizable';
+      // A sweep will come to the same end, and can explain it.
+      if (isExact) return undefined;
+    }
+  } finally {
+    front.isFinal = true;
   }
 };
 
@@ -34,30 +44,58 @@ export const sweepForWitness: Tier = function* (problem) {
 /** Fails only if the history does, and is exact once it is wide enough, so it always ends with a proof. */
 export const sweepForImpasse: Tier = function* (problem) {
   for (let width = 1; ; width *= 4) {
-    const { impasse, isExact } = yield* sweep(problem, { width, excess: 'merge', reach: Infinity });
+    const { impasse, isExact } = yield* sweep(problem, generous(width));
     if (impasse) return impasse;
     if (isExact) return 'linearizable';
   }
 };
 
-/** The work that an easy history takes a dive, for each operation. The other tiers wait that long. */
-const HEAD_START = 12;
+/** Most violations are local. This sweeps ever longer windows around the place where the dive is stuck. */
+export const sweepNearFront: Tier = function* (problem, front) {
+  const pooled = pooledByResult(problem.timeline);
+  const relaxations = pooled.pools < problem.spares.pools ? [{ ...problem, spares: pooled }, problem] : [problem];
+  function* refute(level: number): Search<Impasse | undefined> {
+    for (let distance = 1, isWhole = false; !isWhole; ) {
+      const window = windowAround(problem, level, distance);
+      isWhole = window.anchor === undefined;
+      // Another tier sweeps the whole problem as it is.
+      for (const relaxed of isWhole ? relaxations.slice(0, -1) : relaxations) {
+        const { impasse } = yield* sweep(relaxed, generous(1), window);
+        if (impasse) return impasse;
+      }
+      distance = 4 * (level - (window.anchor ?? 0));
+    }
+    return undefined;
+  }
+  for (let level = -1; level < front.level || !front.isFinal; yield WORK_PER_TURN) {
+    if (level === front.level) continue;
+    level = front.level;
+    const search = refute(level);
+    for (let turn = search.next(); level === front.level; turn = search.next()) {
+      if (!turn.done) yield turn.value;
+      else if (turn.value) return turn.value;
+      else break;
+    }
+  }
+  return undefined;
+};
+
+const TIERS = [diveForWitness, sweepNearFront, sweepForImpasse, sweepForWitness];
 
 /** No one search is quick on all histories, so they take turns until one has a proof. */
 export function* decide(problem: Problem): Search<Decision> {
   if (problem.timeline.levels === 0) return 'linearizable';
-  const runners = [
-    { search: diveForWitness(problem), work: -HEAD_START * problem.timeline.levels },
-    { search: sweepForImpasse(problem), work: 0 },
-    { search: sweepForWitness(problem), work: 0 },
-  ];
+  const front: Front = { level: 0, isFinal: false };
+  const runners = TIERS.map((tier) => ({ search: tier(problem, front), work: 0 }));
   let spent: BudgetSpent | undefined;
   while (runners.length > 0) {
     const runner = runners.reduce((least, other) => (other.work < least.work ? other : least));
     try {
+      const reached = front.level;
       const turn = runner.search.next();
       if (!turn.done) {
-        runner.work += turn.value;
+        // A turn that breaks new ground is free, so an easy history takes the dive alone.
+        if (front.level === reached) runner.work += turn.value;
         yield turn.value;
         continue;
       }

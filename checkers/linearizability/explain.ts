@@ -25,7 +25,7 @@ export function explain<State, Action>(
     return witnessOf(operation, shorten(model.describeAction?.(operation.action) ?? show(operation.action)));
   };
   const unplaceable = witness(impasse.level);
-  const pins = new Set([...contextOf(problem, impasse), ...neededOperations(problem, impasse).slice(-MOST_PINS)]);
+  const pins = new Set([...contextOf(problem, impasse), ...neededOperations(impasse).slice(-MOST_PINS)]);
   const pinning = Array.from(pins, witness).sort((a, b) => a.invoked - b.invoked);
   const possibleStates = impasse.states
     .slice(0, MOST_STATES)
@@ -47,13 +47,13 @@ export function explain<State, Action>(
 }
 
 /** The recent operations without which there would be no impasse: it stays even if all the others are waived. */
-function neededOperations(problem: Problem, { level, checkpoint, effort }: Impasse): number[] {
-  const firstLevel = checkpoint.cells[LEVEL] as number;
+function neededOperations({ problem, level, window, effort }: Impasse): number[] {
+  const firstLevel = window.from.cells[LEVEL] as number;
   const candidates = Array.from({ length: level - firstLevel }, (_, index) => firstLevel + index);
   let work = 0;
-  let waived = new Set<number>();
+  let { waived } = window;
   const staysStuck = (trial: Set<number>): boolean => {
-    const search = sweep(problem, effort, { from: checkpoint, lastLevel: level, waived: trial });
+    const search = sweep(problem, effort, { ...window, waived: trial });
     while (work < WORK_TO_SHRINK) {
       const turn = search.next();
       if (turn.done) return turn.value.impasse !== undefined;
@@ -70,7 +70,7 @@ function neededOperations(problem: Problem, { level, checkpoint, effort }: Impas
     }
   };
   try {
-    waiveWhatCanBe(candidates);
+    waiveWhatCanBe(candidates.filter((operation) => operation !== window.anchor && !waived.has(operation)));
   } catch (error) {
     if (!(error instanceof BudgetSpent)) throw error;
   }

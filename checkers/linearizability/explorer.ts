@@ -1,4 +1,5 @@
 import type { Budget } from '../budget.js';
+import type { Agenda } from './agenda.js';
 import { ConfigurationSet, Layout, LEVEL, PLACED, STATE, type Tolerance } from './configurations.js';
 import { type Machine, NONE } from './machine.js';
 import { type SpareClass, type Spares, type Usage, useOneMore } from './spares.js';
@@ -14,17 +15,6 @@ export interface Problem<State = unknown, Action = unknown> {
 export interface Effort extends Tolerance {
   /** How many indeterminate operations may take effect between two returns. */
   reach: number;
-}
-
-/** The configurations of one level that are still to be explored, from those that have used least. */
-export class Agenda {
-  readonly entries: number[] = [];
-  // Each entry passes three cursors in turn. The cheapest kind of move is tried on all before the next kind on any.
-  finishing = 0;
-  placing = 0;
-  borrowing = 0;
-
-  constructor(readonly level: number) {}
 }
 
 /** The moves from a configuration: place a pending write, use an indeterminate one, or let the level's operation return. */
@@ -44,7 +34,10 @@ export class Explorer {
   private readonly borrowed: number[] = [];
   /** By configuration: whether it ends in an indeterminate operation that nothing has seen, so that an overwrite would waste it. */
   private readonly unseen: boolean[] = [];
-  private readonly classesAtHand: number[] = [];
+  /** The pending writes that the configuration in hand could place, and the states that they would leave. */
+  private readonly atHand: number[] = [];
+  private readonly statesAtHand: number[] = [];
+  private countAtHand = 0;
   private readonly deadEnds = new Map<number, boolean>();
   private moves = 0;
   private charged = 0;
@@ -75,27 +68,27 @@ export class Explorer {
   }
 
   /** The least size of usage that the agenda's next steps can add: -1 if that is no more than it has. */
-  nextUsageSize({ entries, placing, borrowing }: Agenda): number {
-    if (placing < entries.length) return -1;
-    return borrowing < entries.length ? this.seen.usageOf(entries[borrowing] as number).size + 1 : Infinity;
+  nextUsageSize({ entries, end, placing, borrowing }: Agenda): number {
+    if (placing < end) return -1;
+    return borrowing < end ? this.seen.usageOf(entries[borrowing] as number).size + 1 : Infinity;
   }
 
   /** Takes one small step. When that gets past the level's return, the draft holds a configuration of the next. */
   step(agenda: Agenda): 'passed' | 'busy' | 'exhausted' {
-    const { entries } = agenda;
+    const { entries, end } = agenda;
     this.moves++;
     this.problem.budget.spend(this.work - this.charged);
     this.charged = this.work;
     this.moveTo(agenda.level);
-    if (agenda.finishing < 2 * entries.length) {
+    if (agenda.finishing < 2 * end) {
       // An entry can pass in two ways: as it is, and by placing the operation now.
       const turn = agenda.finishing++;
       const index = entries[turn >> 1] as number;
       if (this.seen.isDominated(index)) return 'busy';
       return (turn & 1 ? this.passAsItIs(index) : this.passByPlacing(index)) ? 'passed' : 'busy';
     }
-    if (agenda.borrowing === entries.length) return 'exhausted';
-    const isPlacing = agenda.placing < entries.length;
+    if (agenda.borrowing === end) return 'exhausted';
+    const isPlacing = agenda.placing < end;
     const index = entries[isPlacing ? agenda.placing++ : agenda.borrowing++] as number;
     if (this.seen.isDominated(index) || this.isDone(index, agenda.level)) return 'busy';
     if (isPlacing) this.placePending(agenda, index);
@@ -160,8 +153,9 @@ export class Explorer {
   }
 
   private placePending(agenda: Agenda, index: number): void {
-    const atHand = this.writesAtHand(index);
-    for (const operation of atHand) {
+    this.findWritesAtHand(index);
+    for (let at = 0; at < this.countAtHand; at++) {
+      const operation = this.atHand[at] as number;
       if (operation === agenda.level || !this.apply(index, operation)) continue;
       this.mark(this.machine.effects[operation] === 'update' ? PLACED : this.layout.spent, operation);
       this.settleReads();
@@ -169,20 +163,30 @@ export class Explorer {
     }
   }
 
-  /** The pending writes that could be placed. Of those with the same action, the one that returns first goes first. */
-  private writesAtHand(index: number): number[] {
-    const atHand: number[] = [];
-    const classes = this.classesAtHand;
-    classes.length = 0;
+  /** Of the writes with the same action, the one that returns first goes first. */
+  private findWritesAtHand(index: number): void {
+    const before = this.seen.stateOf(index);
+    this.countAtHand = 0;
     for (const operation of this.pending.writes) {
-      if (this.isDone(index, operation)) continue;
-      // An operation that is waived cannot stand in for one that is not.
-      const actionClass = this.waived?.has(operation) ? NONE : this.machine.classOf(operation);
-      if (actionClass !== NONE && classes.includes(actionClass)) continue;
-      classes.push(actionClass);
-      atHand.push(operation);
+      const state = this.isDone(index, operation) ? NONE : this.machine.next(before, operation);
+      if (state === NONE || this.hasTwinAtHand(operation, state)) continue;
+      this.atHand[this.countAtHand] = operation;
+      this.statesAtHand[this.countAtHand++] = state;
     }
-    return atHand;
+  }
+
+  /** States are compared first, since that is much cheaper than comparing actions. */
+  private hasTwinAtHand(operation: number, state: number): boolean {
+    const { machine, atHand, statesAtHand, countAtHand } = this;
+    if (countAtHand > 64) this.problem.budget.spend(countAtHand >> 6);
+    for (let at = 0; at < countAtHand; at++) {
+      if (statesAtHand[at] !== state) continue;
+      const other = atHand[at] as number;
+      // A write that is waived and one that is not cannot stand in for each other.
+      if (this.waived?.has(other) || this.waived?.has(operation)) continue;
+      if (machine.classOf(other) === machine.classOf(operation)) return true;
+    }
+    return false;
   }
 
   private borrow(agenda: Agenda, index: number): void {
@@ -193,7 +197,7 @@ export class Explorer {
       this.seen.isExact = false;
       return;
     }
-    this.writesAtHand(index);
+    this.findWritesAtHand(index);
     if (!this.unseen[index]) this.borrowFrom(spares.overwrites, agenda, index);
     this.borrowFrom(spares.updatesIn(this.seen.stateOf(index), agenda.level), agenda, index);
   }
@@ -201,13 +205,14 @@ export class Explorer {
   private borrowFrom(classes: readonly SpareClass[], agenda: Agenda, index: number): void {
     const { machine, seen } = this;
     for (const spareClass of classes) {
-      const { operation, levels } = spareClass;
-      if ((levels[0] as number) > agenda.level) return;
+      const { operation, since, pool } = spareClass;
+      if (since > agenda.level) return;
       this.moves++;
+      const state = machine.next(seen.stateOf(index), operation);
       // A pending write with the same action can go first, and leave the indeterminate one for later.
-      if (this.classesAtHand.includes(machine.classOf(operation))) continue;
-      if (machine.effects[operation] === 'overwrite' && this.isDeadEnd(machine.next(0, operation))) continue;
-      const usage = useOneMore(seen.usageOf(index), spareClass, agenda.level);
+      if (this.hasTwinAtHand(operation, state)) continue;
+      if (machine.effects[operation] === 'overwrite' && this.isDeadEnd(state)) continue;
+      const usage = useOneMore(seen.usageOf(index), pool, agenda.level);
       if (!usage || !this.apply(index, operation)) continue;
       this.offer(agenda, usage, (this.borrowed[index] as number) + 1, !this.settleReads());
     }
@@ -251,6 +256,7 @@ export class Explorer {
   private settleReads(): boolean {
     const { draft, slot } = this;
     let hasSettled = false;
+    this.moves += (this.pending.reads.length + this.pending.writes.length + draft.length) >> 4;
     for (const read of this.pending.reads) {
       const bit = slot[read] as number;
       const word = this.layout.settled + (bit >>> 5);
@@ -267,7 +273,7 @@ export class Explorer {
     if (index === NONE) return false;
     this.borrowed[index] = borrowed;
     this.unseen[index] = unseen && this.seen.usageOf(index) === usage;
-    agenda.entries.push(index);
+    agenda.add(index);
     return true;
   }
 }

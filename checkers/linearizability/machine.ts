@@ -1,7 +1,11 @@
+import { BudgetSpent } from '../budget.js';
 import { type Identity, identityOf, show } from '../fingerprint.js';
 import type { Effect, Model, Operation } from './model.js';
 
 export const NONE = -1;
+
+/** A Map holds no more. */
+const MOST_STATES = 2 ** 24;
 
 /** A failed operation changes nothing, whatever it asked for. */
 export function effectOf<Action>(model: Model<unknown, Action>, { type, action }: Operation<Action>): Effect {
@@ -77,6 +81,9 @@ export class Machine<State = unknown, Action = unknown> {
     const identity = identityOf(state);
     let number = this.stateNumbers.get(identity);
     if (number === undefined) {
+      if (this.states.length === MOST_STATES) {
+        throw new BudgetSpent(`The search met ${MOST_STATES} states.`, 'Record fewer operations on each key.');
+      }
       number = this.states.push(state) - 1;
       this.stateNumbers.set(identity, number);
     }

@@ -9,40 +9,58 @@ export interface Usage {
   size: number;
 }
 
-/** Indeterminate operations with the same action. Once invoked they are interchangeable, so they are used in order. */
-export interface SpareClass {
-  /** One of them. */
-  operation: number;
+/** Indeterminate operations that are counted together. Once invoked they are interchangeable, so they are used in order. */
+export interface Pool {
   firstBit: number;
   /** The level at which each becomes available, ascending. */
   levels: number[];
 }
 
+/** Indeterminate operations with the same action. */
+export interface SpareClass {
+  /** The first of them, and the level from which that is available. */
+  operation: number;
+  since: number;
+  pool: Pool;
+}
+
 /** The indeterminate operations of a timeline: each may take effect at any time after its invocation, and none must. */
 export class Spares {
   readonly unused: Usage;
+  readonly pools: number;
   /** In order of their first invocation, as is every list of classes. */
   readonly overwrites: SpareClass[];
   private readonly updates: SpareClass[];
   private readonly levels: Int32Array;
   private readonly updatesByState = new Map<number, { tried: number; possible: SpareClass[] }>();
 
-  constructor(private readonly timeline: Timeline) {
+  /** Classes that `poolOf` gives the same number may use each other's operations. That only ever adds ways. */
+  constructor(
+    private readonly timeline: Timeline,
+    poolOf = (operation: number): number => operation,
+  ) {
     const { machine, firstLevel } = timeline;
     this.levels = firstLevel.subarray(timeline.levels);
     const byClass = new Map<number, SpareClass>();
+    const pools = new Map<number, Pool>();
     this.levels.forEach((level, index) => {
       const operation = timeline.levels + index;
-      const spareClass = byClass.get(machine.classOf(operation)) ?? { operation, firstBit: 0, levels: [] };
-      byClass.set(machine.classOf(operation), spareClass);
-      spareClass.levels.push(level);
+      let spareClass = byClass.get(machine.classOf(operation));
+      if (!spareClass) {
+        const name = poolOf(operation);
+        spareClass = { operation, since: level, pool: pools.get(name) ?? { firstBit: 0, levels: [] } };
+        pools.set(name, spareClass.pool);
+        byClass.set(machine.classOf(operation), spareClass);
+      }
+      spareClass.pool.levels.push(level);
     });
-    const classes = [...byClass.values()];
     let bits = 0;
-    for (const spareClass of classes) {
-      spareClass.firstBit = bits;
-      bits += spareClass.levels.length;
+    for (const pool of pools.values()) {
+      pool.firstBit = bits;
+      bits += pool.levels.length;
     }
+    const classes = [...byClass.values()];
+    this.pools = pools.size;
     this.unused = { bits: Array.from({ length: Math.ceil(bits / 32) }, () => 0), size: 0 };
     this.overwrites = classes.filter(({ operation }) => machine.effects[operation] === 'overwrite');
     this.updates = classes.filter(({ operation }) => machine.effects[operation] === 'update');
@@ -66,15 +84,32 @@ export class Spares {
     }
     for (; known.tried < this.updates.length; known.tried++) {
       const update = this.updates[known.tried] as SpareClass;
-      if ((update.levels[0] as number) > level) break;
+      if (update.since > level) break;
       if (this.timeline.machine.next(state, update.operation) !== NONE) known.possible.push(update);
     }
     return known.possible;
   }
 }
 
-/** The usage with one more of this class, unless all that are available at this level are used. */
-export function useOneMore({ bits, size }: Usage, { firstBit, levels }: SpareClass, level: number): Usage | undefined {
+const STATES_TRIED = 32;
+
+/**
+ * Counts together the operations that seem to leave the same state. A history that needs some state more often than
+ * all of them can give it is then refuted without trying each way to share them out. A poor guess costs only time.
+ */
+export function pooledByResult(timeline: Timeline): Spares {
+  const { machine } = timeline;
+  return new Spares(timeline, (operation) => {
+    for (let state = 0; state < Math.min(machine.states.length, STATES_TRIED); state++) {
+      const result = machine.next(state, operation);
+      if (result !== NONE) return -1 - result;
+    }
+    return operation;
+  });
+}
+
+/** The usage with one more of this pool, unless all that are available at this level are used. */
+export function useOneMore({ bits, size }: Usage, { firstBit, levels }: Pool, level: number): Usage | undefined {
   let bit = firstBit;
   for (let end = firstBit + levels.length; bit < end; ) {
     const middle = (bit + end) >>> 1;

@@ -1,14 +1,17 @@
+import { Agenda } from './agenda.js';
 import { ConfigurationList, LEVEL } from './configurations.js';
 import { type Search, WORK_PER_TURN } from './dive.js';
-import { Agenda, type Effort, Explorer, type Problem } from './explorer.js';
+import { type Effort, Explorer, type Problem } from './explorer.js';
+import type { Window } from './window.js';
 
 /** No configuration gets past the return of operation `level`. */
 export interface Impasse {
   level: number;
   /** The states that could be reached while it was about to return. */
   states: number[];
-  /** The configurations of a level shortly before, from which the impasse can be reached again. */
-  checkpoint: ConfigurationList;
+  /** A short window in which a sweep of this problem, with this effort, comes to the impasse again. */
+  window: Window;
+  problem: Problem;
   effort: Effort;
 }
 
@@ -17,18 +20,11 @@ export interface SweepOutcome {
   isExact: boolean;
 }
 
-/** A part of the history to sweep again, with some operations waived. */
-export interface Rerun {
-  from: ConfigurationList;
-  lastLevel: number;
-  waived: ReadonlySet<number>;
-}
-
 const LEVELS_PER_CHECKPOINT = 16;
 
 /** Breadth-first: carries all configurations from each return to the next, and forgets the past. Quick to refute. */
-export function* sweep(problem: Problem, effort: Effort, rerun?: Rerun): Search<SweepOutcome> {
-  const sweeper = new Sweeper(problem, effort, rerun);
+export function* sweep(problem: Problem, effort: Effort, window?: Window): Search<SweepOutcome> {
+  const sweeper = new Sweeper(problem, effort, window);
   while (true) {
     const start = sweeper.explorer.work;
     const outcome = sweeper.advance(start + WORK_PER_TURN);
@@ -44,21 +40,21 @@ class Sweeper {
   private arrived: ConfigurationList;
   private entered = 0;
   private passed: ConfigurationList;
-  private agenda: Agenda;
+  private readonly agenda: Agenda;
   private checkpoints: [older: ConfigurationList, newer: ConfigurationList];
 
   constructor(
-    problem: Problem,
+    private readonly problem: Problem,
     private readonly effort: Effort,
-    rerun?: Rerun,
+    private readonly window?: Window,
   ) {
     const explorer = new Explorer(problem, effort);
-    explorer.waived = rerun?.waived;
+    explorer.waived = window?.waived;
     this.explorer = explorer;
-    this.lastLevel = rerun?.lastLevel ?? problem.timeline.levels - 1;
+    this.lastLevel = window?.lastLevel ?? problem.timeline.levels - 1;
     this.passed = new ConfigurationList(explorer.seen.layout, problem.budget);
-    this.arrived = (rerun?.from ?? this.passed).clone();
-    if (!rerun) this.arrived.append(explorer.draft, explorer.draftUsage);
+    this.arrived = (window?.from ?? this.passed).clone();
+    if (!window) this.arrived.append(explorer.draft, explorer.draftUsage);
     this.agenda = new Agenda(this.arrived.cells[LEVEL] as number);
     const start = this.arrived.clone();
     this.checkpoints = [start, start];
@@ -98,12 +94,15 @@ class Sweeper {
     this.passed.clear();
     this.explorer.seen.clear();
     this.entered = 0;
-    this.agenda = new Agenda(this.agenda.level + 1);
+    this.agenda.moveOn();
     if (this.agenda.level % LEVELS_PER_CHECKPOINT === 0) this.checkpoints = [this.checkpoints[1], this.arrived.clone()];
   }
 
   private impasse(): Impasse {
-    const states = new Set(this.agenda.entries.map((index) => this.explorer.seen.stateOf(index)));
-    return { level: this.agenda.level, states: [...states], checkpoint: this.checkpoints[0], effort: this.effort };
+    const { problem, effort, explorer } = this;
+    const { level, entries, end } = this.agenda;
+    const states = new Set(entries.slice(0, end).map((index) => explorer.seen.stateOf(index)));
+    const window = { waived: new Set<number>(), ...this.window, from: this.checkpoints[0], lastLevel: level };
+    return { level, states: [...states], window, problem, effort };
   }
 }

@@ -37,7 +37,7 @@ export class Timeline<State = unknown, Action = unknown> {
     });
     for (let level = 1; level <= levels; level++) (firstArrival[level] as number) += firstArrival[level - 1] as number;
     this.arrivals = new Int32Array(levels);
-    for (let operation = 0; operation < levels; operation++) {
+    for (let operation = levels - 1; operation >= 0; operation--) {
       this.arrivals[--(firstArrival[firstLevel[operation] as number] as number)] = operation;
     }
     this.firstLevel = firstLevel;
@@ -58,6 +58,17 @@ export class Timeline<State = unknown, Action = unknown> {
     this.updateSlots = updates.size;
     this.otherSlots = others.size;
   }
+
+  /** The operations that have been invoked at a level and have yet to return, in order of return. */
+  pendingAt(level: number): number[] {
+    const pending: number[] = [];
+    // Of all that have arrived, one has returned at each level so far.
+    const count = (this.firstArrival[level + 1] as number) - level;
+    for (let operation = level; pending.length < count; operation++) {
+      if ((this.firstLevel[operation] as number) <= level) pending.push(operation);
+    }
+    return pending;
+  }
 }
 
 /** The operations that have been invoked at one level and have yet to return, each list in order of return. */
@@ -70,9 +81,12 @@ export class Pending {
 
   moveTo(level: number): void {
     const { arrivals, firstArrival } = this.timeline;
+    if (this.level < 0) {
+      for (const operation of this.timeline.pendingAt(level)) this.listOf(operation).push(operation);
+      this.level = level;
+    }
     while (this.level < level) {
-      if (this.level >= 0) this.remove(this.level);
-      this.level++;
+      this.remove(this.level++);
       const end = firstArrival[this.level + 1] as number;
       for (let at = firstArrival[this.level] as number; at < end; at++) this.insert(arrivals[at] as number);
     }

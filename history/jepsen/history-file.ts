@@ -14,7 +14,7 @@ interface JepsenEvent {
   kind?: unknown;
 }
 
-/** The process of events that name none. */
+/** Pairs the events that name no process. Nothing says that one client made those calls, so each gets a name of its own. */
 const ANONYMOUS = '?';
 const MEND = 'Mend the recorder of this history: each call is one invocation, and then at most one completion.';
 
@@ -81,7 +81,7 @@ export class HistoryFile {
       }
       const { value: input = null, key } = event;
       this.open.set(process, {
-        process,
+        process: process === ANONYMOUS ? `${ANONYMOUS}${position}` : process,
         type: 'info',
         f,
         input,

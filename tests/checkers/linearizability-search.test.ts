@@ -1,15 +1,24 @@
 import { describe, expect, test } from 'vitest';
-import { diveForWitness, sweepForImpasse, sweepForWitness } from '../../checkers/linearizability/decide.js';
+import {
+  diveForWitness,
+  sweepForImpasse,
+  sweepForWitness,
+  sweepNearFront,
+} from '../../checkers/linearizability/decide.js';
 import { dive } from '../../checkers/linearizability/dive.js';
+import { explain } from '../../checkers/linearizability/explain.js';
 import { Budget, checkLinearizability } from '../../checkers/linearizability/index.js';
-import { Spares } from '../../checkers/linearizability/spares.js';
+import { pooledByResult, Spares } from '../../checkers/linearizability/spares.js';
 import { sweep } from '../../checkers/linearizability/sweep.js';
 import { Timeline } from '../../checkers/linearizability/timeline.js';
+import { windowAround } from '../../checkers/linearizability/window.js';
 import { isLinearizable } from './support/brute-force.js';
 import { OBJECTS, randomOperations } from './support/objects.js';
 import { forSeeds } from './support/seeds.js';
 
 const EXACT = { width: Infinity, excess: 'drop', reach: Infinity };
+
+const newFront = () => ({ level: 0, isFinal: false });
 
 function problemOf(model, operations) {
   const counts = ({ type, action }) =>
@@ -26,20 +35,33 @@ function finish(search) {
 
 /** Compares every search and tier with the right answer. Returns how many of the narrow searches were inexact. */
 function expectSearchesToAgree(problem, isValid) {
-  expect(finish(dive(problem, EXACT)).succeeded).toBe(isValid);
+  expect(finish(dive(problem, EXACT, newFront())).succeeded).toBe(isValid);
   expect(finish(sweep(problem, EXACT)).impasse === undefined).toBe(isValid);
 
-  const narrowDive = finish(dive(problem, { width: 1, excess: 'drop', reach: 1 }));
+  const narrowDive = finish(dive(problem, { width: 1, excess: 'drop', reach: 1 }, newFront()));
   if (narrowDive.succeeded || narrowDive.isExact) expect(narrowDive.succeeded).toBe(isValid);
   const dropping = finish(sweep(problem, { width: 1, excess: 'drop', reach: 1 }));
   if (!dropping.impasse || dropping.isExact) expect(!dropping.impasse).toBe(isValid);
   const merging = finish(sweep(problem, { width: 1, excess: 'merge', reach: Infinity }));
   if (merging.impasse || merging.isExact) expect(!merging.impasse).toBe(isValid);
 
-  expect(finish(diveForWitness(problem))).toBe(isValid ? 'linearizable' : undefined);
+  const front = newFront();
+  expect(finish(diveForWitness(problem, front))).toBe(isValid ? 'linearizable' : undefined);
+  if (isValid) expect(finish(sweepNearFront(problem, front))).toBe(undefined);
+  else expect(front.level).toBe(finish(sweep(problem, EXACT)).impasse.level);
   expect(finish(sweepForImpasse(problem)) === 'linearizable').toBe(isValid);
   if (problem.spares.count > 0) expect(finish(sweepForWitness(problem)) === 'linearizable').toBe(isValid);
   return [narrowDive, dropping, merging].filter(({ isExact }) => !isExact).length;
+}
+
+function expectWitnessToStand(model, operations, { evidence: { unplaceable, pinning } }) {
+  const named = new Set([unplaceable, ...pinning].map(({ process }) => Number(process)));
+  const others = operations.filter(({ process }) => !named.has(process));
+  for (let subset = 0; subset < 2 ** others.length; subset++) {
+    const dropped = others.filter((_, index) => subset & (1 << index));
+    const kept = operations.filter((operation) => !dropped.includes(operation));
+    expect(isLinearizable(model, kept)).toBe(false);
+  }
 }
 
 describe.each(Object.entries(OBJECTS))('%s', (_, object) => {
@@ -62,19 +84,7 @@ describe.each(Object.entries(OBJECTS))('%s', (_, object) => {
     forSeeds(100, (random) => {
       const operations = randomOperations(object, random, 3 + random.below(5));
       const [anomaly] = checkLinearizability(model, operations).anomalies;
-      if (!anomaly) return;
-      const { unplaceable, pinning } = anomaly.evidence;
-      const named = new Set([unplaceable, ...pinning].map(({ process }) => Number(process)));
-      const others = operations.filter(({ process }) => !named.has(process));
-      for (let subset = 0; subset < 2 ** others.length; subset++) {
-        const dropped = others.filter((_, index) => subset & (1 << index));
-        expect(
-          isLinearizable(
-            model,
-            operations.filter((operation) => !dropped.includes(operation)),
-          ),
-        ).toBe(false);
-      }
+      if (anomaly) expectWitnessToStand(model, operations, anomaly);
     });
   });
 });
@@ -87,6 +97,47 @@ test('on histories too long for brute force, the pruned searches agree with one 
     const isValid = finish(sweep(problemOf(plain, operations), EXACT)).impasse === undefined;
     expectSearchesToAgree(problemOf(object.model, operations), isValid);
   });
+});
+
+test('no window and no pooling finds an impasse before there is one', () => {
+  const seen = { windows: 0, pooled: 0 };
+  for (const name of ['register with hidden overwrites', 'register with refusals', 'string with appends']) {
+    forSeeds(150, (random) => {
+      const problem = problemOf(OBJECTS[name].model, randomOperations(OBJECTS[name], random, 4 + random.below(12)));
+      const { levels } = problem.timeline;
+      if (levels === 0) return;
+      const firstImpasse = finish(sweep(problem, EXACT)).impasse?.level ?? Infinity;
+      const pooled = { ...problem, spares: pooledByResult(problem.timeline) };
+      for (let level = 0; level < levels; level++) {
+        const window = windowAround(problem, level, 1 + random.below(4));
+        for (const relaxed of [problem, pooled]) {
+          const { impasse } = finish(sweep(relaxed, { width: 1, excess: 'merge', reach: Infinity }, window));
+          if (!impasse) continue;
+          expect(impasse.level).toBeGreaterThanOrEqual(firstImpasse);
+          if (window.anchor !== undefined) seen.windows++;
+          if (relaxed.spares.pools < problem.spares.pools) seen.pooled++;
+        }
+      }
+    });
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
+});
+
+test('the witness of a window is invalid by itself, whichever other operations happen', () => {
+  const object = OBJECTS['register with hidden overwrites'];
+  let witnesses = 0;
+  forSeeds(400, (random) => {
+    const operations = randomOperations(object, random, 4 + random.below(5));
+    const problem = problemOf(object.model, operations);
+    if (problem.timeline.levels === 0) return;
+    const front = newFront();
+    finish(diveForWitness(problem, front));
+    const impasse = finish(sweepNearFront(problem, front));
+    if (!impasse) return;
+    witnesses++;
+    expectWitnessToStand(object.model, operations, explain(problem, impasse));
+  });
+  expect(witnesses).toBeGreaterThan(10);
 });
 
 test('verdicts hold when more operations are pending than a word has bits', () => {

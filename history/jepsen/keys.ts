@@ -7,9 +7,13 @@ function isTuple(value: unknown): value is [key: unknown, value: unknown] {
   return Array.isArray(value) && value.length === 2;
 }
 
-/** No plain history has only such invocations: its reads have none, its cas is a pair of values, its steps are lists. */
+function isStep(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 3;
+}
+
+/** No plain history has only such invocations: its reads have none, its cas is a pair of values, its steps are triples. */
 function looksKeyed({ f, input }: JepsenCall): boolean {
-  return isTuple(input) && !Array.isArray(input[0]) && (f !== 'cas' || Array.isArray(input[1]));
+  return isTuple(input) && !isStep(input[0]) && (f !== 'cas' || Array.isArray(input[1]));
 }
 
 function hasTuples(sample: JepsenCall[]): boolean {
@@ -35,16 +39,29 @@ function unwrap(call: JepsenCall): JepsenCall {
   return { ...call, key: input[0], input: input[1], value: type === 'ok' ? (value as unknown[])[1] : null };
 }
 
-/** Moves the key of each tuple to its call's `key`, if the history has tuples. Unless told, it finds that out. */
-export function withoutTuples(
+/**
+ * Gives each call its `key` if the history has keys, in a `:key` field or in tuples. Unless `independent` says
+ * whether it has tuples, the first calls do.
+ */
+export function withKeys(
   calls: IterableIterator<JepsenCall>,
   independent?: boolean,
 ): { calls: Iterable<JepsenCall>; isKeyed: boolean } {
   const sample: JepsenCall[] = [];
   for (let next = calls.next(); !next.done && sample.push(next.value) < SAMPLE; ) next = calls.next();
-  const isKeyed = independent ?? hasTuples(sample);
+  const hasKeyFields = sample[0]?.key !== undefined;
+  const isTupled = independent ?? (!hasKeyFields && hasTuples(sample));
+  const keyed = (call: JepsenCall): JepsenCall => {
+    if (isTupled) return unwrap(call);
+    if (hasKeyFields === (call.key !== undefined)) return call;
+    throw new UnfitCall(
+      call.invoked,
+      'some operations have a :key and some have none.',
+      'Give each operation its key.',
+    );
+  };
   function* all(): Generator<JepsenCall> {
-    for (const part of [sample, calls]) for (const call of part) yield isKeyed ? unwrap(call) : call;
+    for (const part of [sample, calls]) for (const call of part) yield keyed(call);
   }
-  return { calls: all(), isKeyed };
+  return { calls: all(), isKeyed: isTupled || hasKeyFields };
 }
