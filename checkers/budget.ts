@@ -1,13 +1,9 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import type { Limits } from '../history/history.js';
 import type { Doubt } from '../history/result.js';
 
-export interface Limits {
-  /** Counted from the moment that the budget is made. */
-  timeMs: number;
-  /** For the whole process. Node's own limit on its heap also applies. */
-  memoryMb: number;
-}
+export type { Limits };
 
 export const DEFAULT_LIMITS: Limits = { timeMs: 60_000, memoryMb: 4096 };
 

@@ -1,4 +1,4 @@
-import type { Checker, History } from '../history/history.js';
+import type { Checker, History, Limits } from '../history/history.js';
 import { type Anomaly, type OperationCounts, type Result, verdictOf } from '../history/result.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
@@ -8,10 +8,10 @@ const MOST_OF_A_TYPE = 5;
 export function judge(
   history: History,
   checkers: readonly Checker[],
-  { strict = false }: { strict?: boolean } = {},
+  { strict = false, limits }: { strict?: boolean; limits?: Partial<Limits> } = {},
 ): Omit<Result, 'tested'> {
   const reports = checkers.map((checker) => {
-    const { anomalies, notes = [], doubts = [], figures } = checker.check(history);
+    const { anomalies, notes = [], doubts = [], figures } = checker.check(history, limits);
     const found = strict ? { anomalies: [...anomalies, ...notes], notes: [] } : { anomalies, notes };
     return { name: checker.name, ...found, doubts, figures };
   });

@@ -1,6 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
 import { consistencyNamed } from '../checkers/elle/consistency.js';
 import { models } from '../checkers/models.js';
 import { InputError } from '../history/input-error.js';
@@ -9,6 +7,7 @@ import { type Verdict, worstVerdict } from '../history/result.js';
 import { checkFile, type FileOptions, type FileResult, modelFor } from '../runs/check-file.js';
 import { EXIT_CODES } from './exit-codes.js';
 import { plain, printResult } from './output.js';
+import { ReportFolder } from './report-folder.js';
 
 interface FileFlags {
   model?: string;
@@ -17,31 +16,37 @@ interface FileFlags {
   total?: number;
   allowNegative?: boolean;
   independent?: boolean;
+}
+
+interface Flags extends FileFlags {
+  json?: boolean;
   timeLimit?: number;
   memoryLimit?: number;
   out?: string;
 }
 
-export async function check(paths: string[], { json, ...flags }: FileFlags & { json?: boolean }): Promise<void> {
+export async function check(paths: string[], flags: Flags): Promise<void> {
+  const { json, out, timeLimit, memoryLimit, ...fileFlags } = flags;
   const isRun = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined && flags.model === undefined) {
     throw new InputError(`There is no ${missing}.`, 'Give the path of a history file or of a run.');
   }
-  const options = paths.every(isRun) ? refuseFileFlags(flags) : fileOptionsOf(flags);
-  const reports = new ReportFolder(flags.out);
+  const options = paths.every(isRun) ? refuseFileFlags(fileFlags) : fileOptionsOf(fileFlags);
+  const limits = { timeMs: timeLimit, memoryMb: memoryLimit };
+  const reports = new ReportFolder(out);
   const verdicts: Verdict[] = [];
   for (const path of paths) {
     try {
       if (options && !isRun(path)) {
-        const result = await checkFile(path, options);
-        const report = result.verdict === 'invalid' ? await reports.write(path, result) : undefined;
+        const result = await checkFile(path, { ...options, ...limits });
+        const report = result.verdict === 'invalid' ? reports.write(path, await findingsPage(result)) : undefined;
         printResult(json ? result : withLines(result), { file: path, report }, json);
         if (!json && result.ruledOut?.length) console.log(`  ruled out: ${result.ruledOut.join(', ')}`);
         verdicts.push(result.verdict);
       } else {
-        const result = await (await import('../runs/check-run.js')).checkRun(path);
-        printResult(result, { run: path }, json);
+        const { result, report } = await (await import('./check-run.js')).checkStoredRun(path, limits, reports);
+        printResult(result, { run: path, report }, json);
         verdicts.push(result.verdict);
       }
     } catch (error) {
@@ -51,6 +56,15 @@ export async function check(paths: string[], { json, ...flags }: FileFlags & { j
     }
   }
   process.exitCode = verdicts.length < paths.length ? EXIT_CODES.badInput : EXIT_CODES[worstVerdict(verdicts)];
+}
+
+/** Not by way of the run store, which takes longer to load than many a file takes to check. */
+async function findingsPage(result: FileResult): Promise<string> {
+  const [{ renderFindingsPage }, { groupFindings }] = await Promise.all([
+    import('../results/report/views/page.js'),
+    import('../results/report/findings.js'),
+  ]);
+  return renderFindingsPage(result, groupFindings(result));
 }
 
 function refuseFileFlags(flags: FileFlags): undefined {
@@ -63,7 +77,7 @@ function refuseFileFlags(flags: FileFlags): undefined {
   );
 }
 
-function fileOptionsOf({ model, consistency, initial, timeLimit, memoryLimit, out, ...rest }: FileFlags): FileOptions {
+function fileOptionsOf({ model, consistency, initial, ...rest }: FileFlags): FileOptions {
   if (model === undefined) {
     throw new InputError('A history file needs --model.', `Choose from: ${models.map(({ name }) => name).join(', ')}.`);
   }
@@ -75,8 +89,6 @@ function fileOptionsOf({ model, consistency, initial, timeLimit, memoryLimit, ou
     model,
     consistency: consistency?.map(consistencyNamed),
     initial: initial === undefined ? undefined : parseEdn(initial),
-    timeMs: timeLimit,
-    memoryMb: memoryLimit,
   };
   modelFor(options);
   return options;
@@ -88,31 +100,4 @@ function withLines(result: FileResult): FileResult {
     return { ...anomaly, message: `${anomaly.message} See ${lines}.` };
   });
   return { ...result, anomalies };
-}
-
-/** Made when the first report needs it. No report ever replaces a file. */
-class ReportFolder {
-  constructor(private folder: string | undefined) {}
-
-  /** The verdict stands even if its report cannot be written. */
-  async write(file: string, result: FileResult): Promise<string | undefined> {
-    // Not by way of the run store, which takes longer to load than many a file takes to check.
-    const [{ renderFindingsPage }, { groupFindings }] = await Promise.all([
-      import('../results/report/views/page.js'),
-      import('../results/report/findings.js'),
-    ]);
-    const page = renderFindingsPage(result, groupFindings(result));
-    try {
-      this.folder ??= mkdtempSync(join(tmpdir(), 'zooquake-check-'));
-      mkdirSync(this.folder, { recursive: true });
-      const stem = join(this.folder, basename(file).slice(0, 60));
-      let report = `${stem}.html`;
-      for (let copy = 2; existsSync(report); copy++) report = `${stem}-${copy}.html`;
-      writeFileSync(report, page, { flag: 'wx' });
-      return report;
-    } catch (error) {
-      console.error(`warning: cannot write the report: ${plain((error as Error).message)}`);
-      return undefined;
-    }
-  }
 }

@@ -36,10 +36,18 @@ export interface History {
   notes: NoteEvent[];
 }
 
+/** What a search may take. Past either limit, its verdict is unknown. */
+export interface Limits {
+  /** Counted from the start of the check. */
+  timeMs: number;
+  /** For the whole process. Node's own limit on its heap also applies. */
+  memoryMb: number;
+}
+
 /** A pure judge. It is told nothing of the target's release, the scenario or the expected answer. */
 export interface Checker {
   name: string;
-  check(history: History): Findings;
+  check(history: History, limits?: Partial<Limits>): Findings;
 }
 
 export function notesOf<F extends NoteName>(history: History, name: F): NoteEvent<F>[] {

@@ -3,7 +3,7 @@ import { judge } from '../checkers/judge.js';
 import { workloadCheckers } from '../checkers/workloads/index.js';
 import { everyRunCheckers } from '../checkers/zookeeper/index.js';
 import { preloadChecker } from '../checkers/zookeeper/preloaded.js';
-import { type Checker, type History, notesOf } from '../history/history.js';
+import { type Checker, type History, type Limits, notesOf } from '../history/history.js';
 import type { Plan } from '../history/plan.js';
 import type { Anomaly, Result } from '../history/result.js';
 import { readHistory, readPlan } from '../history/run-files.js';
@@ -28,13 +28,18 @@ function withStep(anomaly: Anomaly, history: History): Anomaly {
 }
 
 /** Of the plan, only what chooses the checkers and their limits reaches the judging. */
-export function judgeRun(plan: Plan, history: History, ownCheckers: readonly Checker[] = []): Result {
+export function judgeRun(
+  plan: Plan,
+  history: History,
+  ownCheckers: readonly Checker[] = [],
+  limits?: Partial<Limits>,
+): Result {
   const known = [...ownCheckers, ...workloadCheckers];
   const named = plan.checkers.map((name) => known.find((checker) => checker.name === name) ?? absent(name));
   const test = plan.drive.kind === 'test' ? plan.drive : undefined;
   if (test?.preload) named.push(preloadChecker);
   if (test?.maxOutageMs) named.push(outageChecker(test.maxOutageMs));
-  const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict });
+  const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict, limits });
   if (test?.upgrade) rest.anomalies = rest.anomalies.map((anomaly) => withStep(anomaly, history));
   return { verdict, tested: describeRun(plan), ...rest, ...(test && { availability: disruptionsOf(history) }) };
 }

@@ -1,5 +1,5 @@
 import type { Call, Checker, History } from '../../history/history.js';
-import { checkLinearizability, type Model, type Operation } from '../linearizability/index.js';
+import { Budget, checkLinearizability, type Model, type Operation } from '../linearizability/index.js';
 import {
   ANY_VERSION,
   isBarrier,
@@ -66,7 +66,7 @@ const nodeModel: Model<NodeState, Action> = {
  */
 export const linearizabilityChecker: Checker = {
   name: 'linearizability',
-  check: (history) => checkLinearizability(nodeModel, operationsOf(history)),
+  check: (history, limits) => checkLinearizability(nodeModel, operationsOf(history), new Budget(limits)),
 };
 
 function operationsOf({ calls }: History): Operation<Action>[] {

@@ -14,9 +14,9 @@ export function registerCheck(program: Command): void {
     .option('--allow-negative', "a bank's balances may be negative")
     .option('--independent', 'values are [key value] tuples (default: as the history shows)')
     .option('--no-independent', 'values are not [key value] tuples')
-    .option('--time-limit <time>', 'for each file; past it the verdict is unknown (default: 60s)', parseDuration)
+    .option('--time-limit <time>', 'for each search; past it the verdict is unknown (default: 60s)', parseDuration)
     .option('--memory-limit <mb>', 'likewise, for the whole process (default: 4096)', positiveNumber)
-    .option('--out <dir>', 'where the reports of invalid files go (default: a new temporary folder)')
+    .option('--out <dir>', 'for reports of invalid files and read-only runs (default: a new temporary folder)')
     .option('--json', 'print one JSON object for each run or file')
     .action(async (paths, flags) => (await import('../check.js')).check(paths, flags));
 }

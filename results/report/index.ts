@@ -13,8 +13,12 @@ import { renderFindingsPage, renderRunPage } from './views/page.js';
  * A caller that has read the folder's history already can pass it, which saves most of the work.
  */
 export async function writeReport(folder: string, history?: History): Promise<string> {
+  return storeReport(folder, await renderReport(folder, readResult(folder), history));
+}
+
+/** The page of a run with this result, whatever its folder's `result.json` says. */
+export async function renderReport(folder: string, result: Result, history?: History): Promise<string> {
   const plan = readPlan(folder);
-  const result = readResult(folder);
   const recording = new Recording(history ?? (await readHistory(folder)));
   const groups = groupFindings(result);
   const clues = gatherClues(
@@ -22,7 +26,7 @@ export async function writeReport(folder: string, history?: History): Promise<st
     recording,
   );
   const logs = await readLogExcerpts(folder, recording.nodes, clues);
-  return storeReport(folder, renderRunPage({ plan, result, recording, groups, clues, logs }));
+  return renderRunPage({ plan, result, recording, groups, clues, logs });
 }
 
 /** Writes the page of a checked history file, which has no run folder, to `file`. */
