@@ -47,7 +47,12 @@ function availabilityLines({ availability = [] }: Result): string[] {
 }
 
 /** Where a result came from, and what else to tell a person about it. */
-export type Origin = ({ run: string } | { file: string }) & { report?: string; command?: string };
+export type Origin = ({ run: string } | { file: string }) & {
+  report?: string;
+  command?: string;
+  /** The keys of the user's zoo.cfg that did not reach the nodes as they were written. */
+  replaced?: string[];
+};
 
 export function printResult(result: Result, origin: Origin, json: boolean | undefined): void {
   const report = origin.report ?? ('run' in origin ? join(origin.run, 'report.html') : undefined);
@@ -62,6 +67,7 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
     ...result.doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
     `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
     ...availabilityLines(result),
+    ...(origin.replaced?.length ? [`  replaced or left out: ${origin.replaced.join(', ')}`] : []),
     ...(report ? [`  report: ${report}`] : []),
     ...(origin.command ? [`  repeat: ${origin.command}`] : []),
   ];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../history/input-error.js';
-import type { RuntimeName, TargetChoice } from '../history/plan.js';
+import type { LogLevel, RuntimeName, TargetChoice } from '../history/plan.js';
 import type { RunOptions } from '../runs/run.js';
 
 /** The options that every command which makes runs has. */
@@ -14,7 +14,9 @@ export interface RunFlags {
   defect?: string;
   connect?: string[];
   runtime?: RuntimeName;
+  config?: string;
   set?: string[];
+  logLevel?: LogLevel;
   jvmArg?: string[];
   store: string;
   json?: boolean;
@@ -37,6 +39,15 @@ export function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...items.filter(Boolean)];
 }
 
+const LOG_LEVELS: LogLevel[] = ['error', 'warn', 'info', 'debug', 'trace'];
+
+/** ZooKeeper's own files spell levels in capitals. */
+function logLevelOf(text: string): LogLevel {
+  const level = LOG_LEVELS.find((known) => known === text.trim().toLowerCase());
+  if (!level) throw new InvalidArgumentError(`Choose from: ${LOG_LEVELS.join(', ')}.`);
+  return level;
+}
+
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function addRunOptions(command: Command): Command {
@@ -57,8 +68,10 @@ export function addNodeOptions(command: Command): Command {
   return command
     .optionsGroup('What to test:')
     .addOption(new Option('--runtime <name>', 'where nodes run').choices(['process', 'container', 'simulation']))
+    .option('--config <zoo.cfg>', 'your own configuration, but for its addresses, folders and secrets')
     .option('--set <key=value>', 'a key of zoo.cfg; may be repeated', repeated)
     .option('--jvm-arg <arg>', "an argument for each node's JVM; may be repeated", repeated)
+    .option('--log-level <level>', "of ZooKeeper's logs: error, warn, info (the default), debug or trace", logLevelOf)
     .optionsGroup('Output:')
     .option('--store <dir>', 'where runs are kept', 'store')
     .option('--json', 'print one JSON object for each run');
@@ -91,7 +104,9 @@ export function runOptionsOf(flags: RunFlags): RunOptions {
     target: targetOf(flags),
     runtime: flags.runtime ?? (flags.image === undefined ? undefined : 'container'),
     settings: Object.fromEntries((flags.set ?? []).map(settingOf)),
+    config: flags.config,
     jvmArgs: flags.jvmArg,
+    logLevel: flags.logLevel,
     store: flags.store,
   };
 }

@@ -21,7 +21,8 @@ export async function runSeries(
       if (!signal.aborted) throw error;
     });
     if (!run) break;
-    printResult(run.result, { run: run.folder, command: run.plan.command }, json);
+    const { command, config } = run.plan;
+    printResult(run.result, { run: run.folder, command, replaced: config && Object.keys(config.leftOut) }, json);
     runs.push(run);
   }
   return runs;

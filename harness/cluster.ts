@@ -80,6 +80,12 @@ export class Cluster {
     return this.member(node).state;
   }
 
+  /** Whether the node is down by its own doing. */
+  hasExited(node: NodeId): boolean {
+    const { state, life, endedBy } = this.member(node);
+    return state === 'down' && life !== undefined && endedBy === undefined;
+  }
+
   /** What the node printed in its present life, or in its last. */
   log(node: NodeId): string[] {
     return this.member(node).life?.log() ?? [];

@@ -1,4 +1,5 @@
 import type { Timing } from '../history/notes.js';
+import type { Plan } from '../history/plan.js';
 import type { Settings } from './target.js';
 
 /** Short ticks, so that many elections and expiries fit into a run. */
@@ -8,6 +9,11 @@ export const DEFAULT_SETTINGS: Settings = {
   syncLimit: '10',
   maxSessionTimeout: '120000',
 };
+
+/** The settings that a run's nodes get. */
+export function settingsOf({ config, settings }: Pick<Plan, 'config' | 'settings'>): Settings {
+  return { ...DEFAULT_SETTINGS, ...config?.settings, ...settings };
+}
 
 /** The timing that these keys of zoo.cfg give, by ZooKeeper's rules. */
 export function timingOf(settings: Settings): Timing {

@@ -67,6 +67,11 @@ export interface Notes {
     node?: NodeId;
   };
 
+  /** The user's own program. `exit` is its exit code or a signal's name; `stopped` is an end that we caused. */
+  program:
+    | { state: 'started' }
+    | { state: 'exited' | 'stopped'; exit: number | string; connections: number; log: string[] };
+
   /** A watch event, in its order of arrival among the replies of connection `process`. */
   watch: { process: number; session: Id; event: WatchEventType; path: string; zxid?: Id };
   /** A connection with a session ended. Until a resume, the client sends nothing more for that session. */

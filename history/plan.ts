@@ -25,6 +25,9 @@ const subjectSchema = z.object({
   sha256: z.record(z.string(), z.string()),
 });
 
+/** A user's own client, as a shell command, and the model that judges the history which it writes. */
+const programSchema = z.object({ command: z.string(), model: z.string().optional() });
+
 const testSchema = z.object({
   kind: z.literal('test'),
   workload: z.string(),
@@ -34,6 +37,7 @@ const testSchema = z.object({
   rate: z.number().nonnegative(),
   timeLimitMs: z.number().positive(),
   schedule: scheduleSchema.optional(),
+  program: programSchema.optional(),
   /** The release that the ensemble is rolled to, and back from. */
   upgrade: subjectSchema.optional(),
   preload: z.int().positive().optional(),
@@ -66,7 +70,16 @@ export const planSchema = z.object({
   observers: z.int().positive().optional(),
   /** Keys of zoo.cfg, over our defaults. */
   settings: z.record(z.string(), z.string()),
+  /** A user's zoo.cfg: what was taken from it, which lies beneath `settings`, and why each other key was not. */
+  config: z
+    .object({
+      file: z.string(),
+      settings: z.record(z.string(), z.string()),
+      leftOut: z.record(z.string(), z.string()),
+    })
+    .optional(),
   jvmArgs: z.array(z.string()),
+  logLevel: z.enum(['error', 'warn', 'info', 'debug', 'trace']).optional(),
   drive: z.discriminatedUnion('kind', [testSchema, scenarioSchema]),
   /** The checkers that judge this run besides those that judge every run. */
   checkers: z.array(z.string()),
@@ -82,4 +95,6 @@ export type TargetChoice = Plan['target'];
 export type RuntimeName = Plan['runtime'];
 export type TestDrive = z.infer<typeof testSchema>;
 export type ScenarioDrive = z.infer<typeof scenarioSchema>;
+export type LogLevel = NonNullable<Plan['logLevel']>;
+export type Program = z.infer<typeof programSchema>;
 export type Schedule = z.infer<typeof scheduleSchema>;

@@ -23,7 +23,8 @@ export type Evidence =
   | { kind: 'operations'; operations: WitnessOperation[] }
   | { kind: 'replicas'; differences: { path: string; replicas: { node: NodeId; entry: ReplicaEntry | null }[] }[] }
   | { kind: 'session'; session: Id }
-  | { kind: 'log'; node: NodeId; lines: string[] };
+  /** Without a node, it is the output of the user's own program. */
+  | { kind: 'log'; node?: NodeId; lines: string[] };
 
 export interface Anomaly {
   /** Its name, such as `orphaned-ephemeral` or `G-single`. */

@@ -11,6 +11,8 @@ export const RUN_FILES = {
   result: 'result.json',
   report: 'report.html',
   nodes: 'nodes',
+  programLog: 'program/output.log',
+  programHistory: 'program/history',
 } as const;
 
 const FLUSH_CHARACTERS = 1 << 16;

@@ -1,6 +1,8 @@
 import type { Nemesis } from '../harness/nemesis.js';
+import { clientPartition } from './client-partition.js';
 import { clock } from './clock.js';
 import { delay } from './delay.js';
+import { diskFull } from './disk-full.js';
 import { kill } from './kill.js';
 import { membership } from './membership.js';
 import { partition } from './partition.js';
@@ -9,4 +11,16 @@ import { powerLoss } from './power-loss.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
 
-export const nemeses: Nemesis[] = [partition, pause, kill, restart, delay, clock, slowDisk, powerLoss, membership];
+export const nemeses: Nemesis[] = [
+  partition,
+  pause,
+  kill,
+  restart,
+  delay,
+  clock,
+  slowDisk,
+  powerLoss,
+  diskFull,
+  clientPartition,
+  membership,
+];

@@ -1,5 +1,6 @@
 import { disruptionsOf, outageChecker } from '../checkers/availability/index.js';
 import { judge } from '../checkers/judge.js';
+import { programChecker } from '../checkers/program.js';
 import { workloadCheckers } from '../checkers/workloads/index.js';
 import { everyRunCheckers } from '../checkers/zookeeper/index.js';
 import { preloadChecker } from '../checkers/zookeeper/preloaded.js';
@@ -10,6 +11,7 @@ import { readHistory, readPlan } from '../history/run-files.js';
 import { writeReport } from '../results/report/index.js';
 import { writeResult } from '../results/store.js';
 import { describeRun } from './describe.js';
+import { programHistoryChecker } from './program.js';
 
 /** A run that a user's own checker judged is not valid just because that checker is not at hand. */
 function absent(name: string): Checker {
@@ -37,6 +39,7 @@ export function judgeRun(
   const known = [...ownCheckers, ...workloadCheckers];
   const named = plan.checkers.map((name) => known.find((checker) => checker.name === name) ?? absent(name));
   const test = plan.drive.kind === 'test' ? plan.drive : undefined;
+  if (test?.program) named.push(programChecker);
   if (test?.preload) named.push(preloadChecker);
   if (test?.maxOutageMs) named.push(outageChecker(test.maxOutageMs));
   const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict, limits });
@@ -48,7 +51,9 @@ export function judgeRun(
 export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
   const plan = readPlan(folder);
   const history = await readHistory(folder);
-  const result = judgeRun(plan, history, ownCheckers);
+  const program = plan.drive.kind === 'test' && plan.drive.program;
+  const ofProgram = program ? [await programHistoryChecker(folder, program)] : [];
+  const result = judgeRun(plan, history, [...ownCheckers, ...ofProgram]);
   writeResult(folder, result);
   await writeReport(folder, history);
   return result;

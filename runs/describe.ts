@@ -6,13 +6,15 @@ type Unspelt = Omit<Plan, 'command'>;
 const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
 
 /** What a run tested, in one line. */
-export function describeRun({ subject, nodes, observers, runtime, drive, settings, seed }: Plan): string {
+export function describeRun({ subject, nodes, observers, runtime, drive, config, settings, seed }: Plan): string {
   const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const upgrade = drive.kind === 'test' && drive.upgrade ? ` to ${drive.upgrade.version} and back` : '';
   const size = count(nodes, 'node') + (observers ? ` and ${count(observers, 'observer')}` : '');
   const parts = [`${subject.name}${upgrade}, ${size} ${RUNTIME_WORDS[runtime]}`];
   if (drive.kind === 'scenario') return `${parts[0]}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, `nemeses ${drive.nemeses.join(', ') || 'none'}`);
+  if (drive.program) parts.push(`program ${quote(drive.program.command)}`);
+  if (config) parts.push(`config ${config.file}`);
   return [...parts, ...Object.entries(settings).map((entry) => entry.join('=')), `seed ${seed}`].join('; ');
 }
 
@@ -49,6 +51,8 @@ function driveArguments({ drive, nodes, observers, seed }: Unspelt): string[] {
     'upgrade-to': drive.upgrade?.version,
     preload: drive.preload,
     'max-outage': drive.maxOutageMs && formatDuration(drive.maxOutageMs),
+    exec: drive.program?.command,
+    model: drive.program?.model,
     concurrency,
     rate,
     'time-limit': formatDuration(drive.timeLimitMs),
@@ -66,8 +70,10 @@ export function commandFor(plan: Unspelt): string {
     ...targetArguments(plan.target),
     ...(plan.runtime === 'process' ? [] : ['--runtime', plan.runtime]),
     ...driveArguments(plan),
+    ...(plan.config ? ['--config', plan.config.file] : []),
     ...Object.entries(plan.settings).flatMap((entry) => ['--set', entry.join('=')]),
     ...plan.jvmArgs.map((argument) => `--jvm-arg=${argument}`),
+    ...(plan.logLevel ? ['--log-level', plan.logLevel] : []),
     ...(plan.strict ? ['--strict'] : []),
   ]
     .map(quote)

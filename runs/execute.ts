@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { conduct } from '../harness/runner/conduct.js';
 import type { Driver } from '../harness/runner/run.js';
 import type { Ability } from '../harness/runtime.js';
-import { DEFAULT_SETTINGS } from '../harness/settings.js';
+import { settingsOf } from '../harness/settings.js';
 import type { Target } from '../harness/target.js';
 import type { Event } from '../history/event.js';
 import { type Checker, type History, HistoryBuilder } from '../history/history.js';
@@ -44,7 +44,7 @@ export interface Execution {
 
 function conductIn(world: World, execution: Execution, onEvent: (event: Event) => void): Promise<void> {
   const { plan, target, capabilities, driver, signal = new AbortController().signal } = execution;
-  const settings = { ...DEFAULT_SETTINGS, ...plan.settings };
+  const settings = settingsOf(plan);
   return conduct(
     { ...world, target, capabilities, nodes: plan.nodes, observers: plan.observers, settings, signal, onEvent },
     driver,
@@ -61,7 +61,7 @@ async function record(folder: string, execution: Execution, onFirstNode: () => v
     observer?.onEvent?.(event);
   };
   try {
-    const world = await openWorld(plan, { folder: resolve(folder, RUN_FILES.nodes), abilities });
+    const world = await openWorld(plan, folder, abilities);
     const signal = AbortSignal.any([unwritable.signal, ...(execution.signal ? [execution.signal] : [])]);
     await conductIn(world, { ...execution, signal }, onEvent);
   } finally {

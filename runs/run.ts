@@ -5,18 +5,27 @@ import type { Driver } from '../harness/runner/run.js';
 import { scenarioDriver } from '../harness/runner/scripted.js';
 import type { Ability } from '../harness/runtime.js';
 import type { Subject } from '../harness/scenario.js';
-import { DEFAULT_SETTINGS } from '../harness/settings.js';
+import { settingsOf, timingOf } from '../harness/settings.js';
 import type { Settings, Target } from '../harness/target.js';
 import type { Workload } from '../harness/workload.js';
 import type { Checker } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
 import type { Capability } from '../history/notes.js';
-import { type Plan, RUN_FORMAT, type RuntimeName, type Schedule, type TargetChoice } from '../history/plan.js';
+import {
+  type LogLevel,
+  type Plan,
+  RUN_FORMAT,
+  type RuntimeName,
+  type Schedule,
+  type TargetChoice,
+} from '../history/plan.js';
 import { nemeses as allNemeses } from '../nemesis/index.js';
 import { DEFAULT_WORKLOAD, workloads } from '../workloads/index.js';
+import { readConfigFile } from './config-file.js';
 import { commandFor } from './describe.js';
 import { type Execution, execute, type FinishedRun, type Observer } from './execute.js';
 import { lookUp } from './lookup.js';
+import { PROGRAM_HISTORY_CHECKER, type ProgramOptions, programOf } from './program.js';
 import type { LoadedScenario } from './scenarios.js';
 import { resolveTarget, subjectOf } from './targets.js';
 import { upgradeTarget } from './upgrade-target.js';
@@ -25,9 +34,12 @@ export interface RunOptions {
   /** For a test, by default our own server; for a scenario, the one that it names. */
   target?: TargetChoice;
   runtime?: RuntimeName;
-  /** Keys of zoo.cfg. */
+  /** The path of your own zoo.cfg. */
+  config?: string;
+  /** Keys of zoo.cfg, over those of `config`. */
   settings?: Settings;
   jvmArgs?: string[];
+  logLevel?: LogLevel;
   /** By default a fresh one. */
   seed?: number;
   /** Counts ZooKeeper's documented limits as findings. */
@@ -41,7 +53,7 @@ export interface RunOptions {
   observer?: Observer;
 }
 
-export interface TestOptions extends RunOptions {
+export interface TestOptions extends RunOptions, ProgramOptions {
   workload?: string | Workload;
   /** `all` and `none` are names too. */
   nemeses?: (string | Nemesis)[];
@@ -71,10 +83,12 @@ export class NotApplicable extends InputError {}
 
 const DEFAULT_NEMESES = ['partition', 'pause', 'kill'];
 const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
+const DEFAULT_TIME_LIMIT_TICKS = 150;
+const LEAST_DEFAULT_TIME_LIMIT_MS = 30_000;
 const WEEK_MS = 7 * 86_400_000;
 
 /** A test or a scenario, as far as the pipeline cares. */
-interface Venture extends Pick<Plan, 'drive' | 'nodes' | 'observers' | 'checkers'> {
+interface Venture extends Pick<Plan, 'drive' | 'config' | 'nodes' | 'observers' | 'checkers'> {
   name: string;
   needs: (Capability | Ability)[];
   upgradeTo?: string;
@@ -92,19 +106,19 @@ export function freshSeed(): number {
 }
 
 async function prepare(venture: Venture, options: RunOptions): Promise<Execution> {
-  const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [] } = options;
+  const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [], logLevel } = options;
   const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
   const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
   const nodes = inRange('The number of nodes', venture.nodes, 1, 7);
   const progress = (text: string): void => observer?.onStatus?.(text);
-  const targetOptions = { runtime, jvmArgs, signal, progress };
+  const targetOptions = { runtime, jvmArgs, logLevel, signal, progress };
   const target = await resolveTarget(choice, targetOptions);
-  const { upgradeTo, observers } = venture;
+  const { upgradeTo, observers, config } = venture;
   const upgrade =
     upgradeTo === undefined ? undefined : await upgradeTarget(upgradeTo, { choice, target }, targetOptions);
   const capabilities = target.capabilities.filter((capability) => upgrade?.capabilities.includes(capability) ?? true);
   // A target refuses bad settings here, before anything is started or stored.
-  target.timing({ ...DEFAULT_SETTINGS, ...settings });
+  for (const each of [target, upgrade]) each?.timing(settingsOf({ config, settings }));
 
   const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
   const lacking = venture.needs.filter((need) => ![...ABILITIES, ...capabilities].includes(need));
@@ -123,7 +137,9 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
     nodes,
     observers,
     settings,
+    config,
     jvmArgs,
+    logLevel,
     drive: { ...venture.drive, ...(upgrade && { upgrade: upgrade.subject }) },
     checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
     strict,
@@ -147,10 +163,11 @@ export function findWorkload(workload: string | Workload): Workload {
   return typeof workload === 'string' ? lookUp('workload', workload, workloads, ({ name }) => name) : workload;
 }
 
-export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
+/** `alsoInAll` are those that `all` would otherwise leave out. */
+export function findNemeses(wanted: readonly (string | Nemesis)[], alsoInAll: string[] = []): Nemesis[] {
   const groups = [
     ...allNemeses.map((nemesis) => ({ name: nemesis.name, members: [nemesis] })),
-    { name: 'all', members: allNemeses.filter(({ onlyByName }) => !onlyByName) },
+    { name: 'all', members: allNemeses.filter(({ name, onlyByName }) => !onlyByName || alsoInAll.includes(name)) },
     { name: 'none', members: [] },
   ];
   const found = wanted.flatMap((nemesis) =>
@@ -162,18 +179,32 @@ export function findNemeses(wanted: readonly (string | Nemesis)[]): Nemesis[] {
 /** Checks a test's options and gets its target ready. `onOperation` hears of operations as a schedule would hold them. */
 export async function prepareTest(options: TestOptions, onOperation?: Load['onOperation']): Promise<Execution> {
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
-  const nemeses = findNemeses(options.nemeses ?? DEFAULT_NEMESES);
-  const { nodes = 3, maxOutageMs } = options;
+  const program = programOf(options, options.runtime !== 'simulation' && options.target?.kind !== 'connect');
+  const forProgram = program ? ['client-partition'] : [];
+  const nemeses = findNemeses(options.nemeses ?? [...forProgram, ...DEFAULT_NEMESES], forProgram);
+  const { config, members } = readConfigFile(options, { isForScenario: false });
+  const { nodes = members?.voters ?? 3, maxOutageMs } = options;
+  const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
+  const timeLimitMs = options.timeLimitMs ?? Math.max(LEAST_DEFAULT_TIME_LIMIT_MS, DEFAULT_TIME_LIMIT_TICKS * tickMs);
+  // ZooKeeper's own limit in place of our generous one, or no fault would outlast the program's sessions.
+  const settings = { ...(program && !config && { maxSessionTimeout: `${20 * tickMs}` }), ...options.settings };
   const load = {
     concurrency: inRange('The concurrency', options.concurrency ?? workload.concurrency ?? 10, 1, 1000),
     rate: inRange('The rate', options.rate ?? 300, 0, 1_000_000),
-    timeLimitMs: inRange('The time limit, in milliseconds,', options.timeLimitMs ?? 30_000, 1, WEEK_MS),
+    timeLimitMs: inRange('The time limit, in milliseconds,', timeLimitMs, 1, WEEK_MS),
     schedule: options.schedule,
+    program,
     preload: inRange('The number of preloaded nodes', options.preload ?? 0, 0, 10_000_000) || undefined,
     maxOutageMs:
       maxOutageMs === undefined ? undefined : inRange('The longest outage, in milliseconds,', maxOutageMs, 1, WEEK_MS),
   };
-  const observers = inRange('The number of observers', options.observers ?? 0, 0, 4) || undefined;
+  const observers =
+    inRange(
+      'The number of observers',
+      options.observers ?? (options.nodes === undefined ? members?.observers : 0) ?? 0,
+      0,
+      4,
+    ) || undefined;
   const needs = [...(workload.needs ?? []), ...nemeses.flatMap((nemesis) => nemesis.needs ?? [])];
   if (observers) needs.push('observers');
   if (nodes < 3 && (observers || needs.includes('membership'))) {
@@ -183,13 +214,14 @@ export async function prepareTest(options: TestOptions, onOperation?: Load['onOp
     name: `This test of the ${workload.name} workload`,
     nodes,
     observers,
+    config,
     needs,
     upgradeTo: options.upgradeTo,
-    checkers: workload.checkers ?? [],
+    checkers: [...(workload.checkers ?? []), ...(program ? [PROGRAM_HISTORY_CHECKER] : [])],
     drive: { kind: 'test', workload: workload.name, nemeses: nemeses.map(({ name }) => name), ...load },
     driver: (upgradeTo) => loadDriver({ workload, nemeses, ...load, upgradeTo, onOperation }),
   };
-  return prepare(venture, options);
+  return prepare(venture, { ...options, settings });
 }
 
 /** Runs a workload under nemeses, and stores and judges the run. */
@@ -220,6 +252,7 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
   const venture: Venture = {
     name: `The scenario ${id}`,
     nodes: scenario.nodes ?? 3,
+    config: readConfigFile(options, { isForScenario: true }).config,
     needs: scenario.needs ?? [],
     checkers: [],
     drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },

@@ -1,14 +1,18 @@
+import { resolve } from 'node:path';
 import type { Env } from '../harness/env.js';
-import type { Runtime } from '../harness/runtime.js';
+import type { StartProgram } from '../harness/program.js';
+import type { Ability, Runtime } from '../harness/runtime.js';
 import type { RuntimeOptions } from '../harness/runtimes/host.js';
 import { realEnv } from '../harness/runtimes/real-env.js';
 import type { Plan } from '../history/plan.js';
+import { RUN_FILES } from '../history/run-files.js';
 import { findDefect } from './targets.js';
 
 /** Where a run takes place. The caller must close the runtime. */
 export interface World {
   env: Env;
   runtime: Runtime;
+  startProgram?: StartProgram;
 }
 
 /** The caller must close it. */
@@ -24,8 +28,10 @@ export async function openSimulatedWorld({ seed, target }: Plan, folder?: string
   return (await import('../simulation/index.js')).openSimulation({ seed, serverParts, folder });
 }
 
-export async function openWorld(plan: Plan, options: Omit<RuntimeOptions, 'clock'>): Promise<World> {
-  if (plan.runtime === 'simulation') return openSimulatedWorld(plan, options.folder);
+export async function openWorld(plan: Plan, runFolder: string, abilities: Ability[]): Promise<World> {
+  const folder = resolve(runFolder, RUN_FILES.nodes);
+  if (plan.runtime === 'simulation') return openSimulatedWorld(plan, folder);
   const env = realEnv(plan.seed);
-  return { env, runtime: await openRuntime(plan.runtime, { ...options, clock: env.clock }) };
+  const startProgram = (await import('../harness/runtimes/program.js')).programStarter(runFolder, env.clock);
+  return { env, startProgram, runtime: await openRuntime(plan.runtime, { folder, abilities, clock: env.clock }) };
 }

@@ -26,8 +26,12 @@ export function subjectOf(choice: TargetChoice, { subject }: Target): Plan['subj
 /** Fetches and checks what the choice needs. What is missing or mistyped is an InputError. */
 export async function resolveTarget(choice: TargetChoice, options: TargetOptions): Promise<Target> {
   const inContainers = options.runtime === 'container';
-  if (options.jvmArgs.length > 0 && !['release', 'home', 'image'].includes(choice.kind)) {
-    throw new InputError('--jvm-arg would have no effect on this target.', 'Leave it out, or add --zookeeper VERSION.');
+  const jvmFlag = options.jvmArgs.length > 0 ? '--jvm-arg' : options.logLevel && '--log-level';
+  if (jvmFlag && !['release', 'home', 'image'].includes(choice.kind)) {
+    throw new InputError(
+      `${jvmFlag} would have no effect on this target.`,
+      'Leave it out, or add --zookeeper VERSION.',
+    );
   }
   if (options.runtime === 'simulation' && choice.kind !== 'builtin') {
     throw new InputError(

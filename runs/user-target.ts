@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { sha256Of } from '../harness/runtimes/cache.js';
 import type { Target } from '../harness/target.js';
 import { capabilitiesOf, NEWEST_RELEASE } from '../harness/targets/releases.js';
+import { refuseSecrets } from '../harness/targets/setting-rules.js';
 import { InputError } from '../history/input-error.js';
 import { planSchema } from '../history/plan.js';
 import { loadUserModule } from './user-module.js';
@@ -81,7 +82,10 @@ export async function loadUserTarget(file: string): Promise<Target> {
       sha256: { [basename(file)]: sha256Of(readFileSync(file)), ...target.subject.sha256 },
     },
     capabilities: target.capabilities,
-    timing: (settings) => checked('timing()', timingSchema, call('timing', settings)),
+    timing(settings) {
+      refuseSecrets(settings);
+      return checked('timing()', timingSchema, call('timing', settings));
+    },
     launch: (layout) => checked('launch()', launchSchema, call('launch', layout)),
     async probe(ask) {
       const role = await Promise.resolve(call('probe', ask)).catch((error: unknown) => blame('probe', error));

@@ -19,11 +19,13 @@ interface TestFlags extends RunFlags {
   observers?: number;
   preload?: number;
   maxOutage?: number;
+  exec?: string;
+  model?: string;
 }
 
 async function test(flags: TestFlags): Promise<void> {
   const { workload, nemesis: nemeses, nodes, concurrency, rate, timeLimit: timeLimitMs, strict, json } = flags;
-  const { upgradeTo, observers, preload, maxOutage: maxOutageMs } = flags;
+  const { upgradeTo, observers, preload, maxOutage: maxOutageMs, exec, model } = flags;
   const signal = interruptSignal();
   const options = {
     ...runOptionsOf(flags),
@@ -37,6 +39,8 @@ async function test(flags: TestFlags): Promise<void> {
     observers,
     preload,
     maxOutageMs,
+    exec,
+    model,
     strict,
     signal,
   };
@@ -59,7 +63,11 @@ export function registerTest(program: Command): void {
     .option('--nodes <n>', 'the size of the ensemble, from 1 to 7 (default: 3)', wholeNumber)
     .option('--concurrency <n>', 'the number of clients (default: 10)', wholeNumber)
     .option('--rate <n>', 'operations a second over all clients; 0 for no limit (default: 300)', wholeNumber)
-    .option('--time-limit <time>', 'how long the load lasts (default: 30s)', parseDuration)
+    .option(
+      '--time-limit <time>',
+      'how long the load lasts (default: 30s, or 150 ticks if that is longer)',
+      parseDuration,
+    )
     .option('--seed <n>', 'decides the operations and the faults (default: a fresh one)', wholeNumber)
     .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
     .option('--strict', "count ZooKeeper's documented limits as findings")
@@ -67,6 +75,9 @@ export function registerTest(program: Command): void {
     .option('--upgrade-to <version>', 'roll the ensemble to this release under load, and back')
     .option('--observers <n>', 'add this many nodes that do not vote, up to 4', wholeNumber)
     .option('--preload <n>', 'put this many nodes in the tree first', wholeNumber)
-    .option('--max-outage <time>', 'make a longer gap in writes a finding, if a quorum was healthy', parseDuration);
+    .option('--max-outage <time>', 'make a longer gap in writes a finding, if a quorum was healthy', parseDuration)
+    .optionsGroup('Your own clients:')
+    .option('--exec <command>', 'run this program against the ensemble while faults strike, and judge its exit code')
+    .option('--model <name>', 'judge the history that it writes too; see `list models`');
   addRunOptions(command).action(test);
 }

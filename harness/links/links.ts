@@ -25,6 +25,8 @@ const REDIAL_FOR_MS = 3000;
 /** The proxy, through which every connection to a node passes, and the rules that it applies. */
 export class Links {
   trace: TraceLevel;
+  /** How many connections clients that are not ours have made. */
+  outsideConnections = 0;
   private readonly addresses = new Map<NodeId, Record<Port, Address> | undefined>();
   private readonly listeners = new Map<string, Promise<Listener>>();
   private readonly relays = new Set<Relay>();
@@ -122,8 +124,11 @@ export class Links {
 
   private async entrance(host: string, route: Route): Promise<Address> {
     const key = `${route.from} ${route.to} ${route.port}`;
-    const listener =
-      this.listeners.get(key) ?? this.options.env.network.listen(host, (socket) => this.accept(route, socket));
+    const accept = (socket: Socket): void => {
+      if (route.from === 'client') this.outsideConnections++;
+      this.accept(route, socket);
+    };
+    const listener = this.listeners.get(key) ?? this.options.env.network.listen(host, accept);
     this.listeners.set(key, listener);
     return (await listener).address;
   }

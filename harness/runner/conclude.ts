@@ -29,6 +29,7 @@ export async function conclude(run: Run): Promise<void> {
   recorder.note('phase', { name: 'heal' });
   await cluster.heal();
   const serving = await recover(run, cluster.nodes);
+  await run.program?.finish();
   if (serving.length === 0) return;
   // Walking the replicas would bury the packets that tell the story.
   cluster.links.trace = 'moments';

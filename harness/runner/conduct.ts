@@ -4,6 +4,7 @@ import { Clients } from '../client/clients.js';
 import { Cluster } from '../cluster.js';
 import type { Env } from '../env.js';
 import { Links } from '../links/links.js';
+import type { StartProgram } from '../program.js';
 import { Recorder } from '../recorder.js';
 import { Roster } from '../roster.js';
 import type { Runtime } from '../runtime.js';
@@ -17,6 +18,7 @@ import type { Driver, Run } from './run.js';
 export interface RunSetup {
   env: Env;
   runtime: Runtime;
+  startProgram?: StartProgram;
   target: Target;
   /** How many vote at first. */
   nodes: number;
@@ -56,7 +58,7 @@ function assemble(setup: RunSetup, { trace, changesMembers = false }: Driver, ti
     capabilities,
     root: ROOT,
   });
-  return { time, random: env.random, recorder, cluster, clients, capabilities };
+  return { time, random: env.random, recorder, cluster, clients, capabilities, startProgram: setup.startProgram };
 }
 
 /**
@@ -78,7 +80,7 @@ export async function conduct(setup: RunSetup, driver: Driver): Promise<void> {
       stop();
       recorder.close();
       clients.abandonAll();
-      await setup.runtime.close();
+      await Promise.all([run.program?.stop(), setup.runtime.close()]);
       await cluster.links.close();
       await monitors;
     }

@@ -7,6 +7,7 @@ import type { Time } from '../time.js';
 import type { Operation, Setting, Workload } from '../workload.js';
 import { FaultRunner, planFaults } from './faults.js';
 import { preload } from './preload.js';
+import { ClientProgram } from './program.js';
 import { pulse } from './pulse.js';
 import { recordReplicas } from './replicas.js';
 import type { Driver, Run } from './run.js';
@@ -16,7 +17,7 @@ import { Upgrade } from './upgrade.js';
 export type ScheduledOperation = NonNullable<Schedule['operations']>[number];
 
 export interface Load
-  extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule' | 'preload' | 'maxOutageMs'> {
+  extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule' | 'preload' | 'maxOutageMs' | 'program'> {
   workload: Workload;
   nemeses: readonly Nemesis[];
   upgradeTo?: Target;
@@ -149,7 +150,10 @@ export function loadDriver(load: Load): Driver {
       await load.workload.setUp?.(client, settingOf(run));
 
       recorder.note('phase', { name: 'load' });
+      const program = load.program && (await ClientProgram.start(run, load.program.command, load.timeLimitMs));
+      run.program = program;
       const tally = await run.time.scope(async (time, stop) => {
+        void program?.failure.then(stop);
         const runner = new LoadRunner(run, load, time);
         const tasks = [...runner.tasks(), runner.runItsCourse().then(stop)];
         await Promise.all(tasks.map((task) => time.untilStopped(task)));

@@ -2,6 +2,7 @@ import type { Capability } from '../../history/notes.js';
 import type { Clients } from '../client/clients.js';
 import type { Cluster } from '../cluster.js';
 import type { TraceLevel } from '../links/trace.js';
+import type { StartProgram } from '../program.js';
 import type { Random } from '../random.js';
 import type { Recorder } from '../recorder.js';
 import type { Time } from '../time.js';
@@ -18,6 +19,10 @@ export interface Run {
   formationMs?: number;
   /** How many nodes were put in the tree before the load. */
   preloaded?: number;
+  /** Absent where there are no real processes. */
+  startProgram?: StartProgram;
+  /** The user's own program, once it was started. */
+  program?: { finish(): Promise<void>; stop(): Promise<void> };
 }
 
 /** What drives clients and faults: a workload with nemeses, or a scenario. It begins by forming the ensemble. */

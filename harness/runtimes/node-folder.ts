@@ -12,6 +12,10 @@ export function nodeFolder(nodesFolder: string, node: NodeId): string {
   return resolve(nodesFolder, `n${node}`);
 }
 
+export function logFileOf(folder: string): string {
+  return join(folder, 'server.log');
+}
+
 export function writeLaunchFiles(folder: string, { files }: Pick<Launch, 'files'>): void {
   mkdirSync(join(folder, 'data'), { recursive: true });
   for (const [path, text] of Object.entries(files)) {
@@ -26,8 +30,8 @@ export interface NodeLog {
   tail(): string[];
 }
 
-/** Appends a node's output to its `server.log`. Each line gets the run's time, which no clock fault bends. */
-export function recordLog(folder: string, output: Readable, clock: Clock): NodeLog {
+/** Appends a process's output to a file. Each line gets the run's time, which no clock fault bends. */
+export function recordLog(file: string, output: Readable, clock: Clock): NodeLog {
   let tail: string[] = [];
   let unfinished = '';
   const record = (lines: string[]): void => {
@@ -35,7 +39,7 @@ export function recordLog(folder: string, output: Readable, clock: Clock): NodeL
     const stamped = lines.map((line) => stamp + line);
     tail = tail.concat(stamped).slice(-TAIL_LINES);
     try {
-      appendFileSync(join(folder, 'server.log'), stamped.map((line) => `${line}\n`).join(''));
+      appendFileSync(file, stamped.map((line) => `${line}\n`).join(''));
     } catch {
       // The history shares this disk, and its writer ends the run with the cause.
     }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Clock } from '../env.js';
+import type { RunningProgram } from '../program.js';
 import type { RunningNode } from '../runtime.js';
 import type { Launch } from '../target.js';
 import type { Guard } from './guard.js';
@@ -27,9 +28,9 @@ function hasRunningThread(pid: number): boolean {
 
 /** Starts a server in a session of its own: Ctrl-C does not reach it, and our signals reach its children too. */
 export async function startProcess(
-  { command, args, env }: Launch,
-  { folder, clock, guard }: { folder: string; clock: Clock; guard: Guard },
-): Promise<Omit<RunningNode, 'dial'>> {
+  { command, args, env }: Pick<Launch, 'command' | 'args' | 'env'>,
+  { folder, logFile, clock, guard }: { folder?: string; logFile: string; clock: Clock; guard: Guard },
+): Promise<Omit<RunningNode, 'dial'> & RunningProgram> {
   const child = execa('/bin/sh', ['-c', GATE, 'sh', command, ...args], {
     cwd: folder,
     env,
@@ -49,8 +50,8 @@ export async function startProcess(
       // It has ended, and we are about to hear so.
     }
   };
-  const log = recordLog(folder, child.stdout, clock);
-  const ended = once(child, 'exit').then(async () => {
+  const log = recordLog(logFile, child.stdout, clock);
+  const exit = once(child, 'exit').then(async ([code, signalName]): Promise<number | string> => {
     signal('SIGKILL');
     alive = false;
     await guard.forget(pid);
@@ -58,7 +59,9 @@ export async function startProcess(
     const giveUp = setTimeout(() => child.stdout.destroy(), LOG_PATIENCE_MS);
     await log.complete;
     clearTimeout(giveUp);
+    return code ?? signalName;
   });
+  const ended = exit.then(() => {});
   try {
     await guard.watch(pid);
     child.stdin.write('go\n');
@@ -68,6 +71,7 @@ export async function startProcess(
 
   return {
     ended,
+    exit,
     log: log.tail,
     kill() {
       signal('SIGKILL');

@@ -2,7 +2,7 @@ import type { NodeId } from '../../history/ids.js';
 import type { RunningNode, Runtime } from '../runtime.js';
 import { Guard } from './guard.js';
 import { type Host, type RuntimeOptions, runtimeOn } from './host.js';
-import { nodeFolder } from './node-folder.js';
+import { logFileOf, nodeFolder } from './node-folder.js';
 import { LOOPBACK, Ports } from './ports.js';
 import { startProcess } from './process-node.js';
 import { buildShim } from './shim/build.js';
@@ -28,7 +28,7 @@ function processHost({ folder: nodesFolder, clock }: RuntimeOptions): Host {
       const shim = library && shimEnvironment({ node: folder, library }, { ...process.env, ...given.env });
       const launch = { ...given, env: { ...given.env, ...shim } };
       if (launch.bindsEveryInterface) await proveBeforeStart(launch, folder);
-      return { ...(await startProcess(launch, { folder, clock, guard })), dial };
+      return { ...(await startProcess(launch, { folder, logFile: logFileOf(folder), clock, guard })), dial };
     },
     async close() {
       await guard.close();

@@ -1,3 +1,4 @@
+import type { LogLevel } from '../../history/plan.js';
 import type { Preparation } from '../runtimes/cache.js';
 
 /** ZooKeeper's code, wherever it came from. */
@@ -13,4 +14,5 @@ export interface Build {
 
 export interface JvmTargetOptions extends Preparation {
   jvmArgs: string[];
+  logLevel?: LogLevel;
 }

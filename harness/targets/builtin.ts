@@ -2,8 +2,9 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { timingOf } from '../settings.js';
 import type { Launch, Settings, Target } from '../target.js';
+import { checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
-import { checkSettings, zooCfg } from './zoo-cfg.js';
+import { zooCfg } from './zoo-cfg.js';
 
 const require = createRequire(import.meta.url);
 /** The package's own entry, which is in the built tree even when we run from source. */

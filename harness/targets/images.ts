@@ -34,7 +34,7 @@ function digestOf(image: Image): Build['sha256'] {
   return { [image.name]: image.Id.replace('sha256:', '') };
 }
 
-async function targetInImage(engine: Engine, image: Image, { jvmArgs }: JvmTargetOptions): Promise<Target> {
+async function targetInImage(engine: Engine, image: Image, { jvmArgs, logLevel }: JvmTargetOptions): Promise<Target> {
   const survey = await engine.outputOf(image, SURVEY, JAR_FOLDERS);
   const [command, home = '/'] = ['java', 'home'].map((key) => new RegExp(`^${key} (.+)$`, 'm').exec(survey)?.[1]);
   const listed = [...survey.matchAll(/^jar (\w*) (.+)$/gm)].map(([, sum = '', jar = '']) => ({
@@ -56,14 +56,19 @@ async function targetInImage(engine: Engine, image: Image, { jvmArgs }: JvmTarge
     classpath: jars.map((jar) => join(home, jar)),
     sha256: { ...digestOf(image), ...Object.fromEntries(hashed.map(({ jar, sum }) => [jar, sum])) },
   };
-  return zookeeperTarget(build, { command, args: jvmArgs, container: { image: image.name, mounts: [] } });
+  return zookeeperTarget(build, { command, args: jvmArgs, logLevel, container: { image: image.name, mounts: [] } });
 }
 
 async function targetOnJre(engine: Engine, build: Build, options: JvmTargetOptions): Promise<Target> {
   const image = await engine.image(JRE_IMAGE, options);
   return zookeeperTarget(
     { ...build, name: `${build.name} on the image ${JRE_IMAGE}`, sha256: { ...digestOf(image), ...build.sha256 } },
-    { command: 'java', args: options.jvmArgs, container: { image: JRE_IMAGE, mounts: build.classpath } },
+    {
+      command: 'java',
+      args: options.jvmArgs,
+      logLevel: options.logLevel,
+      container: { image: JRE_IMAGE, mounts: build.classpath },
+    },
   );
 }
 

@@ -11,11 +11,15 @@ export async function localRelease(release: string, options: JvmTargetOptions): 
   const java = await findJava();
   const build = await fetchRelease(release, options);
   const archive = await classArchiveOptions(build, java, options);
-  return zookeeperTarget(build, { command: java.command, args: [...archive, ...options.jvmArgs] });
+  return zookeeperTarget(build, {
+    command: java.command,
+    args: [...archive, ...options.jvmArgs],
+    logLevel: options.logLevel,
+  });
 }
 
 /** An unpacked distribution or a built source tree, on this machine's Java. */
-export async function localHome(folder: string, { jvmArgs }: JvmTargetOptions): Promise<Target> {
+export async function localHome(folder: string, { jvmArgs, logLevel }: JvmTargetOptions): Promise<Target> {
   const build = readHome(folder);
-  return zookeeperTarget(build, { command: (await findJava()).command, args: jvmArgs });
+  return zookeeperTarget(build, { command: (await findJava()).command, args: jvmArgs, logLevel });
 }

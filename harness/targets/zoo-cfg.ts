@@ -1,29 +1,7 @@
 import type { NodeId } from '../../history/ids.js';
-import { InputError } from '../../history/input-error.js';
 import type { Address } from '../env.js';
 import type { NodeLayout, Peer, Settings } from '../target.js';
-
-const RESERVED: [keys: RegExp, reason: string][] = [
-  [/^(dataDir|dataLogDir|dynamicConfigFile|oraclePath)$/, "each node's files stay in the run's folder"],
-  [
-    /^(clientPort|clientPortAddress|server\..*|peerType|quorumListenOnAllIPs|multiAddress\..*|reconfigEnabled|electionAlg)$/,
-    'zooquake chooses the members and their addresses, so that every link passes through its proxy',
-  ],
-  [/^(secureClientPort.*|observerMasterPort|admin\..*|metricsProvider\..*)$/, 'it could open another listener'],
-  [/^(sslQuorum|portUnification|client\.portUnification)$/, 'the proxy must be able to read the links'],
-];
-
-/** Why a key of zoo.cfg is not the user's to set, if it is not. */
-export function whyReserved(key: string): string | undefined {
-  return RESERVED.find(([keys]) => keys.test(key.trim()))?.[1];
-}
-
-export function checkSettings(settings: Settings): void {
-  for (const key of Object.keys(settings)) {
-    const reason = whyReserved(key);
-    if (reason) throw new InputError(`The setting ${key} cannot be changed: ${reason}.`, 'Leave it out.');
-  }
-}
+import { checkSettings } from './setting-rules.js';
 
 /** Java reads a properties file as Latin-1, and gives a meaning to some punctuation. */
 function escaped(text: string, special: RegExp): string {

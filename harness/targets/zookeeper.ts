@@ -1,5 +1,6 @@
-import { delimiter } from 'node:path';
+import { basename, delimiter } from 'node:path';
 import { InputError } from '../../history/input-error.js';
+import type { LogLevel } from '../../history/plan.js';
 import { timingOf } from '../settings.js';
 import type { Launch, Settings, Target } from '../target.js';
 import type { Build } from './build.js';
@@ -7,14 +8,16 @@ import { RECONFIG, RECONFIG_SETTINGS, withCommonList } from './common-list.js';
 import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
 import { capabilitiesOf, within } from './releases.js';
+import { checkJvmArgs, checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
-import { checkSettings, whyReserved, zooCfg } from './zoo-cfg.js';
+import { zooCfg } from './zoo-cfg.js';
 
 /** The Java that runs a build. */
 export interface Jvm {
   command: string;
   /** The user's own, which come last and so win. */
   args: string[];
+  logLevel?: LogLevel;
   container?: Launch['container'];
 }
 
@@ -33,18 +36,16 @@ const DEFAULTS: Settings = {
 /** Agents and remote JMX bind where they please. */
 const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.)/;
 
-function checkJvmArgs(args: string[]): void {
-  for (const arg of args) {
-    const reason = arg.startsWith('-')
-      ? whyReserved(/^-Dzookeeper\.([^=]*)/.exec(arg)?.[1] ?? '')
-      : 'Java would not take it as an option';
-    if (reason) {
-      throw new InputError(
-        `The JVM argument ${arg} cannot be used: ${reason}.`,
-        'Give options like -Xmx1g or -Dkey=value.',
-      );
-    }
-  }
+/** A server without Netty would only exit, with a stack trace. */
+function checkNetty(settings: Settings, { args }: Jvm, { name, classpath }: Build): void {
+  const wantsNetty = [settings.serverCnxnFactory ?? '', ...args].some((text) =>
+    text.includes('NettyServerCnxnFactory'),
+  );
+  if (!wantsNetty || classpath.some((path) => basename(path).startsWith('netty'))) return;
+  throw new InputError(
+    `serverCnxnFactory asks for Netty, which is not among the jars of ${name}.`,
+    'Give an unpacked release with --zookeeper-home DIR, or use --runtime container.',
+  );
 }
 
 /** A run starts many short-lived JVMs, so a cheap start counts for more than peak speed. */
@@ -69,17 +70,19 @@ function offsetToSafeDate(): number {
   return Math.round((Date.UTC(2013, 0, 1) - Date.now()) / DAY_MS) * DAY_MS;
 }
 
-export function zookeeperTarget({ name, version, classpath, sha256 }: Build, jvm: Jvm): Target {
+export function zookeeperTarget(build: Build, jvm: Jvm): Target {
+  const { name, version, classpath, sha256 } = build;
   checkJvmArgs(jvm.args);
   const isEarly = !within(version, '3.4.6');
   const clockOffsetMs = isEarly ? offsetToSafeDate() : undefined;
   const sharesLeadersList = within(version, '3.5.0', '3.5.4');
-  const logging = loggingFor(classpath);
+  const logging = loggingFor(classpath, jvm.logLevel);
   return {
     subject: { name, version, sha256 },
     capabilities: capabilitiesOf(version),
     timing(settings) {
       checkSettings(settings);
+      checkNetty(settings, jvm, build);
       return timingOf(settings);
     },
     launch(given) {

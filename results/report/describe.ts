@@ -152,6 +152,8 @@ export function describeNote(note: NoteEvent): string {
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':
       return `step "${note.value.name}": ${STEP_OUTCOMES[note.value.outcome]}`;
+    case 'program':
+      return `your program ${note.value.state === 'started' ? 'starts' : `ends with ${note.value.exit}`}`;
     case 'trouble':
       return note.value.cause;
     default:

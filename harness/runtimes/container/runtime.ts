@@ -3,7 +3,7 @@ import type { NodeId } from '../../../history/ids.js';
 import { InputError } from '../../../history/input-error.js';
 import type { RunningNode, Runtime } from '../../runtime.js';
 import { type Host, type RuntimeOptions, runtimeOn } from '../host.js';
-import { nodeFolder, recordLog } from '../node-folder.js';
+import { logFileOf, nodeFolder, recordLog } from '../node-folder.js';
 import { shimEnvironment } from '../shim/shim.js';
 import { type Anchor, startAnchor } from './anchor.js';
 import { Engine, type Image } from './engine.js';
@@ -88,7 +88,10 @@ async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Pr
           ],
         },
       });
-      return { ...containerLife(container, recordLog(folder, output, clock)), dial: addressesOf(node, host) };
+      return {
+        ...containerLife(container, recordLog(logFileOf(folder), output, clock)),
+        dial: addressesOf(node, host),
+      };
     },
     close,
   };

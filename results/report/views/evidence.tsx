@@ -42,7 +42,7 @@ function Drawing({ evidence }: { evidence: Evidence }): VNode | null {
     case 'log':
       return (
         <>
-          <h4>What {nodeName(evidence.node)} logged</h4>
+          <h4>What {evidence.node === undefined ? 'your program' : nodeName(evidence.node)} logged</h4>
           <QuotedLog lines={evidence.lines} />
         </>
       );

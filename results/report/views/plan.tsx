@@ -59,7 +59,13 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
             start &&
             `tick ${duration(start.timing.tickMs)}, initLimit ${start.timing.initLimit}, syncLimit ${start.timing.syncLimit}`,
           Capabilities: start?.capabilities.join(', '),
-          Settings: lines(Object.entries(plan.settings).map(([key, value]) => `${key}=${value}`)),
+          Program: test?.program && <code>{test.program.command}</code>,
+          Configuration: plan.config?.file,
+          Settings: lines(
+            Object.entries({ ...plan.config?.settings, ...plan.settings }).map((entry) => entry.join('=')),
+          ),
+          'Replaced or left out': lines(Object.entries(plan.config?.leftOut ?? {}).map((entry) => entry.join(': '))),
+          'Log level': plan.logLevel,
           'JVM arguments': lines(plan.jvmArgs),
           'SHA-256': lines(Object.entries(plan.subject.sha256).map(([file, hash]) => `${hash}  ${file}`)),
         }}

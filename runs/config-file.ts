@@ -1,0 +1,98 @@
+// Turns a user's own zoo.cfg into settings for a run. What is left out reaches no node, and so no log and no store.
+import { resolve } from 'node:path';
+import { parseLines } from 'dot-properties';
+import { timingOf } from '../harness/settings.js';
+import type { Settings } from '../harness/target.js';
+import { isSecret, type Rule, reasonIn, refuseUntestable, whyReserved } from '../harness/targets/setting-rules.js';
+import { InputError } from '../history/input-error.js';
+import type { Plan } from '../history/plan.js';
+import { ServerError } from '../server/core/host.js';
+import { readText } from '../server/shell/text-files.js';
+
+export interface ConfigFile extends Pick<Plan, 'config'> {
+  /** How many members of each kind it lists, if it lists any. */
+  members?: { voters: number; observers: number };
+}
+
+const TIMING_KEYS = ['tickTime', 'initLimit', 'syncLimit', 'minSessionTimeout', 'maxSessionTimeout'];
+const TELLTALE_KEYS = /^(tickTime|initLimit|syncLimit|dataDir|clientPort|server\.\d+)$/;
+
+const IN_THE_WAY: Rule[] = [
+  [/^standaloneEnabled$/, whyReserved('peerType') as string],
+  [/^maxClientCnxns$/, "all clients come from one address, the proxy's"],
+  [/^leaderServes$/, "every replica is read, the leader's too"],
+  [/^(skipACL|extendedTypesEnabled|emulate353TTLNodes)$/, 'the workloads use ACLs and TTL nodes'],
+  [/^(ssl|kerberos\.|jaas|quorum\.auth\.|enforce\.auth\.)/, 'it has no effect without TLS or SASL'],
+];
+
+/** Values that can be neither a secret nor a host nor a folder. */
+const PLAIN_VALUE = /^([+-]?\d+(\.\d+)?|true|false|yes|no)$/i;
+const KEYS_OF_TEXT =
+  /^(serverCnxnFactory|watchManagerName|audit\.impl\.class|authProvider\.\w+|snapshot\.compression\.method|4lw\.commands\.whitelist|DigestAuthenticationProvider\.digestAlg)$/;
+
+function whyLeftOut(key: string, value: string): string | undefined {
+  const reason = whyReserved(key) ?? (isSecret(key) ? 'it is a secret' : reasonIn(IN_THE_WAY, key));
+  if (reason || PLAIN_VALUE.test(value) || KEYS_OF_TEXT.test(key)) return reason;
+  return 'its text could be a secret, a host or a folder; --set passes it on';
+}
+
+function readProperties(file: string): Settings {
+  try {
+    const pairs = parseLines(readText(file)).filter((line) => Array.isArray(line));
+    const trimmed = pairs.map(([key = '', value = '']) => [key.trim(), value.trim()] as const);
+    // A word alone on its line sets nothing, and may be the end of a wrapped secret.
+    return Object.fromEntries(Object.entries(Object.fromEntries(trimmed)).filter(([, value]) => /[^=]/.test(value)));
+  } catch (error) {
+    throw error instanceof ServerError ? new InputError(error.message, error.nextStep) : error;
+  }
+}
+
+function checkTiming(file: string, written: Settings): void {
+  for (const key of TIMING_KEYS) {
+    const value = written[key];
+    if (value === undefined || /^\+?0*[1-9]\d{0,8}$/.test(value) || (key.endsWith('Timeout') && value === '-1'))
+      continue;
+    throw new InputError(
+      `${key} in ${file} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`,
+      'Write a positive number in digits only. A comment needs a line of its own.',
+    );
+  }
+}
+
+/** Spelt out, since ZooKeeper's defaults hold where the file is silent, and not our short ones. */
+function timingSettings(settings: Settings): Settings {
+  const { tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs } = timingOf(settings);
+  const values = [tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs];
+  return Object.fromEntries(TIMING_KEYS.map((key, at) => [key, `${values[at]}`]));
+}
+
+function membersOf(written: Settings): ConfigFile['members'] {
+  const entries = Object.entries(written).filter(([key]) => /^server\.\d+$/.test(key));
+  const observers = entries.filter(([, value]) => /:observer\s*(;|$)/i.test(value)).length;
+  return entries.length > observers ? { voters: entries.length - observers, observers } : undefined;
+}
+
+/** Reads the file that a run's options name, if any. A scenario's steps need the timing they were written for. */
+export function readConfigFile(
+  { config: file, settings: overrides }: { config?: string; settings?: Settings },
+  { isForScenario }: { isForScenario: boolean },
+): ConfigFile {
+  if (file === undefined) return {};
+  const written = readProperties(file);
+  if (!Object.keys(written).some((key) => TELLTALE_KEYS.test(key))) {
+    throw new InputError(`${file} sets none of tickTime, dataDir and clientPort.`, 'Give the path of a zoo.cfg.');
+  }
+  refuseUntestable(written, `${file} asks for`, 'To test the rest, give a copy of the file without those lines.');
+  checkTiming(file, written);
+
+  const settings: Settings = {};
+  const leftOut: Record<string, string> = {};
+  for (const [key, value] of Object.entries(written)) {
+    const isOurTiming = isForScenario && TIMING_KEYS.includes(key);
+    const reason = isOurTiming ? 'a scenario has its own timing' : whyLeftOut(key, value);
+    if (reason) leftOut[key] = reason;
+    else settings[key] = value;
+  }
+  if (!isForScenario) Object.assign(settings, timingSettings({ ...settings, ...overrides }));
+  return { config: { file: resolve(file), settings, leftOut }, members: membersOf(written) };
+}
