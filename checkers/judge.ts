@@ -38,12 +38,11 @@ function firstOfEachType(findings: Anomaly[]): Anomaly[] {
     if (alike) alike.push(finding);
     else byType.set(finding.type, [finding]);
   }
-  return [...byType].flatMap(([type, alike]) => {
+  return [...byType.values()].flatMap((alike) => {
     if (alike.length <= MOST_OF_A_TYPE) return alike;
-    const count = `There are ${alike.length} findings of type ${type}; the first ${MOST_OF_A_TYPE} are shown.`;
     return alike
       .slice(0, MOST_OF_A_TYPE)
-      .map((finding, place) => (place === 0 ? { ...finding, message: `${finding.message} ${count}` } : finding));
+      .map((finding, place) => (place === 0 ? { ...finding, total: alike.length } : finding));
   });
 }
 

@@ -35,7 +35,11 @@ function findingLines(findings: readonly Anomaly[], prefix: string): string[] {
     `  ${prefix}${type}: ${message}${step ? ` Seen at the step: ${step}.` : ''}`,
     ...(evidence?.kind === 'log' ? excerpt(evidence.lines) : []),
   ]);
-  return shown.length < findings.length ? [...lines, `  and ${findings.length - shown.length} more`] : lines;
+  const total = firsts.reduce(
+    (sum, first) => sum + (first.total ?? findings.filter((f) => f.type === first.type).length),
+    0,
+  );
+  return shown.length < total ? [...lines, `  and ${total - shown.length} more`] : lines;
 }
 
 function availabilityLines({ availability = [] }: Result): string[] {

@@ -35,6 +35,9 @@ export interface CreateArguments {
   ttlMs?: number;
 }
 
+/** A barrier's write names this, so that it is refused, on a target that has no multi. */
+export const NO_SUCH_VERSION = -2;
+
 /** A version of -1 matches any. */
 export type MultiStep =
   | ({ f: 'create' } & CreateArguments)

@@ -52,6 +52,8 @@ export interface Disruption {
   unavailableMs: number;
   /** Sessions that lost their connection, and that their clients then found expired. */
   sessionsLost: number;
+  /** On the first of its type, where a result keeps only the first few: how many there were. */
+  total?: number;
 }
 
 /** A reason why a run or a file proves less than it should. */

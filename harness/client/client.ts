@@ -1,6 +1,12 @@
 import { compareZxids, type Id, NO_ID, type NodeId } from '../../history/ids.js';
 import type { Capability, Timing } from '../../history/notes.js';
-import type { Arguments, CreateMode, Outcome, RequestName } from '../../history/requests.js';
+import {
+  type Arguments,
+  type CreateMode,
+  NO_SUCH_VERSION,
+  type Outcome,
+  type RequestName,
+} from '../../history/requests.js';
 import type { Random } from '../random.js';
 import type { Time } from '../time.js';
 import { Trouble } from '../trouble.js';
@@ -36,7 +42,6 @@ export interface ConnectOptions {
 const SESSION_TICKS = 20;
 const PATIENCE_TICKS = 10;
 const SET_UP_TRIES = 50;
-const NO_SUCH_VERSION = -2;
 
 /** Holds one session at a time, and at most one connection. It does nothing by itself but ping. */
 export class Client {

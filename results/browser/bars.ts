@@ -1,4 +1,5 @@
 // How a bar looks. Each style differs from the others in its lane by pattern or place, and not by colour alone.
+import { clip } from '../format.js';
 import type { Bar, BarStyle } from '../report/timeline/data.js';
 import { colour } from './axis.js';
 
@@ -51,6 +52,11 @@ function paintFill(pen: CanvasRenderingContext2D, { fill }: BarLook, { x, y, wid
   pen.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
 }
 
+function fit(pen: CanvasRenderingContext2D, label: string, room: number): string {
+  const { width } = pen.measureText(label);
+  return width <= room ? label : clip(label, Math.max(2, Math.floor((label.length * room) / width) - 1));
+}
+
 export function paintBar(pen: CanvasRenderingContext2D, bar: Pick<Bar, 'style' | 'label'>, box: Box): void {
   const look = LOOKS[bar.style];
   const { x, y, width, height } = box;
@@ -68,7 +74,7 @@ export function paintBar(pen: CanvasRenderingContext2D, bar: Pick<Bar, 'style' |
   paintFill(pen, look, box);
   if (width >= NARROWEST_LABEL) {
     pen.fillStyle = colour(look.fill === 'solid' ? 'page' : 'text');
-    pen.fillText(look.sign ? `${look.sign} ${bar.label}` : bar.label, x + 4, y + height / 2 + 0.5);
+    pen.fillText(fit(pen, look.sign ? `${look.sign} ${bar.label}` : bar.label, width - 6), x + 4, y + height / 2 + 0.5);
   }
   pen.restore();
 }

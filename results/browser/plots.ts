@@ -7,13 +7,20 @@ const HEIGHT = 130;
 const DASHED = [6, 3];
 const DOTTED = [2, 2];
 
+function lonePoints({ data }: uPlot, series: number): number[] {
+  const values = Array.from<number | null | undefined>(data[series] ?? []);
+  const isAbsent = (at: number): boolean => (values[at] ?? null) === null;
+  return [...values.keys()].filter((at) => !isAbsent(at) && isAbsent(at - 1) && isAbsent(at + 1));
+}
+
 function line(label: string, tone: string, dash: number[], spell: (value: number) => string): uPlot.Series {
   return {
     label,
     dash,
     stroke: () => colour(tone),
     width: 1.5,
-    points: { show: false },
+    // A line needs two points, so one that stands alone is drawn as a dot.
+    points: { show: false, size: 4, fill: () => colour(tone), filter: lonePoints },
     value: (_, value: number | null) => (value === null ? '' : spell(value)),
   };
 }

@@ -1,6 +1,8 @@
-import type { Call } from '../../history/history.js';
+import type { Call, Span } from '../../history/history.js';
 import { type Id, NO_ID } from '../../history/ids.js';
 import { distinct } from '../collections.js';
+import { secondsOf } from '../format.js';
+import { isBarrier, pathsIn } from './describe.js';
 import type { Finding } from './findings.js';
 import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
 
@@ -12,13 +14,17 @@ export interface Clues {
   finding: Finding;
   /** The events that the checker named. */
   proofs: Happening[];
-  /** Where replicas differ: the last writes to those paths. */
+  /** The paths that it is about. */
+  paths: string[];
+  /** The last writes to those paths: where the harm was done, if the proofs tell only where it was seen. */
   writes: Call[];
   session?: Id;
   /** Sessions and zxids. */
   ids: Set<Id>;
   /** The moments that matter, in seconds. */
   times: number[];
+  /** From the first event that has to do with it to the last, in seconds. Undefined if it names none. */
+  stretch?: { from: number; to: number };
 }
 
 export function distanceFrom({ times }: Clues, seconds: number): number {
@@ -34,27 +40,37 @@ function pathsWrittenBy(call: Call): string[] {
   return call.f === 'setData' || call.f === 'delete' || call.f === 'setAcl' ? [call.value.path] : [];
 }
 
-function lastWritesTo(paths: string[], calls: Call[], before: number): Call[] {
+function lastWritesTo(paths: string[], calls: Call[], before: number, session: Id | undefined): Call[] {
   const sought = new Set(paths);
   const writes: Call[] = [];
   for (let at = calls.length - 1; at >= 0 && sought.size > 0; at--) {
     const call = calls[at] as Call;
-    if (call.invoked > before) continue;
+    if (call.invoked > before || isBarrier(call) || (session !== undefined && call.session !== session)) continue;
     if (pathsWrittenBy(call).filter((path) => sought.delete(path)).length > 0) writes.push(call);
   }
   return writes;
+}
+
+/** A call that never ended is known only by its start. */
+function answerOf({ invokedAt, completedAt }: Span): number {
+  return secondsOf(completedAt === Infinity ? invokedAt : completedAt);
 }
 
 export function gatherClues(findings: Finding[], recording: Recording): Clues[] {
   const eventsOf = (finding: Finding): number[] => finding.anomaly.events.slice(0, MOST_PROOFS);
   const happenings = recording.happeningsAt(new Set(findings.flatMap(eventsOf)));
   return findings.map((finding) => {
-    const { evidence } = finding.anomaly;
+    const { evidence, message } = finding.anomaly;
     const proofs = distinct(eventsOf(finding).flatMap((index) => happenings.get(index) ?? []));
     const differences = evidence?.kind === 'replicas' ? evidence.differences.slice(0, MOST_PATHS) : [];
-    const paths = differences.map(({ path }) => path);
-    const writes = lastWritesTo(paths, recording.history.calls, Math.max(...eventsOf(finding)));
+    const paths = (differences.length > 0 ? differences.map(({ path }) => path) : pathsIn(message)).slice(
+      0,
+      MOST_PATHS,
+    );
     const session = evidence?.kind === 'session' ? evidence.session : undefined;
+    const isUnexplained = differences.length > 0 || session !== undefined;
+    const lastProof = Math.max(...eventsOf(finding));
+    const writes = isUnexplained ? lastWritesTo(paths, recording.history.calls, lastProof, session) : [];
     const stats = differences.flatMap(({ replicas }) =>
       replicas.flatMap(({ entry }) => (entry && 'stat' in entry ? [entry.stat] : [])),
     );
@@ -66,6 +82,10 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
     // Trees are read long after the harm was done, so a reading is a moment that matters only for want of others.
     const deeds = [...proofs, ...writes].filter((happening) => !(isNote(happening) && happening.f === 'replica'));
     const times = (deeds.length > 0 ? deeds : proofs).map(startOf);
-    return { finding, proofs, writes, session, ids: new Set(ids), times };
+    const ends = [...proofs, ...writes].map((happening) =>
+      isNote(happening) ? startOf(happening) : answerOf(happening),
+    );
+    const stretch = times.length > 0 ? { from: Math.min(...times), to: Math.max(...ends) } : undefined;
+    return { finding, proofs, paths, writes, session, ids: new Set(ids), times, stretch };
   });
 }

@@ -3,7 +3,8 @@ import type { NoteEvent } from '../../history/event.js';
 import type { Call, FaultCall, OperationCall } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Notes, Party } from '../../history/notes.js';
-import type { MultiStep } from '../../history/requests.js';
+import { type MultiStep, NO_SUCH_VERSION } from '../../history/requests.js';
+import { distinct } from '../collections.js';
 import { clip, duration, plural } from '../format.js';
 
 const LONGEST_DATA = 48;
@@ -34,7 +35,19 @@ function describeStep(step: MultiStep): string {
   return `${step.f} ${step.path}${step.f === 'setData' ? ` ${quote(step.data)}` : ''}${ifVersion(step.version)}`;
 }
 
+/** The paths that a finding's message names. */
+export function pathsIn(message: string): string[] {
+  return distinct(message.match(/(?<=^|[\s(])\/[^\s,;)]*(?<![.:])/g) ?? []);
+}
+
+/** A write to the root that cannot change it. Its reply shows that the node has caught up with the leader. */
+export function isBarrier(call: Call): boolean {
+  if (call.f === 'setData') return call.value.path === '/' && call.value.version === NO_SUCH_VERSION;
+  return call.f === 'multi' && call.value.steps.every((step) => step.f === 'check' && step.path === '/');
+}
+
 export function describeRequest(call: Call): string {
+  if (isBarrier(call)) return 'barrier';
   switch (call.f) {
     case 'connect':
       return call.value.resume ? `resume session ${call.value.resume}` : 'open a session';
@@ -82,12 +95,9 @@ export function describeOperation(operation: OperationCall): string {
   return `${operation.f} ${describeValue(operation.type === 'ok' ? operation.value : operation.input)}`;
 }
 
-export function describeFault({ f, value, nodes }: FaultCall): string {
-  const words = (part: unknown): string => (typeof part === 'string' ? part : describeValue(part));
-  const parts = value !== null && typeof value === 'object' ? Object.entries(value) : [];
-  const settings = parts.map(([name, part]) => `${name} ${words(part)}`).join(', ');
-  const struck = nodes?.length ? ` of node${nodes.length > 1 ? 's' : ''} ${nodes.join(', ')}` : '';
-  return `${f}${struck}${settings && ` (${clip(settings, LONGEST_VALUE)})`}`;
+/** What it did is in its evidence. Its value is the plan for it, which is for replaying. */
+export function describeFault({ f, nodes }: FaultCall): string {
+  return nodes?.length ? `${f} of node${nodes.length > 1 ? 's' : ''} ${nodes.join(', ')}` : f;
 }
 
 export function describeLanding({ landed, evidence, completed }: FaultCall): string {
@@ -107,7 +117,21 @@ export function describeClock({ offsetMs, driftRate, strobe }: Notes['clock']): 
 }
 
 export function describePacket({ packet, zxid, session, detail }: Notes['packet']): string {
-  return [packet, zxid, detail, session && `session ${session}`].filter(Boolean).join(' ');
+  return [packet, zxid, detail, !zxid && session && `session ${session}`].filter(Boolean).join(' ');
+}
+
+/** Says which of `paths` the tree had. */
+export function describeReading({ entries }: Notes['replica'], paths: readonly string[]): string {
+  const sought = paths.filter((path) => path !== '/');
+  const present = sought.filter((path) => entries.some((entry) => entry.path === path));
+  const absent = sought.filter((path) => !present.includes(path));
+  return [
+    `its whole tree is read: ${plural(entries.length, 'path')}`,
+    present.length > 0 && `with ${present.join(', ')}`,
+    absent.length > 0 && `without ${absent.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
 }
 
 export const NODE_STATES: Record<Notes['node']['state'], string> = {
@@ -126,7 +150,8 @@ export const STEP_OUTCOMES: Record<Notes['step']['outcome'], string> = {
   'not-reached': 'not reached',
 };
 
-export function describeNote(note: NoteEvent): string {
+/** `paths` are those that the reader is interested in. */
+export function describeNote(note: NoteEvent, paths: readonly string[] = []): string {
   switch (note.f) {
     case 'node':
       return NODE_STATES[note.value.state];
@@ -147,7 +172,7 @@ export function describeNote(note: NoteEvent): string {
     case 'recovery':
       return `${note.value.serving ? 'takes a write' : 'still takes no write'} after ${duration(note.value.waitedMs)}`;
     case 'replica':
-      return `its whole tree is read: ${plural(note.value.entries.length, 'path')}`;
+      return describeReading(note.value, paths);
     case 'stall':
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':

@@ -28,14 +28,15 @@ export function groupFindings(result: Result): FindingGroup[] {
   const groups = [...byType(result.anomalies), ...byType(result.notes)];
   const intolerable = byType(result.anomalies).length;
   const each = Math.max(1, Math.min(SHOWN_OF_A_TYPE, Math.floor(SHOWN_IN_ALL / groups.length)));
-  const numbers = { finding: 0, note: 0 };
   return groups.map((anomalies, position) => {
     const tolerated = position >= intolerable;
     const kind = tolerated ? 'note' : 'finding';
-    const shown = anomalies.slice(0, each).map((anomaly): Finding => {
-      const number = ++numbers[kind];
+    const shown = anomalies.slice(0, each).map((anomaly, at): Finding => {
+      // 1, 1b, 1c, and then 2 for the next type.
+      const number = `${position + 1 - (tolerated ? intolerable : 0)}${at > 0 ? (10 + at).toString(36) : ''}`;
       return { id: `${kind}-${number}`, title: `${tolerated ? 'Note' : 'Finding'} ${number}`, anomaly, tolerated };
     });
-    return { type: anomalies[0].type, tolerated, total: anomalies.length, shown: shown as FindingGroup['shown'] };
+    const [{ type, total = anomalies.length }] = anomalies;
+    return { type, tolerated, total, shown: shown as FindingGroup['shown'] };
   });
 }

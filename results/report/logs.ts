@@ -8,12 +8,18 @@ import { cheapest } from '../collections.js';
 import { clip } from '../format.js';
 import { type Clues, distanceFrom } from './clues.js';
 
-const LINES_OF_A_NODE = 12;
+const LINES_OF_A_NODE = 10;
 const LONGEST_LINE = 400;
-const NEAR_SECONDS = 3;
+const NEAR_SECONDS = 0.25;
 const STAMPED = /^\[(\d+\.\d+)\] (.*)/s;
 const IDS = /\b0x[0-9a-f]+\b/g;
-const ALARMING = /\b(?:WARN|ERROR|FATAL)\b/;
+/** Alarms, and what a node does with its state as it catches up. */
+const TELLING = /\b(?:ERROR|FATAL|[Ss]napshot\w*|[Tt]runcat\w+|diff|DIFF|TRUNC|SNAP)\b/;
+/** The harness's probes open and close connections all the time. */
+const CHATTER =
+  /Accepted socket connection|Closed socket connection|Processing \w+ command|end of stream|EndOfStream|from old client|Unable to read additional data|[Ee]stablish(?:ed| new) session|Processed session termination|Refusing session request|ZooKeeperServer not running|Server environment:/;
+/** Where the store was is of no use to a reader, and not for publishing. */
+const WAY_TO_NODES = /(?<=^|[\s=('])\/\S*\/(?=nodes\/n\d+\/)/g;
 const STACK_FRAME = /^\s+(?:at |\.\.\. )/;
 
 export interface LogLine {
@@ -32,10 +38,11 @@ class Excerpt {
 
   offer(node: NodeId, seconds: number, text: string, ids: string[]): void {
     const concerned = ids.some((id) => this.clues.ids.has(id));
-    const distance = distanceFrom(this.clues, seconds);
-    if (!concerned && distance > NEAR_SECONDS) return;
-    const cost = distance / (concerned ? 1000 : ALARMING.test(text) ? 10 : 1);
-    this.lines.push({ node, seconds, text: clip(text, LONGEST_LINE), concerned, cost });
+    const { from = 0, to = -Infinity } = this.clues.stretch ?? {};
+    if (!concerned && (seconds < from - NEAR_SECONDS || seconds > to + NEAR_SECONDS || CHATTER.test(text))) return;
+    const weight = concerned ? 1000 : TELLING.test(text) ? 30 : 1;
+    const cost = (distanceFrom(this.clues, seconds) * (seconds < from || seconds > to ? 30 : 1)) / weight;
+    this.lines.push({ node, seconds, text: clip(text.replace(WAY_TO_NODES, ''), LONGEST_LINE), concerned, cost });
     if (this.lines.length > 100 * LINES_OF_A_NODE) this.lines = this.best();
   }
 

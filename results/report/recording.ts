@@ -31,6 +31,10 @@ export interface Moment {
   outcome?: { type: 'ok' | 'fail' | 'info'; text: string };
 }
 
+export const HARNESS = 'harness';
+/** The clients with which the runner sets up, probes nodes, reads replicas and asks after sessions. */
+const OWN_CLIENTS = /^(?:setup|probe|witness|ghost|reader-\d+)$/;
+
 export const isCall = (happening: Happening): happening is Call => 'xid' in happening;
 export const isNote = (happening: Happening): happening is NoteEvent => 'kind' in happening;
 export const indexOf = (happening: Happening): number => (isNote(happening) ? happening.index : happening.invoked);
@@ -42,6 +46,8 @@ export class Recording {
   /** In seconds. */
   readonly end: number;
   readonly nodes: NodeId[];
+  /** Until then, in seconds, the ensemble was only forming. */
+  readonly formedAt: number;
   private readonly clients = new Map<number, string>();
 
   constructor(readonly history: History) {
@@ -50,7 +56,13 @@ export class Recording {
       end = Math.max(end, span.completedAt === Infinity ? span.invokedAt : span.completedAt);
     }
     this.end = secondsOf(end);
-    for (const call of history.calls) if (call.f === 'connect') this.clients.set(call.process, call.value.client);
+    for (const call of history.calls) {
+      if (call.f !== 'connect') continue;
+      this.clients.set(call.process, OWN_CLIENTS.test(call.value.client) ? HARNESS : call.value.client);
+    }
+    const load = notesOf(history, 'phase').find((note) => note.value.name === 'load');
+    const firstStep = notesOf(history, 'step')[0]?.value.startedAt;
+    this.formedAt = secondsOf(firstStep ?? load?.time ?? 0);
     const founders = notesOf(history, 'start').flatMap((note) => note.value.nodes);
     const started = notesOf(history, 'node').map((note) => note.value.node);
     this.nodes = distinct([...founders, ...started]).sort((a, b) => a - b);
@@ -78,10 +90,11 @@ export class Recording {
     return found;
   }
 
-  momentOf(happening: Happening): Moment {
+  momentOf(happening: Happening, paths?: readonly string[]): Moment {
     const index = indexOf(happening);
     const seconds = startOf(happening);
-    if (isNote(happening)) return { index, seconds, who: this.subjectOf(happening), what: describeNote(happening) };
+    if (isNote(happening))
+      return { index, seconds, who: this.subjectOf(happening), what: describeNote(happening, paths) };
     if (isCall(happening)) {
       const text = `${describeReply(happening)}${happening.zxid ? ` (zxid ${happening.zxid})` : ''}`;
       const what = `${describeRequest(happening)} on ${nodeName(happening.node)}`;
@@ -101,7 +114,7 @@ export class Recording {
     if (f === 'packet') return 'packet';
     if (f === 'rule') return 'fault';
     if ('process' in value) return this.clientOf(value.process);
-    return 'node' in value && value.node !== undefined ? nodeName(value.node) : 'harness';
+    return 'node' in value && value.node !== undefined ? nodeName(value.node) : HARNESS;
   }
 
   private spanLists(): Exclude<Happening, NoteEvent>[][] {

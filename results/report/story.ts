@@ -5,7 +5,7 @@ import { type Happening, indexOf, isCall, type Moment, type Recording, startOf }
 const MOST_OF_A_SESSION = 16;
 const MOST_CIRCUMSTANCES = 14;
 /** How long before a finding's first event a fault or a change of role may still explain it. */
-const LEAD_SECONDS = 2;
+export const LEAD_SECONDS = 2;
 
 export interface Story {
   moments: (Moment & { proves: boolean })[];
@@ -23,18 +23,16 @@ function lifeOfSession({ session }: Clues, { history }: Recording): Happening[] 
 /** The faults, restarts and changes of leader while a finding came about. */
 function circumstances(known: Happening[], recording: Recording): Happening[] {
   const { faults, notes } = recording.history;
-  const from = Math.min(...known.map(startOf)) - LEAD_SECONDS;
+  const from = Math.max(recording.formedAt, Math.min(...known.map(startOf)) - LEAD_SECONDS);
   const to = Math.max(...known.map(startOf));
-  const loadBegan = notes.find((note) => note.f === 'phase' && note.value.name === 'load')?.index ?? 0;
   const telling = notes.filter(
-    ({ f, value, index }) =>
-      index > loadBegan &&
-      (f === 'node' ||
-        f === 'clock' ||
-        f === 'stall' ||
-        (f === 'role' && value.role === 'leader') ||
-        // Under a nemesis, a rule only repeats its fault.
-        (f === 'rule' && faults.length === 0)),
+    ({ f, value }) =>
+      f === 'node' ||
+      f === 'clock' ||
+      f === 'stall' ||
+      (f === 'role' && value.role === 'leader') ||
+      // Under a nemesis, a rule only repeats its fault.
+      (f === 'rule' && faults.length === 0),
   );
   return [
     ...faults.filter((fault) => startOf(fault) <= to && recording.endOf(fault) >= from),
@@ -56,7 +54,10 @@ export function tellStory(clues: Clues, recording: Recording): Story {
     ...cheapest(around, MOST_CIRCUMSTANCES, nearness),
   ]).sort((a, b) => indexOf(a) - indexOf(b));
   return {
-    moments: told.map((happening) => ({ ...recording.momentOf(happening), proves: clues.proofs.includes(happening) })),
+    moments: told.map((happening) => ({
+      ...recording.momentOf(happening, clues.paths),
+      proves: clues.proofs.includes(happening),
+    })),
     leftOut: distinct([...known, ...life, ...around]).length - told.length,
   };
 }

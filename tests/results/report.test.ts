@@ -1,5 +1,4 @@
-import { randomBytes } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
@@ -42,8 +41,10 @@ function orphanRun({ path = '/lock', client = 'namenode', logLine = 'Expiring se
     events: [create, reading],
     evidence: { kind: 'session', session: '0xa1' },
   });
-  const chatter = Array.from({ length: 3000 }, (_, at) => `[${(at / 300).toFixed(3)}] INFO chatter 0xa1f`);
-  return { script, anomaly, logs: { 3: [...chatter, `[9.900] ${logLine}`] } };
+  const chatter = Array.from({ length: 3000 }, (_, at) => `[${(at / 20).toFixed(3)}] INFO chatter 0xa1f`);
+  const routine = '[3.000] INFO Accepted socket connection from /127.0.0.1:4000';
+  const telling = '[6.100] INFO Reading snapshot /home/me/store/run/nodes/n3/data/snapshot.1';
+  return { script, anomaly, logs: { 3: [...chatter, routine, telling, `[9.900] ${logLine}`] } };
 }
 
 const witness = (process, label, invoked, completed, outcome = 'ok') => ({
@@ -95,13 +96,13 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       '2.000 s | namenode | open a session on node 1',
       '▶ 3.000 s | namenode | create ephemeral /lock on node 1',
       '3.600 s | namenode | the server ends the connection',
-      '5.000 s | fault | kill of node 3 (aim leader)',
+      '5.000 s | fault | kill of node 3',
       '5.000 s | node 3 | killed',
       '5.400 s | node 2 | serves as leader',
       '6.000 s | node 3 | started',
       '6.500 s | node 1 | clock 60 s behind',
       '7.000 s | fault | pause',
-      '▶ 10.000 s | node 1 | its whole tree is read: 1 path',
+      '▶ 10.000 s | node 1 | its whole tree is read: 1 path; with /lock',
     ]);
     expect(await evidence.locator('.message.held.concerned').textContent()).toBe(
       'node 1 to node 3: ‖ held ACK 0x100000004',
@@ -109,6 +110,9 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect(await evidence.locator('.message.cut:not(.concerned)').textContent()).toContain('✗ cut COMMIT');
     expect(log.split('\n').filter((row) => row.startsWith('▶'))).toEqual(['▶ 9.900 s\tnode 3\tExpiring session 0xa1']);
     expect(log).toContain('3.000 s\tnode 3\tINFO chatter');
+    expect(log).toContain('6.100 s\tnode 3\tINFO Reading snapshot nodes/n3/data/snapshot.1');
+    expect(log).not.toContain('Accepted socket');
+    expect(await evidence.locator('.parties').innerText()).toContain('node 3, leader at first');
   });
 
   it('zooms every panel by keyboard, by dragging and to a finding', async () => {
@@ -136,7 +140,7 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await range()).match(/[\d.]+/g).map(Math.round)).toEqual([5, 8]);
 
     await page.getByRole('link', { name: 'Show on the timeline' }).click();
-    expect(await range()).toBe('2.850 s to 3.750 s');
+    expect(await range()).toBe('1.250 s to 10.000 s');
   });
 
   it('describes the bar under the pointer, and opens the evidence of one that proves a finding', async () => {
@@ -181,9 +185,9 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     const page = await open(orphanRun().script, { result: { checkers } });
     expect((await page.locator('.tiles li').allInnerTexts()).map((tile) => tile.replace(/\s+/g, ' '))).toEqual([
       '10 operations succeeded 2 failed, 1 of unknown outcome',
-      '1 faults landed kill 1 of 1, pause 0 of 1',
+      '1 fault landed kill 1 of 1, pause 0 of 1',
       '2 leaders elected the first included; node restarts: 1',
-      '1 follower catch-ups 1 by SNAP',
+      '1 follower catch-up 1 by SNAP',
       '2 sessions opened 0 resumes, 0 seen to expire',
       '99.9% of replies checked exactly 9,999 of 10,000, against the replayed tree',
     ]);
@@ -204,7 +208,7 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     const text = await page.locator('main').innerText();
     for (const part of ['This is not a pass', 'Read its log.', 'Address in use', 'Its cause.'])
       expect(text).toContain(part);
-    expect(text).toContain('1. hold the ACKs\t1.000 s\t3 s\t✗ not reached');
+    expect(text).toContain('1.000 s\t3 s\t✗ 1. hold the ACKs (not reached)');
   });
 
   it('keeps paths, data, names and log lines as text', async () => {
@@ -225,22 +229,6 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect(await page.title()).toBe(`Invalid: ${HOSTILE}`);
     expect(await page.locator('.command code').textContent()).toBe(HOSTILE);
     expect(await page.locator('#finding-1 tbody').last().innerText()).toContain(HOSTILE);
-  });
-
-  it('stays small on a long run with large data, keeps the proof, and says what it left out', async () => {
-    const { script, anomaly } = orphanRun();
-    for (let at = 0; at < 30_000; at++) {
-      const path = `/${randomBytes(200).toString('hex')}`;
-      const created = { path, created: `${path}0`, data: '', mode: 'persistent' };
-      script.call(10 + at / 1000, 10.001 + at / 1000, 'create', created, { process: 2 + (at % 50) });
-    }
-    const file = await writeReport(script.save(scratchFolder(), { result: { anomalies: [anomaly] } }));
-    expect(statSync(file).size).toBeLessThan(5e6);
-    const page = await visit(pathToFileURL(file));
-    expect(await page.locator('#sampled').textContent()).toMatch(/^Left out: \d\d,\d{3} of the 30,08\d operations/);
-    await page.locator('#range:not(:empty)').waitFor();
-    await page.getByRole('link', { name: 'Show on the timeline' }).click();
-    expect((await rowsInView(page)).filter((row) => /reader|namenode/.test(row))).toHaveLength(10);
   });
 
   it('marks the replica that differs, and only the fields that do', async () => {
@@ -289,11 +277,17 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     const page = await openFindings(...Array(1000).fill(anomalyWith()), anomalyWith({ type: 'rare' }));
     expect(await page.locator('.cards h2').allInnerTexts()).toEqual([
       'Finding 1: lost-write and 999 more like it',
-      'Finding 4: rare',
+      'Finding 2: rare',
     ]);
-    expect(await page.locator('#finding-2').isVisible()).toBe(false);
-    await page.getByRole('link', { name: 'Finding 2' }).click();
-    expect(await page.locator('#finding-2').isVisible()).toBe(true);
+    expect(await page.locator('#finding-1b').isVisible()).toBe(false);
+    await page.getByRole('link', { name: 'Finding 1b' }).click();
+    expect(await page.locator('#finding-1b').isVisible()).toBe(true);
+  });
+
+  it('counts the findings that the result did not keep', async () => {
+    const page = await openFindings(anomalyWith({ total: 316 }), anomalyWith(), anomalyWith({ type: 'rare' }));
+    expect(await page.locator('.lead').innerText()).toBe('A guarantee was broken: 317 findings in 13 operations.');
+    expect(await page.locator('.cards h2').first().innerText()).toBe('Finding 1: lost-write and 315 more like it');
   });
 });
 

@@ -2,7 +2,7 @@ import type { Call, OperationCall } from '../../../history/history.js';
 import { cheapest, groupBy } from '../../collections.js';
 import { clip, plural } from '../../format.js';
 import { type Clues, distanceFrom } from '../clues.js';
-import { type Happening, isCall, type Recording, startOf } from '../recording.js';
+import { HARNESS, type Happening, isCall, type Recording, startOf } from '../recording.js';
 import type { Bar, Lane } from './data.js';
 
 /** With `LONGEST_TEXT`, this bounds a report's size, however long the run and whatever its data. */
@@ -66,7 +66,11 @@ export function clientLanes(recording: Recording, findings: Clues[]): ClientLane
     isCall(operation) ? recording.clientOf(operation.process) : `${operation.workload} operations`;
   const lanes = [...groupBy(chosen, ownerOf)]
     .map(([name, operations]): Lane => ({ name, bars: operations.map(barOf) }))
-    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+    .sort(
+      (a, b) =>
+        Number(a.name === HARNESS) - Number(b.name === HARNESS) ||
+        a.name.localeCompare(b.name, 'en', { numeric: true }),
+    );
   const named = cheapest(lanes, MOST_LANES, ({ bars }) => (bars.some((bar) => bar.finding) ? -Infinity : -bars.length));
   const others = lanes.filter((lane) => !named.includes(lane));
   if (others.length > 0) {

@@ -1,7 +1,7 @@
 import type { NoteEvent } from '../../../history/event.js';
 import { notesOf } from '../../../history/history.js';
 import type { NodeId } from '../../../history/ids.js';
-import type { Role } from '../../../history/notes.js';
+import type { Phase, Role } from '../../../history/notes.js';
 import { groupBy } from '../../collections.js';
 import { duration, secondsOf } from '../../format.js';
 import type { Clues } from '../clues.js';
@@ -9,7 +9,15 @@ import { describeClock, describeFault, describeLanding, NODE_STATES, nodeName, S
 import { type Recording, startOf } from '../recording.js';
 import type { Bar, Lane } from './data.js';
 
-type State = Pick<Bar, 'style' | 'label'>;
+type State = Pick<Bar, 'style' | 'label' | 'detail'>;
+
+const PHASES: Record<Phase, Omit<State, 'style'>> = {
+  setup: { label: 'setup', detail: 'The ensemble forms.' },
+  load: { label: 'load', detail: 'Clients work while faults strike.' },
+  heal: { label: 'heal', detail: 'Every fault is ended, and each node must take a write.' },
+  settle: { label: 'settle', detail: 'Abandoned sessions get the time to expire.' },
+  final: { label: 'final reads and restarts', detail: 'Each replica is read, restarted and read again.' },
+};
 
 const ROLES: Record<Role, State> = {
   leader: { style: 'leader', label: 'leader' },
@@ -74,24 +82,17 @@ function ruleBars({ history, end }: Recording): Bar[] {
 }
 
 function findingBars(findings: Clues[]): Bar[] {
-  return findings
-    .filter(({ times }) => times.length > 0)
-    .map(
-      ({ finding, times }): Bar => ({
-        from: Math.min(...times),
-        to: Math.max(...times),
-        style: finding.tolerated ? 'plain' : 'finding',
-        label: `${finding.title}: ${finding.anomaly.type}`,
-        detail: 'Click for the evidence.',
-        finding: finding.id,
-      }),
-    );
+  return findings.flatMap(({ finding, stretch }): Bar[] => {
+    const style = finding.tolerated ? 'plain' : 'finding';
+    const label = `${finding.title}: ${finding.anomaly.type}`;
+    return stretch ? [{ ...stretch, style, label, detail: 'Click for the evidence.', finding: finding.id }] : [];
+  });
 }
 
 /** What was done to the ensemble, and what each node made of it. */
 export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
   const { history, end } = recording;
-  const phases = stretches(notesOf(history, 'phase'), end, ({ value }) => ({ style: 'plain', label: value.name }));
+  const phases = stretches(notesOf(history, 'phase'), end, ({ value }) => ({ style: 'plain', ...PHASES[value.name] }));
   const steps = notesOf(history, 'step').map(
     (note, at): Bar => ({
       from: secondsOf(note.value.startedAt),
@@ -125,7 +126,7 @@ export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
     { name: 'faults', bars: faults },
     { name: 'links and disks', bars: ruleBars(recording) },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
-    { name: 'harness', bars: stalls },
+    { name: 'stalls', bars: stalls },
   ]
     .filter((lane) => lane.bars.length > 0)
     .map(({ name, bars }) => ({ name, bars: bars.sort((a, b) => a.from - b.from) }));

@@ -20,29 +20,33 @@ function ExactShare({ checkers }: Pick<Result, 'checkers'>): VNode | null {
 export function Exercised({ result, exercise }: { result: Result; exercise: Exercise }): VNode {
   const { ok, fail, info } = result.operations;
   const { elections, syncs, restarts, sessions, faults, rules } = exercise;
-  const sum = (amounts: number[]): string => count(amounts.reduce((total, amount) => total + amount, 0));
+  const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
+  const counted = (amount: number, one: string, many: string) => ({
+    figure: count(amount),
+    label: amount === 1 ? one : many,
+  });
   return (
     <Section id="exercised" title="What was exercised">
       <ul class="tiles">
-        <Tile figure={count(ok)} label="operations succeeded">
+        <Tile {...counted(ok, 'operation succeeded', 'operations succeeded')}>
           {count(fail)} failed, {count(info)} of unknown outcome
         </Tile>
         {faults.length === 0 && rules > 0 ? (
-          <Tile figure={count(rules)} label="faults on links and disks" />
+          <Tile {...counted(rules, 'fault on a link or a disk', 'faults on links and disks')} />
         ) : (
-          <Tile figure={sum(faults.map(({ landed }) => landed))} label="faults landed">
-            {faults.map(({ name, landed, tried }) => `${name} ${landed} of ${tried}`).join(', ')}
+          <Tile {...counted(sum(faults.map(({ landed }) => landed)), 'fault landed', 'faults landed')}>
+            {faults.map(({ name, landed, tried }) => `${name}\xa0${landed}\xa0of\xa0${tried}`).join(', ')}
           </Tile>
         )}
-        <Tile figure={count(elections)} label="leaders elected">
+        <Tile {...counted(elections, 'leader elected', 'leaders elected')}>
           the first included; node restarts: {count(restarts)}
         </Tile>
         {syncs.length > 0 && (
-          <Tile figure={sum(syncs.map(({ times }) => times))} label="follower catch-ups">
+          <Tile {...counted(sum(syncs.map(({ times }) => times)), 'follower catch-up', 'follower catch-ups')}>
             {syncs.map(({ kind, times }) => `${count(times)} by ${kind}`).join(', ')}
           </Tile>
         )}
-        <Tile figure={count(sessions.opened)} label="sessions opened">
+        <Tile {...counted(sessions.opened, 'session opened', 'sessions opened')}>
           {count(sessions.resumed)} resumes, {count(sessions.expired)} seen to expire
         </Tile>
         <ExactShare checkers={result.checkers} />

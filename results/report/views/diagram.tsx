@@ -6,10 +6,31 @@ import type { Exchange, ExchangeRow } from '../exchange.js';
 
 const FATES = { passed: '', held: '‖ held', released: '▶ released', cut: '✗ cut' };
 
+const PACKETS: Record<string, string> = {
+  REQUEST: "a follower passes a client's write to the leader",
+  PROPOSAL: 'the leader asks a follower to log a write',
+  ACK: 'the follower has logged it',
+  COMMIT: 'a majority has, so it is to be applied',
+  INFORM: 'an observer is told of a committed write',
+  DIFF: 'a follower catches up from the writes that it missed',
+  TRUNC: 'a follower must drop writes that were never committed',
+  SNAP: "a follower catches up from a copy of the leader's tree",
+  NEWLEADER: 'the follower has been sent all that it missed',
+  UPTODATE: 'the follower may serve clients',
+};
+
 /** Each party has two columns of the grid, and its lifeline runs between them. */
 function Row({ row, lifeline }: { row: ExchangeRow; lifeline: (party: Party) => number }): VNode {
-  if (row.kind === 'gap') return <li class="gap">{plural(row.packets, 'other recorded packet')}</li>;
+  if (row.kind === 'gap') return <li class="gap">{plural(row.packets, 'other packet')}</li>;
   const time = <time>{instant(row.seconds)}</time>;
+  if (row.kind === 'heading') {
+    return (
+      <li>
+        {time}
+        <span class="heading">{row.label}</span>
+      </li>
+    );
+  }
   if (row.kind === 'change') {
     return (
       <li>
@@ -40,15 +61,34 @@ function Row({ row, lifeline }: { row: ExchangeRow; lifeline: (party: Party) => 
 }
 
 /** A message diagram: a lifeline for each party, with time running down. */
-export function Diagram({ exchange: { parties, rows } }: { exchange: Exchange }): VNode {
+export function Diagram({ exchange: { parties, leader, rows } }: { exchange: Exchange }): VNode {
   const lifeline = (party: Party): number => 2 * parties.indexOf(party) + 3;
+  const shown = new Set(rows.map((row) => row.kind === 'message' && row.packet));
+  const fates = new Set(rows.map((row) => row.kind === 'message' && row.fate));
   return (
     <figure>
+      <figcaption class="above">
+        Time runs down. Bold messages carry this finding's sessions or zxids.
+        {fates.has('held') && " A held packet waits in the harness's proxy until it is released."}
+        {fates.has('cut') && ' At a cut packet, the proxy closed the link.'}
+        {Object.entries(PACKETS).map(
+          ([name, meaning]) =>
+            shown.has(name) && (
+              <>
+                {' '}
+                <b>{name}</b>: {meaning}.
+              </>
+            ),
+        )}
+      </figcaption>
       <div class="scrolls">
         <ol class="diagram" style={{ '--parties': parties.length }}>
           <li class="parties" aria-hidden="true">
             {parties.map((party) => (
-              <b style={{ gridColumn: `${lifeline(party) - 1} / span 2` }}>{partyName(party)}</b>
+              <b style={{ gridColumn: `${lifeline(party) - 1} / span 2` }}>
+                {partyName(party)}
+                {party === leader && ', leader at first'}
+              </b>
             ))}
           </li>
           {rows.map((row) => (
@@ -56,10 +96,6 @@ export function Diagram({ exchange: { parties, rows } }: { exchange: Exchange })
           ))}
         </ol>
       </div>
-      <figcaption>
-        Time runs down. Bold messages carry this finding's sessions or zxids. A held packet waits in the harness's proxy
-        until it is released; at a cut one, the proxy closed the link.
-      </figcaption>
     </figure>
   );
 }

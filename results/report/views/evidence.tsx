@@ -93,7 +93,7 @@ function LogTable({ lines }: { lines: LogLine[] }): VNode {
         ))}
       </Table>
       <figcaption>
-        The lines nearest in time. ▶ marks those that name this finding's sessions or zxids. The whole logs are in the
+        A selection from that time. ▶ marks those that name this finding's sessions or zxids. The whole logs are in the
         run's folder, under nodes/.
       </figcaption>
     </figure>

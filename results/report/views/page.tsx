@@ -12,6 +12,7 @@ import { EvidenceCard, Surroundings } from './evidence.js';
 import { VERDICTS } from './looks.js';
 import { Scenario, Setup } from './plan.js';
 import { Summary } from './summary.js';
+import { Terms } from './terms.js';
 import { Timeline } from './timeline.js';
 
 export interface RunReport {
@@ -56,6 +57,7 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
       {result.verdict === 'invalid' && exercised}
       <Checked result={result} operations={exercise.operations} />
       <Setup plan={plan} history={history} />
+      <Terms ofRun />
     </>
   );
   return renderDocument(titleOf(result), body, 'timeline.js');
@@ -75,6 +77,7 @@ export function renderFindingsPage(result: Result, groups: FindingGroup[]): stri
         </Section>
       )}
       <Checked result={result} />
+      <Terms />
     </>
   );
   return renderDocument(titleOf(result), body);

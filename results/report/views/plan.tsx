@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { type History, notesOf } from '../../../history/history.js';
 import type { Plan, ScenarioDrive } from '../../../history/plan.js';
-import { count, duration, instant, secondsOf } from '../../format.js';
+import { count, duration, instant, plural, secondsOf } from '../../format.js';
 import { Facts, Section, Table, WebLink } from '../../html/parts.js';
 import { STEP_OUTCOMES } from '../describe.js';
 
@@ -17,18 +17,16 @@ export function Scenario({ drive, history }: { drive: ScenarioDrive; history: Hi
       {drive.account && <p>{drive.account}</p>}
       <p class="aside">
         Where the bug is present, it shows as <code>{drive.expectedAnomaly}</code>. The checkers are not told that.
-        {drive.control && ' This run took the harmless variant of the steps, as a control.'}
+        {drive.control && ' This run is the control, in which it must not show.'}
       </p>
-      <Table head={['Step', 'Began', 'Took', 'Outcome']}>
+      <Table head={['Began', 'Took', 'Step']}>
         {notesOf(history, 'step').map(({ time, value: { name, outcome, startedAt } }, at) => (
           <tr>
-            <td>
-              {at + 1}. {name}
-            </td>
             <td class="number">{instant(secondsOf(startedAt))}</td>
             <td class="number">{duration(secondsOf(time - startedAt) * 1000)}</td>
             <td>
-              {STEP_SIGNS[outcome]} {STEP_OUTCOMES[outcome]}
+              {STEP_SIGNS[outcome]} {at + 1}. {name}
+              {outcome !== 'done' && <b> ({STEP_OUTCOMES[outcome]})</b>}
             </td>
           </tr>
         ))}
@@ -50,7 +48,7 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
       <Facts
         facts={{
           Target: plan.subject.name,
-          Ensemble: `${plan.nodes} nodes, ${plan.runtime} runtime`,
+          Ensemble: `${plural(plan.nodes, 'node')}, ${plan.runtime} runtime`,
           Workload: test && `${test.workload} for ${duration(test.timeLimitMs)}; ${test.concurrency} clients, ${pace}`,
           Nemeses: test && (test.nemeses.join(', ') || 'none'),
           Seed: String(plan.seed),

@@ -9,11 +9,12 @@ import { VERDICTS } from './looks.js';
 
 const MOST_DOUBTS = 20;
 
-function meaningOf({ verdict, anomalies, operations }: Result): string {
+function meaningOf({ verdict, operations }: Result, groups: FindingGroup[]): string {
   const checked = plural(operations.ok + operations.fail + operations.info, 'operation');
   if (verdict === 'valid') return `No guarantee was seen to break in ${checked}.`;
   if (verdict === 'unknown') return 'Nothing was proved either way. This is not a pass.';
-  return `A guarantee was broken: ${plural(anomalies.length, 'finding')} in ${checked}.`;
+  const findings = groups.reduce((sum, { tolerated, total }) => sum + (tolerated ? 0 : total), 0);
+  return `A guarantee was broken: ${plural(findings, 'finding')} in ${checked}.`;
 }
 
 function GroupCard({ group: { type, tolerated, total, shown } }: { group: FindingGroup }): VNode {
@@ -43,7 +44,7 @@ function GroupCard({ group: { type, tolerated, total, shown } }: { group: Findin
             <a href={`#${id}`}>{title}</a>
           </>
         ))}
-        {total > shown.length && ` · Left out: ${count(total - shown.length)} more. See the result's JSON.`}
+        {total > shown.length && ` · ${count(total - shown.length)} more are not shown`}
       </p>
     </article>
   );
@@ -63,14 +64,18 @@ function DoubtCard({ doubt }: { doubt: Doubt }): VNode {
 }
 
 export function Summary({ result, groups, children }: { result: Result; groups: FindingGroup[] } & Partial<Children>) {
+  const [subject, ...particulars] = result.tested.split('; ');
   return (
     <>
       <header>
-        <p class="aside">zooquake report</p>
+        <p class="aside">
+          zooquake report · <a href="#terms">how to read it</a>
+        </p>
         <h1>
-          <Badge look={VERDICTS[result.verdict]} /> {result.tested}
+          <Badge look={VERDICTS[result.verdict]} /> {subject}
+          {particulars.length > 0 && <span class="particulars">{particulars.join(' · ')}</span>}
         </h1>
-        <p class="lead">{meaningOf(result)}</p>
+        <p class="lead">{meaningOf(result, groups)}</p>
         {children}
       </header>
       <div class="cards">
