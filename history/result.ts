@@ -38,6 +38,8 @@ export interface Anomaly {
   evidence?: Evidence;
   /** In an upgrade: the step in which the last of its evidence was seen. */
   step?: string;
+  /** On the first of its type, where a result keeps only the first few: how many there were. */
+  total?: number;
 }
 
 /** What a fault, or one restart of an upgrade, cost clients. */
@@ -52,8 +54,6 @@ export interface Disruption {
   unavailableMs: number;
   /** Sessions that lost their connection, and that their clients then found expired. */
   sessionsLost: number;
-  /** On the first of its type, where a result keeps only the first few: how many there were. */
-  total?: number;
 }
 
 /** A reason why a run or a file proves less than it should. */

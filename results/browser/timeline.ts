@@ -63,7 +63,7 @@ function mirrorInTable(axis: TimeAxis, lanes: Lane[]): void {
   axis.addEventListener('change', fill);
 }
 
-function connectControls(axis: TimeAxis, lanes: Lane[]): void {
+function connectControls(axis: TimeAxis): void {
   const press = (key = ''): boolean => {
     const move = MOVES[key];
     if (move) axis.move(...move);
@@ -77,10 +77,9 @@ function connectControls(axis: TimeAxis, lanes: Lane[]): void {
   section.addEventListener('keydown', (event) => {
     if (!event.ctrlKey && !event.metaKey && !event.altKey && press(event.key)) event.preventDefault();
   });
-  for (const link of document.querySelectorAll<HTMLElement>('[data-finding]')) {
-    const bars = lanes.flatMap((lane) => lane.bars.filter((bar) => bar.finding === link.dataset.finding));
+  for (const link of document.querySelectorAll<HTMLElement>('[data-from]')) {
     link.addEventListener('click', () => {
-      const [from, to] = [Math.min(...bars.map((bar) => bar.from)), Math.max(...bars.map((bar) => bar.to))];
+      const [from, to] = [Number(link.dataset.from), Number(link.dataset.to)];
       const margin = (to - from) / 4 || 1;
       axis.show(from - margin, to + margin);
     });
@@ -102,7 +101,7 @@ if (data.clients.length > 0) {
   addLoadPanels(axis, data.load);
   new LanePanel(axis, "Each client's operations", data.clients, [...CLIENT_KEY, ...proofKey], 16);
 }
-connectControls(axis, lanes);
+connectControls(axis);
 mirrorInTable(axis, lanes);
 axis.show(0, Infinity);
 // The panels have pushed down whatever the address points at.

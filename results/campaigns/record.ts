@@ -53,10 +53,6 @@ const jobSchema = z.object({
   topic: z.string(),
   /** For a scenario: its bug's symptom, in a line. */
   title: z.string().optional(),
-  /** For a scenario: the finding that shows its bug. */
-  anomaly: z.string().optional(),
-  /** For a scenario: this is its control. */
-  control: z.boolean().optional(),
   outcome: outcomeSchema.optional(),
 });
 

@@ -1,4 +1,4 @@
-import type { Call, Span } from '../../history/history.js';
+import type { Call } from '../../history/history.js';
 import { type Id, NO_ID } from '../../history/ids.js';
 import { distinct } from '../collections.js';
 import { secondsOf } from '../format.js';
@@ -8,6 +8,12 @@ import { type Happening, isCall, isNote, type Recording, startOf } from './recor
 
 const MOST_PROOFS = 40;
 const MOST_PATHS = 5;
+
+/** In seconds. */
+interface Stretch {
+  from: number;
+  to: number;
+}
 
 /** What ties other events, packets and log lines to a finding. */
 export interface Clues {
@@ -23,8 +29,10 @@ export interface Clues {
   ids: Set<Id>;
   /** The moments that matter, in seconds. */
   times: number[];
-  /** From the first event that has to do with it to the last, in seconds. Undefined if it names none. */
-  stretch?: { from: number; to: number };
+  /** From the first event that has to do with it to the last. Undefined if it names none. */
+  stretch?: Stretch;
+  /** The part of that in which clients acted. */
+  focus?: Stretch;
 }
 
 export function distanceFrom({ times }: Clues, seconds: number): number {
@@ -51,9 +59,13 @@ function lastWritesTo(paths: string[], calls: Call[], before: number, session: I
   return writes;
 }
 
-/** A call that never ended is known only by its start. */
-function answerOf({ invokedAt, completedAt }: Span): number {
-  return secondsOf(completedAt === Infinity ? invokedAt : completedAt);
+function stretchOf(happenings: Happening[]): Stretch | undefined {
+  if (happenings.length === 0) return undefined;
+  // A call that never ended is known only by its start.
+  const ends = happenings.map((it) =>
+    isNote(it) || it.completedAt === Infinity ? startOf(it) : secondsOf(it.completedAt),
+  );
+  return { from: Math.min(...happenings.map(startOf)), to: Math.max(...ends) };
 }
 
 export function gatherClues(findings: Finding[], recording: Recording): Clues[] {
@@ -81,11 +93,8 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
     ].filter((id): id is Id => id !== undefined && id !== NO_ID);
     // Trees are read long after the harm was done, so a reading is a moment that matters only for want of others.
     const deeds = [...proofs, ...writes].filter((happening) => !(isNote(happening) && happening.f === 'replica'));
-    const times = (deeds.length > 0 ? deeds : proofs).map(startOf);
-    const ends = [...proofs, ...writes].map((happening) =>
-      isNote(happening) ? startOf(happening) : answerOf(happening),
-    );
-    const stretch = times.length > 0 ? { from: Math.min(...times), to: Math.max(...ends) } : undefined;
-    return { finding, proofs, paths, writes, session, ids: new Set(ids), times, stretch };
+    const telling = deeds.length > 0 ? deeds : proofs;
+    const stretches = { stretch: stretchOf([...proofs, ...writes]), focus: stretchOf(telling) };
+    return { finding, proofs, paths, writes, session, ids: new Set(ids), times: telling.map(startOf), ...stretches };
   });
 }

@@ -5,13 +5,17 @@ import type { NodeId } from '../../history/ids.js';
 import type { Notes, Party } from '../../history/notes.js';
 import { type MultiStep, NO_SUCH_VERSION } from '../../history/requests.js';
 import { distinct } from '../collections.js';
-import { clip, duration, plural } from '../format.js';
+import { clip, count, duration, plural } from '../format.js';
 
 const LONGEST_DATA = 48;
 const LONGEST_VALUE = 200;
 
 export function nodeName(node: NodeId): string {
   return `node ${node}`;
+}
+
+export function nodeNames(nodes: readonly NodeId[]): string {
+  return `node${nodes.length > 1 ? 's' : ''} ${nodes.join(', ')}`;
 }
 
 export function partyName(party: Party): string {
@@ -97,7 +101,11 @@ export function describeOperation(operation: OperationCall): string {
 
 /** What it did is in its evidence. Its value is the plan for it, which is for replaying. */
 export function describeFault({ f, nodes }: FaultCall): string {
-  return nodes?.length ? `${f} of node${nodes.length > 1 ? 's' : ''} ${nodes.join(', ')}` : f;
+  return nodes?.length ? `${f} of ${nodeNames(nodes)}` : f;
+}
+
+export function describeMembers({ voters, observers }: Notes['members']): string {
+  return `voters ${voters.join(', ')}${observers.length > 0 ? `; observers ${observers.join(', ')}` : ''}`;
 }
 
 export function describeLanding({ landed, evidence, completed }: FaultCall): string {
@@ -154,7 +162,7 @@ export const STEP_OUTCOMES: Record<Notes['step']['outcome'], string> = {
 export function describeNote(note: NoteEvent, paths: readonly string[] = []): string {
   switch (note.f) {
     case 'node':
-      return NODE_STATES[note.value.state];
+      return `${NODE_STATES[note.value.state]}${note.value.release ? ` as ${note.value.release}` : ''}`;
     case 'role':
       return note.value.role === 'none' ? 'stops serving' : `serves as ${note.value.role}`;
     case 'clock':
@@ -173,6 +181,10 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
       return `${note.value.serving ? 'takes a write' : 'still takes no write'} after ${duration(note.value.waitedMs)}`;
     case 'replica':
       return describeReading(note.value, paths);
+    case 'members':
+      return `the members become: ${describeMembers(note.value)}`;
+    case 'preload':
+      return `${count(note.value.lost)} of the ${plural(note.value.written, 'preloaded path')} are lost or altered`;
     case 'stall':
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':

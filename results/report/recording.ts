@@ -33,7 +33,7 @@ export interface Moment {
 
 export const HARNESS = 'harness';
 /** The clients with which the runner sets up, probes nodes, reads replicas and asks after sessions. */
-const OWN_CLIENTS = /^(?:setup|probe|witness|ghost|reader-\d+)$/;
+const OWN_CLIENTS = /^(?:setup|probe|operator|witness|ghost|reader-\d+)$/;
 
 export const isCall = (happening: Happening): happening is Call => 'xid' in happening;
 export const isNote = (happening: Happening): happening is NoteEvent => 'kind' in happening;
@@ -61,6 +61,7 @@ export class Recording {
       this.clients.set(call.process, OWN_CLIENTS.test(call.value.client) ? HARNESS : call.value.client);
     }
     const load = notesOf(history, 'phase').find((note) => note.value.name === 'load');
+    // A scenario's load begins before it starts any node.
     const firstStep = notesOf(history, 'step')[0]?.value.startedAt;
     this.formedAt = secondsOf(firstStep ?? load?.time ?? 0);
     const founders = notesOf(history, 'start').flatMap((note) => note.value.nodes);

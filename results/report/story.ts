@@ -30,6 +30,7 @@ function circumstances(known: Happening[], recording: Recording): Happening[] {
       f === 'node' ||
       f === 'clock' ||
       f === 'stall' ||
+      f === 'members' ||
       (f === 'role' && value.role === 'leader') ||
       // Under a nemesis, a rule only repeats its fault.
       (f === 'rule' && faults.length === 0),

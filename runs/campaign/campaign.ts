@@ -29,12 +29,14 @@ async function addExpectation(file: CampaignFile, matrix: Matrix, entry: Expecta
   );
   if (cells.length === 0) throw file.mistake(place, 'This expectation fits no run.', 'Mend it, or remove it.');
   for (const cell of cells) {
-    const types = unknown ? [] : (anomalies ?? (cell.anomaly === undefined ? undefined : [cell.anomaly]));
+    const types = unknown ? [] : (anomalies ?? cell.symptoms);
     if (!types || (unknown && anomalies)) {
       throw file.mistake(place, 'This must say what it expects: either `anomalies`, or `unknown: true`.');
     }
     // What the file says of a scenario's bug replaces what the scenario claims.
-    const others = cell.expectations.filter((other) => !other.claimed || !types.includes(cell.anomaly ?? ''));
+    const others = cell.expectations.filter(
+      (other) => !other.claimed || !types.some((type) => other.anomalies.includes(type)),
+    );
     cell.expectations = [...others, { reason, anomalies: types, containing, sometimes }];
   }
 }

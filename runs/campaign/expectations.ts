@@ -44,10 +44,10 @@ function statusWithoutNews(result: Result, expectations: Expectation[]): Pick<Ou
   return met.length > 0 ? expected : { status: 'passed', remark: '' };
 }
 
-/** `staged` is the finding that shows a scenario's bug. Where that is expected, its other symptoms are too. */
-export function weigh(result: Result, expectations: Expectation[], staged?: string): Omit<Outcome, 'seconds'> {
+/** `symptoms` are the findings that show a scenario's bug. Where that is expected, all else that it causes is too. */
+export function weigh(result: Result, expectations: Expectation[], symptoms: string[] = []): Omit<Outcome, 'seconds'> {
   const isExpected = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
-  const bugShowed = result.anomalies.some((anomaly) => anomaly.type === staged && isExpected(anomaly));
+  const bugShowed = result.anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isExpected(anomaly));
   const news = bugShowed ? [] : result.anomalies.filter((anomaly) => !isExpected(anomaly));
   const [first] = news;
   const standing = first

@@ -2,6 +2,7 @@
 import type { Subject } from '../../harness/scenario.js';
 import type { RuntimeName, TargetChoice } from '../../history/plan.js';
 import type { Job } from '../../results/campaigns/record.js';
+import { plural } from '../../results/format.js';
 import { scenarios as catalog } from '../../scenarios/index.js';
 import { DEFAULT_WORKLOAD } from '../../workloads/index.js';
 import { formatDuration } from '../duration.js';
@@ -25,6 +26,9 @@ export interface Cell extends Omit<Job, 'digest' | 'shard' | 'outcome'>, Pick<Na
   /** Undefined on a scenario's own affected side and control. */
   targetName: string | undefined;
   runtime: RuntimeName;
+  /** For a scenario: the findings that show its bug. */
+  symptoms?: string[];
+  control?: boolean;
   estimateMs: number;
   expectations: Expectation[];
 }
@@ -38,6 +42,24 @@ function ownTarget(subject: Subject): NamedTarget {
   return { name, written: subject, options: { target: choiceOf(subject) } };
 }
 
+/** The options that all runs of an entry share, and how their names tell of them. */
+function loadOf(entry: TestsEntry): { options: TestOptions; particulars: string[] } {
+  const { 'time-limit': timeLimitMs, 'upgrade-to': upgradeTo, 'max-outage': maxOutageMs } = entry;
+  const { nodes, observers, preload, concurrency, rate, strict } = entry;
+  const particulars = [
+    timeLimitMs && formatDuration(timeLimitMs),
+    nodes && plural(nodes, 'node'),
+    observers && plural(observers, 'observer'),
+    preload && `preload ${preload}`,
+    maxOutageMs && `max-outage ${formatDuration(maxOutageMs)}`,
+    concurrency && plural(concurrency, 'client'),
+    rate !== undefined && `rate ${rate}`,
+    strict && 'strict',
+  ].filter((words) => typeof words === 'string');
+  const options = { timeLimitMs, upgradeTo, maxOutageMs, nodes, observers, preload, concurrency, rate, strict };
+  return { options, particulars };
+}
+
 /** The file's matrix, built an entry at a time. */
 export class Matrix {
   readonly cells: Cell[] = [];
@@ -48,27 +70,23 @@ export class Matrix {
   ) {}
 
   async addTests(entry: TestsEntry, place: Place): Promise<void> {
-    const { 'time-limit': timeLimitMs, nodes, concurrency, rate, strict } = entry;
+    const { particulars, options } = loadOf(entry);
     const targets = entry.targets ? await this.targetsOf(entry.targets, place) : this.targets;
     if (targets.length === 0)
       throw this.file.mistake(place, 'These tests have no target.', 'Name one under `targets`.');
-    const estimateMs = (timeLimitMs ?? USUAL_LOAD_MS) + OVERHEAD_MS;
-    const particulars = [
-      timeLimitMs && formatDuration(timeLimitMs),
-      nodes && `${nodes} nodes`,
-      concurrency && `${concurrency} clients`,
-      rate !== undefined && `rate ${rate}`,
-      strict && 'strict',
-    ].filter(Boolean);
+    const estimateMs = (options.timeLimitMs ?? USUAL_LOAD_MS) + OVERHEAD_MS;
+    const upgrade = options.upgradeTo ? ` to ${options.upgradeTo}` : '';
     for (const { name: targetName, written, options: ofTarget } of targets) {
       for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
-        const target = labelOf(targetName, ofTarget.target, runtime);
+        const target = labelOf(`${targetName}${upgrade}`, ofTarget.target, runtime);
         const common = { target, targetName, written, runtime, estimateMs, expectations: [] };
         for (const workload of entry.workloads ?? [DEFAULT_WORKLOAD]) {
-          for (const faults of entry.nemeses ?? [undefined]) {
-            const name = [`${workload} on ${target}${faults ? ` under ${faults}` : ''}`, ...particulars].join(', ');
-            const load = { workload, nemeses: faults?.split(','), timeLimitMs, nodes, concurrency, rate };
-            const task: Task = { kind: 'test', options: { ...ofTarget, ...load, runtime, strict } };
+          for (const nemeses of entry.nemeses ?? [undefined]) {
+            const name = [
+              `${workload} on ${target}${nemeses ? ` under ${nemeses.join('+')}` : ''}`,
+              ...particulars,
+            ].join(', ');
+            const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses, runtime } };
             this.add({ ...common, kind: 'test', name, topic: workload, task }, entry, place);
           }
         }
@@ -101,7 +119,7 @@ export class Matrix {
   }
 
   private addScenario(
-    { id, file, title, anomaly }: LoadedScenario,
+    { id, file, title, anomaly, alsoShowsAs = [] }: LoadedScenario,
     { name: targetName, written, options: ofTarget }: NamedTarget,
     side: 'affected target' | 'control' | undefined,
     entry: ScenariosEntry,
@@ -109,6 +127,7 @@ export class Matrix {
   ): void {
     const { strict } = entry;
     const control = side === 'control';
+    const symptoms = [anomaly, ...alsoShowsAs];
     for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
       const target = labelOf(targetName, ofTarget.target, runtime);
       const cell: Cell = {
@@ -117,14 +136,14 @@ export class Matrix {
         target,
         topic: id,
         title,
-        anomaly,
+        symptoms,
         control,
         targetName: side ? undefined : targetName,
         written,
         runtime,
         task: { kind: 'scenario', id: file ?? id, options: { ...ofTarget, runtime, control, strict } },
         estimateMs: OVERHEAD_MS,
-        expectations: side === 'affected target' ? [{ reason: title, anomalies: [anomaly], claimed: true }] : [],
+        expectations: side === 'affected target' ? [{ reason: title, anomalies: symptoms, claimed: true }] : [],
       };
       this.add(cell, entry, place);
     }

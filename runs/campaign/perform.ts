@@ -45,7 +45,7 @@ async function performOnce(job: PlannedJob, store: string, signal: AbortSignal):
   }
   if ('refusal' in reply) return { outcome: bare(reply.notApplicable ? 'not-applicable' : 'broken', reply.refusal) };
   const { folder, plan, result } = reply;
-  const weighed = weigh(result, job.expectations, job.anomaly);
+  const weighed = weigh(result, job.expectations, job.symptoms);
   return { outcome: { ...weighed, seconds, run: basename(folder), command: plan.command }, run: reply };
 }
 

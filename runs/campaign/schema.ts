@@ -45,14 +45,14 @@ const workloads = listOf(readBy((name) => findWorkload(name).name));
 const runtimeNames = planSchema.shape.runtime.options;
 const runtimes = listOf(z.enum(runtimeNames, `must be one of: ${runtimeNames.join(', ')}`));
 
-/** Each item is one run's nemeses, as for `--nemesis`: `partition,kill`. */
-const nemeses = listOf(
-  readBy((written) => {
-    const names = written.split(',').map((name) => name.trim().toLowerCase());
-    findNemeses(names);
-    return names.join(',');
-  }),
-);
+const commaSeparated = readBy((written) => {
+  const names = written.split(',').map((name) => name.trim().toLowerCase());
+  findNemeses(names);
+  return names;
+});
+
+/** Each item is one run's nemeses: a list, or text as for `--nemesis`. */
+const nemeses = listOf(listOf(commaSeparated).transform((names) => names.flat()));
 
 const target = mapping({
   builtin: flag.optional(),
@@ -80,6 +80,10 @@ const tests = mapping({
   nemeses: nemeses.optional(),
   'time-limit': duration.optional(),
   nodes: whole(1, 7).optional(),
+  observers: whole(0, 4).optional(),
+  'upgrade-to': readBy(parseRelease).optional(),
+  preload: whole(0, 10_000_000).optional(),
+  'max-outage': duration.optional(),
   concurrency: whole(1, 1000).optional(),
   rate: whole(0, 1_000_000).optional(),
 });

@@ -51,9 +51,8 @@ function interruptedRecord({ name }: Campaign, { store, shard, night }: ShardOpt
   return night !== undefined || Date.now() - Date.parse(last.updatedAt) < RESUMABLE_MS ? last : undefined;
 }
 
-function jobOf(job: PlannedJob, outcome?: Outcome): Job {
-  const { name, digest, shard, kind, target, topic, title, anomaly, control } = job;
-  return { name, digest, shard, kind, target, topic, title, anomaly, control, outcome };
+function jobOf({ name, digest, shard, kind, target, topic, title }: PlannedJob, outcome?: Outcome): Job {
+  return { name, digest, shard, kind, target, topic, title, outcome };
 }
 
 /** Runs one shard's part of a night. Its record is on disk after every run, so that it can be resumed. */

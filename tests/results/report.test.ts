@@ -140,7 +140,7 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await range()).match(/[\d.]+/g).map(Math.round)).toEqual([5, 8]);
 
     await page.getByRole('link', { name: 'Show on the timeline' }).click();
-    expect(await range()).toBe('1.250 s to 10.000 s');
+    expect(await range()).toBe('2.850 s to 3.750 s');
   });
 
   it('describes the bar under the pointer, and opens the evidence of one that proves a finding', async () => {

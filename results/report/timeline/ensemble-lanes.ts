@@ -5,7 +5,15 @@ import type { Phase, Role } from '../../../history/notes.js';
 import { groupBy } from '../../collections.js';
 import { duration, secondsOf } from '../../format.js';
 import type { Clues } from '../clues.js';
-import { describeClock, describeFault, describeLanding, NODE_STATES, nodeName, STEP_OUTCOMES } from '../describe.js';
+import {
+  describeClock,
+  describeFault,
+  describeLanding,
+  describeMembers,
+  NODE_STATES,
+  nodeName,
+  STEP_OUTCOMES,
+} from '../describe.js';
 import { type Recording, startOf } from '../recording.js';
 import type { Bar, Lane } from './data.js';
 
@@ -111,6 +119,10 @@ export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
       detail: describeLanding(fault),
     }),
   );
+  const members = stretches(notesOf(history, 'members'), end, ({ value }) => ({
+    style: 'plain',
+    label: describeMembers(value),
+  }));
   const stalls = notesOf(history, 'stall').map(
     (note): Bar => ({
       from: startOf(note) - note.value.ms / 1000,
@@ -125,6 +137,7 @@ export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
     { name: 'steps', bars: steps },
     { name: 'faults', bars: faults },
     { name: 'links and disks', bars: ruleBars(recording) },
+    { name: 'members', bars: members },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
     { name: 'stalls', bars: stalls },
   ]

@@ -113,9 +113,9 @@ export function Surroundings(props: { clues: Clues; recording: Recording; logs: 
           <StoryTable story={story} />
         </>
       )}
-      {clues.times.length > 0 && (
+      {clues.focus && (
         <p>
-          <a class="button" href="#timeline" data-finding={clues.finding.id}>
+          <a class="button" href="#timeline" data-from={clues.focus.from} data-to={clues.focus.to}>
             Show on the timeline
           </a>
         </p>

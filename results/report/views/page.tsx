@@ -7,10 +7,11 @@ import { measureExercise } from '../exercise.js';
 import type { Finding, FindingGroup } from '../findings.js';
 import type { LogLine } from '../logs.js';
 import type { Recording } from '../recording.js';
+import { Availability } from './availability.js';
 import { Checked, Exercised } from './coverage.js';
 import { EvidenceCard, Surroundings } from './evidence.js';
 import { VERDICTS } from './looks.js';
-import { Scenario, Setup } from './plan.js';
+import { Scenario, Setup, Upgrade } from './plan.js';
 import { Summary } from './summary.js';
 import { Terms } from './terms.js';
 import { Timeline } from './timeline.js';
@@ -44,6 +45,7 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
       </Summary>
       {result.verdict !== 'invalid' && exercised}
       {plan.drive.kind === 'scenario' && <Scenario drive={plan.drive} history={history} />}
+      {plan.drive.kind === 'test' && plan.drive.upgrade && <Upgrade history={history} />}
       <Timeline recording={recording} findings={clues} />
       {clues.length > 0 && (
         <Section id="evidence" title="Evidence">
@@ -55,6 +57,7 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
         </Section>
       )}
       {result.verdict === 'invalid' && exercised}
+      <Availability disruptions={result.availability} />
       <Checked result={result} operations={exercise.operations} />
       <Setup plan={plan} history={history} />
       <Terms ofRun />

@@ -2,11 +2,37 @@
 import type { VNode } from 'preact';
 import { type History, notesOf } from '../../../history/history.js';
 import type { Plan, ScenarioDrive } from '../../../history/plan.js';
+import { distinct } from '../../collections.js';
 import { count, duration, instant, plural, secondsOf } from '../../format.js';
 import { Facts, Section, Table, WebLink } from '../../html/parts.js';
 import { STEP_OUTCOMES } from '../describe.js';
 
 const STEP_SIGNS = { done: '✓', 'timed-out': '–', 'not-reached': '✗' };
+
+function Steps({ history }: { history: History }): VNode {
+  return (
+    <Table head={['Began', 'Took', 'Step']}>
+      {notesOf(history, 'step').map(({ time, value: { name, outcome, startedAt } }, at) => (
+        <tr>
+          <td class="number">{instant(secondsOf(startedAt))}</td>
+          <td class="number">{duration(secondsOf(time - startedAt) * 1000)}</td>
+          <td>
+            {STEP_SIGNS[outcome]} {at + 1}. {name}
+            {outcome !== 'done' && <b> ({STEP_OUTCOMES[outcome]})</b>}
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+export function Upgrade({ history }: { history: History }): VNode {
+  return (
+    <Section id="upgrade" title="The upgrade">
+      <Steps history={history} />
+    </Section>
+  );
+}
 
 export function Scenario({ drive, history }: { drive: ScenarioDrive; history: History }): VNode {
   return (
@@ -19,18 +45,7 @@ export function Scenario({ drive, history }: { drive: ScenarioDrive; history: Hi
         Where the bug is present, it shows as <code>{drive.expectedAnomaly}</code>. The checkers are not told that.
         {drive.control && ' This run is the control, in which it must not show.'}
       </p>
-      <Table head={['Began', 'Took', 'Step']}>
-        {notesOf(history, 'step').map(({ time, value: { name, outcome, startedAt } }, at) => (
-          <tr>
-            <td class="number">{instant(secondsOf(startedAt))}</td>
-            <td class="number">{duration(secondsOf(time - startedAt) * 1000)}</td>
-            <td>
-              {STEP_SIGNS[outcome]} {at + 1}. {name}
-              {outcome !== 'done' && <b> ({STEP_OUTCOMES[outcome]})</b>}
-            </td>
-          </tr>
-        ))}
-      </Table>
+      <Steps history={history} />
     </Section>
   );
 }
@@ -42,15 +57,20 @@ function lines(texts: string[]): VNode | undefined {
 export function Setup({ plan, history }: { plan: Plan; history: History }): VNode {
   const test = plan.drive.kind === 'test' ? plan.drive : undefined;
   const start = notesOf(history, 'start')[0]?.value;
+  const observers = plan.observers ? ` and ${plural(plan.observers, 'observer')}` : '';
+  const hashes = [plan.subject, test?.upgrade].flatMap((subject) => Object.entries(subject?.sha256 ?? {}));
   const pace = test?.rate ? `${count(test.rate)} operations a second` : 'no limit on their rate';
   return (
     <Section id="setup" title="The setup">
       <Facts
         facts={{
           Target: plan.subject.name,
-          Ensemble: `${plural(plan.nodes, 'node')}, ${plan.runtime} runtime`,
+          'Upgraded to': test?.upgrade?.name,
+          Ensemble: `${plural(plan.nodes, 'node')}${observers}, ${plan.runtime} runtime`,
           Workload: test && `${test.workload} for ${duration(test.timeLimitMs)}; ${test.concurrency} clients, ${pace}`,
           Nemeses: test && (test.nemeses.join(', ') || 'none'),
+          Preloaded: test?.preload && plural(test.preload, 'path'),
+          'Outage allowed': test?.maxOutageMs && duration(test.maxOutageMs),
           Seed: String(plan.seed),
           Started: plan.startedAt,
           Timing:
@@ -65,7 +85,7 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
           'Replaced or left out': lines(Object.entries(plan.config?.leftOut ?? {}).map((entry) => entry.join(': '))),
           'Log level': plan.logLevel,
           'JVM arguments': lines(plan.jvmArgs),
-          'SHA-256': lines(Object.entries(plan.subject.sha256).map(([file, hash]) => `${hash}  ${file}`)),
+          'SHA-256': lines(distinct(hashes.map(([file, hash]) => `${hash}  ${file}`))),
         }}
       />
     </Section>

@@ -28,6 +28,11 @@ function GroupCard({ group: { type, tolerated, total, shown } }: { group: Findin
         {total > 1 && <span class="aside"> and {count(total - 1)} more like it</span>}
       </h2>
       <p>{clip(first.anomaly.message, LONGEST_MESSAGE)}</p>
+      {first.anomaly.step && (
+        <p>
+          <b>Seen at the step:</b> {first.anomaly.step}
+        </p>
+      )}
       <p>
         <b>{tolerated ? 'What one might expect:' : 'The guarantee:'}</b> {first.anomaly.guarantee}
       </p>
