@@ -1,5 +1,4 @@
 import { defineScenario } from '../harness/scenario.js';
-import { PATIENT_SETTINGS } from '../harness/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-1208',
@@ -10,7 +9,9 @@ export default defineScenario({
     'is still being committed is accepted and ordered after it, so the node misses the clean-up and stays for ever.',
   anomaly: 'orphaned-ephemeral',
   needs: ['zab-packets'],
-  settings: PATIENT_SETTINGS,
+  // The leader must keep its followers while their ACKs are held.
+  // A restarted 3.3 node may lose a whole initLimit to stale votes.
+  settings: { initLimit: '10', syncLimit: '100' },
   affected: { zookeeper: '3.3.3' },
   control: { zookeeper: '3.3.4' },
   fixedIn: ['3.3.4', '3.4.0'],

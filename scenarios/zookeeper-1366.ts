@@ -24,6 +24,8 @@ export default defineScenario({
       return session;
     });
 
+    // A server may note its requests late, and would then renew the session by the new time.
+    await stage.step('the client stays quiet for a moment', () => stage.allow(2 * stage.timing.tickMs));
     await stage.step("the server's clock jumps a minute ahead", () =>
       stage.cluster.setClock(leader, { offsetMs: JUMP_MS }),
     );

@@ -2,8 +2,8 @@ import { defineScenario } from '../harness/scenario.js';
 import { killAll } from '../harness/staging.js';
 
 const SESSION_MS = 4000;
-const NODES = 250;
-const NAME_BYTES = 10_000;
+const NODES = 25;
+const NAME_BYTES = 100_000;
 
 export default defineScenario({
   id: 'ZOOKEEPER-4306',

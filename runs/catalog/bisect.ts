@@ -90,8 +90,8 @@ export async function bisect(
   }
   return names.map((name, at) => {
     const members = membersOf(name);
-    // A line's first release descends from the first of the line before, and not from its last.
-    const trunk = names.slice(Math.max(0, at - 1), at + 1).map((line) => `${line}.0`);
+    // A line branches off before the fixes and mistakes of the line before it, so the oldest releases are compared.
+    const trunk = names.slice(Math.max(0, at - 1), at + 1).flatMap((line) => membersOf(line).slice(0, 1));
     const changes = [...changesAlong(trunk, trials), ...changesAlong(members, trials)];
     return { name, findings: findingsAlong(members, trials), changes };
   });

@@ -1,0 +1,41 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { lacksCommands } from '../support/tools.js';
+
+const PATIENCE_MS = 300_000;
+
+describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeout: PATIENCE_MS }, () => {
+  test.each([
+    ['ZOOKEEPER-4643', 'lost-write'],
+    ['ZOOQUAKE-2', 'false-not-empty'],
+  ])('%s shows as %s, and its control is valid', async (id, type) => {
+    const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
+    expect(jsonLines(stdout)).toMatchObject([
+      { verdict: 'invalid', anomalies: expect.arrayContaining([expect.objectContaining({ type })]) },
+      { verdict: 'valid' },
+    ]);
+    expect(exitCode).toBe(0);
+  });
+
+  test('bisect goes by runs and not by the claim, repeats a pass, and can be resumed', async () => {
+    const cwd = scratchFolder();
+    const original = new URL('../../dist/scenarios/zookeeper-4466.js', import.meta.url);
+    const falseClaim = { affected: { zookeeper: '3.9.0' }, control: { zookeeper: '3.8.6' } };
+    const source = `import bug from '${original}'; export default { ...bug, ...${JSON.stringify(falseClaim)} };`;
+    writeFileSync(join(cwd, 'bug.ts'), source);
+    const command = ['bisect', './bug.ts', '--from', '3.8.6', '--to', '3.9.0'];
+
+    const first = await zooquake([...command, '--json'], { cwd });
+    expect(jsonLines(first.stdout)).toMatchObject([
+      { name: '3.8.6', outcome: 'reproduced', verdict: 'invalid', runs: { length: 1 } },
+      { name: '3.9.0', outcome: 'not reproduced', verdict: 'valid', runs: { length: 2 } },
+    ]);
+    expect(first.exitCode).toBe(0);
+
+    const resumed = await zooquake([...command, '--resume'], { cwd });
+    expect(resumed.stdout).toContain('ZOOKEEPER-4466 went in 3.9.0; is still in 3.8.6.');
+    expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('4466'))).toHaveLength(3);
+  });
+});
