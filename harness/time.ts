@@ -18,12 +18,12 @@ export class Time {
     return this.clock.now();
   }
 
-  async sleep(ms: number): Promise<void> {
-    await this.within(ms, new Promise<never>(() => {}));
+  sleep(ms: number): Promise<void> {
+    return this.within<void>(ms);
   }
 
   /** Gives what `promise` gives, or undefined if that takes longer than `ms`. The work itself goes on. */
-  within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+  within<T>(ms: number, promise?: Promise<T>): Promise<T | undefined> {
     return new Promise((resolve, reject) => {
       const settle = (outcome: () => void): void => {
         cancel();
@@ -33,7 +33,7 @@ export class Time {
       const interrupt = (): void => settle(() => reject(this.signal.reason));
       const cancel = this.clock.after(Math.max(0, ms), () => settle(() => resolve(undefined)));
       this.interrupts.add(interrupt);
-      promise.then(
+      promise?.then(
         (value) => settle(() => resolve(value)),
         (error) => settle(() => reject(error)),
       );

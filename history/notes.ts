@@ -108,7 +108,7 @@ export interface Notes {
   preload: { node: NodeId; written: number; lost: number; examples: string[] };
   /**
    * One replica's whole tree, read on `session` after a barrier at zxid `barrier`. The reads began after event
-   * `after`. With `atRest`, every replica of this round gave the same tree twice running, so they can be compared.
+   * `after`. With `atRest`, no write came between the reads of this round's replicas, so they can be compared.
    */
   replica: {
     node: NodeId;

@@ -1,3 +1,4 @@
+import type { EventType } from '../../history/event.js';
 import { formatId, type Id, type NodeId, parseId } from '../../history/ids.js';
 import type { Notes, WatchEventType } from '../../history/notes.js';
 import type { Arguments, Outcome, RequestName } from '../../history/requests.js';
@@ -48,6 +49,15 @@ interface Pending {
   deadline: number;
   decode(reader: Reader): object;
   resolve(outcome: Outcome<RequestName>): void;
+}
+
+/** An invocation or an outcome. */
+interface Recorded {
+  type: EventType;
+  value: object;
+  error?: string;
+  culprit?: number;
+  zxid?: Id;
 }
 
 const MAX_REPLY_LENGTH = 256 * 2 ** 20;
@@ -191,7 +201,7 @@ export class Connection {
     else this.pending.splice(at, 1);
 
     if (!(answer instanceof Refusal)) {
-      const value = { ...pending.args, ...answer };
+      const value = Object.assign({}, pending.args, answer);
       this.settle(pending, { type: 'ok', value, zxid } as Outcome<RequestName>);
       if (pending.f === 'close') this.drop('client');
       return;
@@ -217,14 +227,29 @@ export class Connection {
   }
 
   private settle({ f, xid, call, resolve }: Pending, outcome: Outcome<RequestName>): void {
-    if (call !== undefined) this.record(f, xid, { ...outcome, call });
+    if (call !== undefined) this.record(f, xid, outcome, call);
     this.parts.onOutcome(f, outcome);
     resolve(outcome);
   }
 
-  private record(f: RequestName, xid: number, rest: object): number {
+  private record(f: RequestName, xid: number, part: Recorded, call?: number): number {
     const { recorder, process, node } = this.parts;
-    const event = { kind: 'request', process, node, session: this.session, xid, f, ...rest };
+    const { type, value, error, culprit, zxid } = part;
+    // Spelt out, since spreading objects of many shapes costs more than the rest of a request.
+    const event = {
+      kind: 'request',
+      process,
+      node,
+      session: this.session,
+      xid,
+      f,
+      type,
+      value,
+      error,
+      culprit,
+      zxid,
+      call,
+    };
     return recorder.record(event as Parameters<Recorder['record']>[0]);
   }
 }

@@ -9,9 +9,14 @@ const COMMIT_TICKS = 3;
 const MOST_EPOCHS = 4;
 const MOST_FAILED_READS = 50;
 
-function ownersIn(readings: Reading[]): Set<Id> {
-  const owners = readings.flatMap(({ entries }) => entries.map((e) => ('stat' in e ? e.stat.ephemeralOwner : NO_ID)));
-  return new Set(owners.filter((owner) => owner !== NO_ID));
+function ephemeralsIn(readings: Reading[]): { paths: string[]; owners: Id[] } {
+  const found = readings.flatMap(({ entries }) =>
+    entries.flatMap((e) => ('stat' in e && e.stat.ephemeralOwner !== NO_ID ? [e] : [])),
+  );
+  return {
+    paths: [...new Set(found.map(({ path }) => path))],
+    owners: [...new Set(found.map(({ stat }) => stat.ephemeralOwner))],
+  };
 }
 
 /** Gives the sessions that still own an ephemeral node after their timeout and slack have passed under one leader. */
@@ -22,14 +27,18 @@ async function outlastOwners(run: Run, nodes: readonly NodeId[]): Promise<Sessio
   const epochs = new Set<number>();
   let since = time.now();
   let failedReads = 0;
+  // No client is left to make more, so after one look at the whole tree only these are read.
+  let ephemerals: string[] | undefined;
   const overdue = await time.poll({ everyMs: 2 * tickMs }, async () => {
-    const readings = await readers.read();
+    const readings = await readers.read(ephemerals);
     if (!readings) return ++failedReads > MOST_FAILED_READS && [];
     // Each new leader gives every session its full timeout again.
     const epoch = epochOf(readings[0]?.barrier ?? NO_ID);
     if (!epochs.has(epoch)) since = time.now();
     if (epochs.add(epoch).size > MOST_EPOCHS) return [];
-    const open = [...ownersIn(readings)].flatMap((id) => clients.session(id) ?? []).filter((s) => !s.isClosed);
+    const { paths, owners } = ephemeralsIn(readings);
+    ephemerals = paths;
+    const open = owners.flatMap((id) => clients.session(id) ?? []).filter((s) => !s.isClosed);
     return open.every(({ grantedMs }) => time.now() - since > grantedMs + EXPIRY_SLACK_TICKS * tickMs) && open;
   });
   await readers.close();

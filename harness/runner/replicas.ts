@@ -1,4 +1,4 @@
-import type { NodeId } from '../../history/ids.js';
+import { compareZxids, NO_ID, type NodeId, parseId } from '../../history/ids.js';
 import type { Notes } from '../../history/notes.js';
 import type { Client } from '../client/client.js';
 import type { Run } from './run.js';
@@ -8,8 +8,25 @@ export type Reading = Omit<Notes['replica'], 'round' | 'occasion' | 'atRest'>;
 
 const READER_SESSION_TICKS = 100;
 
+const treeOf = ({ entries }: Reading): string => JSON.stringify(entries);
+
 const sameTrees = (some: Reading[], others: Reading[]): boolean =>
-  some.every(({ entries }, at) => JSON.stringify(entries) === JSON.stringify(others[at]?.entries));
+  some.every((reading, at) => treeOf(reading) === treeOf(others[at] as Reading));
+
+/**
+ * Whether the zxids show that nothing but our own barriers was applied during the walks. They are the servers' own
+ * claim, so trees that differ never count as at rest on their word alone.
+ */
+function isEvidentlyAtRest(readings: Reading[]): boolean {
+  const zxids = readings.flatMap(({ barrier, upTo }) => (barrier && upTo ? [barrier, upTo] : []));
+  const [first = NO_ID] = zxids.sort(compareZxids);
+  return (
+    zxids.length === 2 * readings.length &&
+    new Set(readings.map(({ barrier }) => barrier)).size === readings.length &&
+    zxids.every((zxid) => parseId(zxid) - parseId(first) < readings.length) &&
+    new Set(readings.map(treeOf)).size === 1
+  );
+}
 
 /** Reads each of some replicas through a session of its own, connected to that node alone. */
 export class ReplicaReaders {
@@ -23,21 +40,20 @@ export class ReplicaReaders {
   }
 
   /** Passes a barrier on every replica, and then walks them all. Gives undefined if any could not be read. */
-  async read(): Promise<Reading[] | undefined> {
+  async read(roots?: readonly string[]): Promise<Reading[] | undefined> {
     const { recorder, cluster, capabilities } = this.run;
     const timeoutMs = READER_SESSION_TICKS * cluster.timing.tickMs;
+    // Opening a session is a write, and none should come between the barriers.
+    await Promise.all(this.readers.map(({ node, client }) => client.node ?? client.connect(node, { timeoutMs })));
     const barriers = await Promise.all(
-      this.readers.map(async ({ node, client }) => {
-        if (client.node === undefined && (await client.connect(node, { timeoutMs })).type !== 'ok') return undefined;
-        return client.barrier();
-      }),
+      this.readers.map(({ client }) => (client.node === undefined ? undefined : client.barrier())),
     );
     if (barriers.includes(undefined)) return undefined;
     const after = recorder.lastIndex;
     const readings = await Promise.all(
       this.readers.map(async ({ node, client }, at): Promise<Reading | undefined> => {
         const session = client.session?.id;
-        const tree = await walk(client);
+        const tree = await walk(client, roots);
         const upTo = capabilities.includes('read-zxid') ? tree?.upTo : undefined;
         return tree && session
           ? { node, session, after, barrier: barriers[at], upTo, entries: tree.entries }
@@ -48,18 +64,21 @@ export class ReplicaReaders {
   }
 
   /**
-   * Reads until every replica gives the same tree twice running, and notes that round. The second barriers come after
-   * all the first walks, so there was then a point in the order of writes at which each replica held just that tree.
+   * Reads until the replicas are evidently at rest or each gives the same tree twice running, and notes that round. The
+   * second barriers come after all the first walks, so there was then a point in the order of writes at which each
+   * replica held just that tree.
    */
   async record(occasion: Notes['replica']['occasion'], withinMs: number): Promise<void> {
     const { time, recorder, cluster } = this.run;
-    let latest = await this.read();
-    const atRest = await time.poll({ everyMs: cluster.timing.tickMs / 2, withinMs }, async () => {
+    let latest: Reading[] | undefined;
+    const readAgain = async (): Promise<boolean> => {
       const earlier = latest;
       const later = await this.read();
       latest = later ?? earlier;
-      return earlier !== undefined && later !== undefined && sameTrees(earlier, later);
-    });
+      return later !== undefined && (isEvidentlyAtRest(later) || (earlier !== undefined && sameTrees(earlier, later)));
+    };
+    const atRest =
+      (await readAgain()) || (await time.poll({ everyMs: cluster.timing.tickMs / 2, withinMs }, readAgain));
     const round = recorder.lastIndex;
     for (const reading of latest ?? []) recorder.note('replica', { round, occasion, atRest: !!atRest, ...reading });
   }

@@ -1,6 +1,6 @@
 import { compareZxids, type Id } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
-import { OPEN_ACL } from '../../history/requests.js';
+import { type Acl, OPEN_ACL } from '../../history/requests.js';
 import type { Client } from '../client/client.js';
 
 export interface Walk {
@@ -11,13 +11,16 @@ export interface Walk {
 }
 
 const NODES_IN_FLIGHT = 100;
-const OPEN_ACL_TEXT = JSON.stringify(OPEN_ACL);
 const UNRECORDED = { unrecorded: true };
 
-/** Reads the whole tree through one connection, which is not atomic. Gives undefined if the connection is lost. */
-export async function walk(client: Client): Promise<Walk | undefined> {
+const isOpen = (acl: Acl[]): boolean =>
+  acl.length === 1 &&
+  OPEN_ACL.every(({ perms, scheme, id }) => acl[0]?.perms === perms && acl[0].scheme === scheme && acl[0].id === id);
+
+/** Reads the trees at `roots` through one connection, which is not atomic. Gives undefined if the connection is lost. */
+export async function walk(client: Client, roots: readonly string[] = ['/']): Promise<Walk | undefined> {
   const result: Walk = { entries: [] };
-  const unread = ['/'];
+  const unread = [...roots];
   const read = async (path: string): Promise<void> => {
     const [content, listing, access] = await Promise.all([
       client.send('getData', { path }, UNRECORDED),
@@ -33,7 +36,7 @@ export async function walk(client: Client): Promise<Walk | undefined> {
     else {
       const { acl } = access.value;
       const { data, stat } = content.value;
-      result.entries.push({ path, data, stat, acl: JSON.stringify(acl) === OPEN_ACL_TEXT ? undefined : acl });
+      result.entries.push({ path, data, stat, acl: isOpen(acl) ? undefined : acl });
     }
   };
   while (unread.length > 0) {
