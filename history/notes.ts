@@ -46,7 +46,13 @@ export type ReplicaEntry = { path: string; data: string; stat: Stat; acl?: Acl[]
 /** Everything that a history records besides calls and faults, by name. */
 export interface Notes {
   /** Opens every history. Capabilities are those that hold on every node for the whole run. */
-  start: { capabilities: Capability[]; timing: Timing; nodes: NodeId[] };
+  start: {
+    capabilities: Capability[];
+    timing: Timing;
+    nodes: NodeId[];
+    /** A session may be known to one server alone, until it makes an ephemeral node. */
+    localSessions?: boolean;
+  };
   phase: { name: Phase };
   /** The members from now on, noted as a change begins. Until the first such note, `start`'s nodes all vote. */
   members: { voters: NodeId[]; observers: NodeId[] };

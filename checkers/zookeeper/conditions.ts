@@ -17,6 +17,7 @@ interface Period {
 /** What the notes say of the ensemble and of the faults in force. Times are in nanoseconds. */
 class Conditions {
   readonly tick: number;
+  readonly hasLocalSessions: boolean;
   private readonly capabilities: Set<Capability>;
   private readonly roles;
   private readonly clocks;
@@ -26,6 +27,7 @@ class Conditions {
   constructor(history: History) {
     const start = notesOf(history, 'start')[0]?.value;
     this.tick = (start?.timing.tickMs ?? DEFAULT_TICK_MS) * NANOSECONDS_PER_MS;
+    this.hasLocalSessions = start?.localSessions ?? false;
     this.capabilities = new Set(start?.capabilities);
     this.roles = notesOf(history, 'role');
     this.clocks = notesOf(history, 'clock');

@@ -43,6 +43,10 @@ function idleWorkOf(history: History): Doubt[] {
     .filter(([, { succeeded }]) => succeeded === 0)
     .map(([name, { tried }]) => ({ cause: `The operation "${name}" never succeeded in ${tried} tries.`, nextStep }));
 
+  if (tallies.every(({ value }) => Object.keys(value.operations).length === 0)) {
+    return [{ cause: 'The load ended before any operation did.', nextStep }];
+  }
+
   const succeeded = new Set<string>();
   const failures = new Map<string, { tried: number; error: string }>();
   for (const call of history.calls) {

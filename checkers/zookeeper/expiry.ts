@@ -1,7 +1,7 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Call, History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, isBarrier } from './calls.js';
+import { eventsOf, isBarrier, tellsOfState } from './calls.js';
 import { conditionsOf } from './conditions.js';
 import type { Connection } from './connections.js';
 import { anomaly } from './guarantees.js';
@@ -9,13 +9,15 @@ import { earliestExpiry } from './leases.js';
 import { describeWitness, proofOf, timeOf, type Witness } from './replay/cursor.js';
 import type { Owner } from './replay/nodes.js';
 import { epochsOf, type Session } from './session-lives.js';
-import type { TimedFinding } from './stalls.js';
+import { stalledBetween, type TimedFinding } from './stalls.js';
 import { timelineOf } from './timeline.js';
 import { describeCall, duration } from './wording.js';
 
 /** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
 const SLACK_TICKS = 12;
 const LEAST_SLACK = 1500 * NANOSECONDS_PER_MS;
+/** How long a leader that has picked a session for expiry may take to refuse its writes. */
+const EXPIRING_TICKS = 3;
 
 function timeoutsOf({ connections }: Session): number[] {
   return connections.flatMap(({ handshake }) =>
@@ -39,7 +41,10 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
     .flatMap((connection) => renewalsOn(history, connection))
     .filter(({ completedAt }) => completedAt <= deadBy)
     .sort((a, b) => a.invoked - b.invoked);
-  const { time, renewal } = earliestExpiry(opening, renewals, timeout);
+  const lastWrite = session.lastWrite?.invokedAt ?? -Infinity;
+  const underWay = EXPIRING_TICKS * conditionsOf(history).tick;
+  const heldAt = lastWrite - underWay - stalledBetween(history, lastWrite - underWay, lastWrite);
+  const { time, renewal } = earliestExpiry(opening, renewals, timeout, heldAt);
   if (deadBy >= time) return undefined;
   const vanished = witness === session.expiry ? undefined : end?.vanished;
   const sign = vanished ? `found its ephemeral node ${vanished.path} gone` : 'was told that it had expired';
@@ -52,14 +57,23 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
 
 /**
  * A follower passes on what it heard only later, and a deposed leader to nobody. So just two things surely renew a
- * session: a resume that a committed write then confirms, and a committed write that was sent to the leader itself.
+ * session: a handshake, and a request to the leader itself; and those only if that leader then still commits a write.
  */
 function renewalsOn(history: History, { node, handshake, calls }: Connection): Call[] {
-  const writes = calls.filter(isBarrier);
-  const last = writes.at(-1);
+  const timeline = timelineOf(history);
+  const epochOf = (call: Call | undefined): number | undefined => call && timeline.epochAt(timeline.at(call));
+  const last = calls.findLast(
+    (call) =>
+      isBarrier(call) ||
+      (tellsOfState(call) &&
+        timeline.isDated(call) &&
+        epochOf(call) === epochOf(timeline.barrierAfter(call.completed))),
+  );
   if (!last || handshake?.type !== 'ok') return [];
   const role = conditionsOf(history).roleThroughout(node, handshake.invokedAt, last.completedAt);
-  return role === 'leader' || role === 'standalone' ? [handshake, ...writes] : [handshake];
+  if (role !== 'leader' && role !== 'standalone') return [handshake];
+  // A login is answered before it reaches the part of the server that renews sessions.
+  return calls.filter((call) => call.invoked <= last.invoked && tellsOfState(call) && call.f !== 'addAuth');
 }
 
 /** Finds a session that lived on after it had been silent, under one leader and with no fault, for far too long. */

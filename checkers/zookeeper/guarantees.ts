@@ -12,6 +12,7 @@ export const GUARANTEES = {
   'zxid-order': 'Each write has a zxid of its own, above every zxid that was reported before the write was sent.',
   'reordered-request': 'The requests of one connection take effect, and are answered, in the order of sending.',
   'non-monotonic-read': 'A session never sees an older state than one that it has seen already.',
+  'stale-new-session': 'A new session sees all that was committed before it was asked for.',
   'dirty-read': 'A read shows committed writes only.',
   'wrong-reply': 'Each reply follows from the writes with lower zxids.',
   'wrong-stat': "A node's Stat records the writes to it and to its list of children.",

@@ -2,12 +2,19 @@ import type { Call } from '../../history/history.js';
 
 /**
  * When a lease runs out at the earliest, given the requests that renewed it in order of sending, and the renewal that
- * says so. One that was answered after the lease may have lapsed does not count: the expiry may have been under way.
+ * says so. One that was answered after the lease may have lapsed does not count, since the expiry may have been under way;
+ * unless none was under way at the later time `heldAt`.
  */
-export function earliestExpiry(granted: Call, renewals: Call[], length: number): { time: number; renewal: Call } {
+export function earliestExpiry(
+  granted: Call,
+  renewals: Call[],
+  length: number,
+  heldAt = -Infinity,
+): { time: number; renewal: Call } {
   let renewal = granted;
   for (const next of renewals) {
-    if (next.invokedAt > renewal.invokedAt && next.completedAt < renewal.invokedAt + length) renewal = next;
+    const isInTime = next.completedAt < Math.max(renewal.invokedAt + length, heldAt);
+    if (isInTime && next.invokedAt > renewal.invokedAt) renewal = next;
   }
   return { time: renewal.invokedAt + length * (1 - CLOCK_TOLERANCE) - CLOCK_GRAIN, renewal };
 }

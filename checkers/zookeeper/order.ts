@@ -1,11 +1,13 @@
 import type { Call, Checker, History } from '../../history/history.js';
 import type { Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, isBarrier } from './calls.js';
+import { eventsOf, isBarrier, isTreeRead } from './calls.js';
+import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { isAboutEphemerals } from './ephemerals.js';
 import { anomaly } from './guarantees.js';
 import { replayOf } from './replay/index.js';
+import { sessionsOf } from './session-lives.js';
 import { staleReadsAfterSync } from './sync.js';
 import { type Timeline, timelineOf } from './timeline.js';
 import { describeCall } from './wording.js';
@@ -17,7 +19,7 @@ export const orderChecker: Checker = {
     const timeline = timelineOf(history);
     const { anomalies, replies, exact } = replayOf(history);
     const ofConnections = [...connectionsOf(history).values()].flatMap(
-      (connection) => disorderOf(connection, timeline) ?? [],
+      (connection) => disorderOf(connection, timeline) ?? staleStartOf(history, connection) ?? [],
     );
     const stale = staleReadsAfterSync(history);
     return {
@@ -52,6 +54,19 @@ function zxidDisorderOf(history: History): Anomaly[] {
     previous = write;
   }
   return anomalies;
+}
+
+/** Opening a session is a write, so the server that answers has applied all that came before it. */
+function staleStartOf(history: History, { calls, handshake, session }: Connection): Anomaly | undefined {
+  if (handshake?.type !== 'ok' || handshake.value.resume !== undefined) return undefined;
+  const timeline = timelineOf(history);
+  const first = calls.find((call) => timeline.isDated(call));
+  const earlier = timeline.highestBefore(handshake.invoked);
+  if (!first || !isTreeRead(first) || !earlier || timeline.at(first) >= timeline.at(earlier)) return undefined;
+  // A local session takes no write to open, and a server can mistake the opening of a twin for this one's.
+  if (conditionsOf(history).hasLocalSessions || sessionsOf(history).get(session as Id)?.isShared) return undefined;
+  const message = `${describeCall(first)} was served at zxid ${first.zxid}, although ${describeCall(earlier)} had been answered with zxid ${earlier.zxid} before its session was asked for.`;
+  return anomaly('stale-new-session', message, eventsOf(earlier, handshake, first));
 }
 
 /** The first reply on a connection that is out of order. */

@@ -1,10 +1,18 @@
-import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import { type Checker, notesOf } from '../../history/history.js';
+import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
 import { anomaly } from './guarantees.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
 
-const PORT_TAKEN = /Address already in use|EADDRINUSE/i;
+/** What a server logs when the fault is its machine's. */
+const MISHAPS = [
+  { sign: /Address already in use|EADDRINUSE/i, why: 'another program had taken one of its ports' },
+  {
+    sign: /insufficient memory for the Java Runtime|unable to create (new )?native thread/i,
+    why: 'its machine had no memory or threads left',
+  },
+];
 
 /** Finds the servers that took no write once every fault was healed. */
 export const recoveryChecker: Checker = {
@@ -15,29 +23,35 @@ export const recoveryChecker: Checker = {
     const doubts: Doubt[] = [];
     const changes = notesOf(history, 'node');
     const recoveries = notesOf(history, 'recovery');
-    const reported = new Set<number>();
-    for (const { index, time, value } of recoveries) {
-      const { node, serving, running, waitedMs, log = [] } = value;
-      if (serving || reported.has(node)) continue;
-      reported.add(node);
+    const failures = new Map<NodeId, NoteEvent<'recovery'>>();
+    for (const note of recoveries) {
+      if (!note.value.serving && !failures.has(note.value.node)) failures.set(note.value.node, note);
+    }
+    for (const { index, time, value } of failures.values()) {
+      const { node, running, waitedMs, log = [] } = value;
       const start = changes.findLast(
         (note) => note.index < index && note.value.node === node && note.value.state === 'started',
       );
       const events = start ? [start.index, index] : [index];
       const evidence = { kind: 'log', node, lines: log } as const;
-      if (log.some((line) => PORT_TAKEN.test(line))) {
-        const cause = `Node ${node} did not come back, because another program had taken one of its ports.`;
-        doubts.push({ cause, nextStep: 'Repeat the run.', log });
-      } else if (running) {
+      const mishap = MISHAPS.find(({ sign }) => log.some((line) => sign.test(line)));
+      if (mishap) {
+        doubts.push({
+          cause: `Node ${node} did not come back, because ${mishap.why}.`,
+          nextStep: 'Repeat the run.',
+          log,
+        });
+      } else if (!running) {
+        const message = `Node ${node} exited after it was started again, with no fault in force.`;
+        down.push(anomaly('failed-restart', message, events, evidence));
+      } else if (!lacksQuorum(history, [...failures.values()])) {
         const message = `Node ${node} was running but took no write in ${Math.round(waitedMs)} ms, with no fault in force.`;
         const finding = anomaly('no-recovery', message, events, evidence);
         silent.push({ finding, from: time - waitedMs * NANOSECONDS_PER_MS, to: time });
-      } else {
-        const message = `Node ${node} exited after it was started again, with no fault in force.`;
-        down.push(anomaly('failed-restart', message, events, evidence));
       }
     }
-    const timed = weighStalls(history, silent);
+    // One server that cannot bind its port can keep the others from a leader.
+    const timed = weighStalls(history, doubts.length > 0 ? [] : silent);
     return {
       anomalies: [...down, ...timed.anomalies],
       doubts: [...doubts, ...timed.doubts],
@@ -45,3 +59,9 @@ export const recoveryChecker: Checker = {
     };
   },
 };
+
+/** A server is right to take no write while too many others are down. They get findings of their own. */
+function lacksQuorum(history: History, failures: NoteEvent<'recovery'>[]): boolean {
+  const nodes = notesOf(history, 'start')[0]?.value.nodes.length ?? Infinity;
+  return 2 * failures.filter(({ value }) => !value.running).length >= nodes;
+}

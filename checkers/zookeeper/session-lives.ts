@@ -1,9 +1,11 @@
 import type { Call, History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
-import { isBarrier, isTreeWrite } from './calls.js';
+import { isBarrier, isEphemeral, isTreeWrite, stepsOf } from './calls.js';
 import { memoized } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
+import { sharedIdsOf } from './session-ids.js';
+import { stalledBetween } from './stalls.js';
 import { type Position, timelineOf } from './timeline.js';
 
 /** Proof that a session had ended by a position. */
@@ -20,8 +22,10 @@ export interface Session {
   id: Id;
   /** In order of opening, with the attempts that failed. */
   connections: Connection[];
-  /** More than one means that the id was given out twice, so that nothing can be concluded from it. */
+  /** More than one means that the id was given out twice. */
   openings: Call[];
+  /** Another session may have the same id, so that nothing can be concluded from it. */
+  isShared: boolean;
   /** The session was alive when this committed. */
   lastWrite: Call | undefined;
   /** The first reply in which the true leader called it expired. */
@@ -45,24 +49,30 @@ export const epochsOf = memoized((history: History): Map<number, Map<NodeId, Cal
 
 export const sessionsOf = memoized((history: History): Map<Id, Session> => {
   const sessions = new Map<Id, Session>();
-  for (const connection of connectionsOf(history).values()) {
+  const connections = [...connectionsOf(history).values()];
+  const shared = sharedIdsOf(connections.flatMap(({ handshake }) => handshake ?? []));
+  for (const connection of connections) {
     const { session: id, handshake } = connection;
     if (id === undefined) continue;
     let session = sessions.get(id);
     if (!session) {
-      session = { id, connections: [], openings: [], lastWrite: undefined, expiry: undefined, death: undefined };
+      session = {
+        id,
+        connections: [],
+        openings: [],
+        isShared: shared.has(id),
+        lastWrite: undefined,
+        expiry: undefined,
+        death: undefined,
+      };
       sessions.set(id, session);
     }
     session.connections.push(connection);
     if (handshake?.type === 'ok' && handshake.value.resume === undefined) session.openings.push(handshake);
   }
-  for (const session of sessions.values()) if (!isDuplicated(session)) gatherEvidence(history, session);
+  for (const session of sessions.values()) if (!session.isShared) gatherEvidence(history, session);
   return sessions;
 });
-
-export function isDuplicated(session: Session): boolean {
-  return session.openings.length > 1;
-}
 
 function gatherEvidence(history: History, session: Session): void {
   const timeline = timelineOf(history);
@@ -75,17 +85,29 @@ function gatherEvidence(history: History, session: Session): void {
         if (call.f === 'close' && timeline.isDated(call)) deaths.push({ at: timeline.at(call), told: call });
         continue;
       }
-      const epoch = call.type === 'fail' && call.error === 'SessionExpired' ? epochOfVerdict(history, call) : undefined;
+      const isVerdict = call.type === 'fail' && call.error === 'SessionExpired' && isGlobal(history, session, call);
+      const epoch = isVerdict ? epochOfVerdict(history, call) : undefined;
       if (epoch === undefined) continue;
       if (call.completed < (session.expiry?.completed ?? Infinity)) session.expiry = call;
       // The leader says "expired" once it has marked the session. The close is proposed a moment later.
-      const confirmed = timeline.barrierAfterTime(call.completedAt + conditionsOf(history).tick);
+      const due = call.completedAt + conditionsOf(history).tick;
+      const confirmed = timeline.barrierAfterTime(due + stalledBetween(history, call.invokedAt, due));
       if (confirmed && timeline.epochAt(timeline.at(confirmed)) === epoch) {
         deaths.push({ at: timeline.at(confirmed) - 1, told: call, confirmed });
       }
     }
   }
   session.death = deaths.sort((a, b) => a.at - b.at)[0];
+}
+
+/** Whether the leader knew the session when the call was sent. Other servers call a local session expired. */
+function isGlobal(history: History, { connections }: Session, { invoked }: Call): boolean {
+  const makesEphemeral = (call: Call): boolean =>
+    call.type === 'ok' &&
+    call.completed < invoked &&
+    isTreeWrite(call) &&
+    stepsOf(call).some((step) => step.f === 'create' && isEphemeral(step));
+  return !conditionsOf(history).hasLocalSessions || connections.some(({ calls }) => calls.some(makesEphemeral));
 }
 
 /** The epoch whose leader gave this "expired". Undefined if it may have come from a deposed one, which can be wrong. */

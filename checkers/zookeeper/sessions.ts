@@ -7,7 +7,8 @@ import { conditionsOf } from './conditions.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
 import { anomaly } from './guarantees.js';
 import { replayOf } from './replay/index.js';
-import { isDuplicated, type Session, sessionsOf } from './session-lives.js';
+import { isKnownCollision } from './session-ids.js';
+import { type Session, sessionsOf } from './session-lives.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
 import { timelineOf } from './timeline.js';
 import { describeCall, duration } from './wording.js';
@@ -31,9 +32,15 @@ export const sessionChecker: Checker = {
       timed.filter((finding) => finding !== undefined),
     );
     const sessions = [...sessionsOf(history).values()];
+    const notes: Anomaly[] = [];
+    for (const session of sessions) {
+      const twin = session.openings[1];
+      if (twin)
+        (isKnownCollision(history, session.id, twin.completedAt) ? notes : anomalies).push(duplication(session));
+    }
     return {
       anomalies: [...anomalies.filter((finding) => finding !== undefined), ...weighed.anomalies],
-      notes: sessions.filter(isDuplicated).map(duplication),
+      notes,
       doubts: weighed.doubts,
       figures: { sessions: sessions.length },
     };

@@ -1,7 +1,7 @@
-import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
-import { memoized } from './collections.js';
+import { countLeading, memoized } from './collections.js';
 import { duration } from './wording.js';
 
 /** When the harness does not run, the servers beside it may not run either, and its proxy passes nothing. */
@@ -16,15 +16,25 @@ export interface TimedFinding {
 
 const stallsOf = memoized((history: History) => notesOf(history, 'stall'));
 
+/** For how much of a period the harness did not run. */
+export function stalledBetween(history: History, from: number, to: number): number {
+  const stalls = stallsOf(history);
+  let stalled = 0;
+  for (let place = countLeading(stalls, ({ time }) => time <= from); place < stalls.length; place++) {
+    const { time, value } = stalls[place] as NoteEvent<'stall'>;
+    const start = time - value.ms * NANOSECONDS_PER_MS;
+    if (start >= to) break;
+    stalled += Math.min(time, to) - Math.max(start, from);
+  }
+  return stalled;
+}
+
 /** Turns the findings of a period in which the harness was starved into doubts. */
 export function weighStalls(history: History, timed: TimedFinding[]): Required<Pick<Findings, 'anomalies' | 'doubts'>> {
   const anomalies: Anomaly[] = [];
   const doubts = new Map<string, Doubt>();
   for (const { finding, from, to } of timed) {
-    let stalled = 0;
-    for (const { time, value } of stallsOf(history)) {
-      stalled += Math.max(0, Math.min(time, to) - Math.max(time - value.ms * NANOSECONDS_PER_MS, from));
-    }
+    const stalled = stalledBetween(history, from, to);
     if (stalled <= (to - from) * TOLERABLE_SHARE) anomalies.push(finding);
     else if (!doubts.has(finding.type)) {
       doubts.set(finding.type, {

@@ -69,7 +69,9 @@ export async function conduct(setup: RunSetup, driver: Driver): Promise<void> {
   await new Time(setup.env.clock, setup.signal).scope(async (time, stop) => {
     const run = assemble(setup, driver, time);
     const { recorder, cluster, clients } = run;
-    recorder.note('start', { capabilities: [...run.capabilities], timing: cluster.timing, nodes: cluster.nodes });
+    const { timing, nodes } = cluster;
+    const localSessions = setup.settings.localSessionsEnabled?.toLowerCase() === 'true' || undefined;
+    recorder.note('start', { capabilities: [...run.capabilities], timing, nodes, localSessions });
     const { voters, observers } = cluster.roster;
     if (observers.length > 0) recorder.note('members', { voters: [...voters], observers: [...observers] });
     const monitors = Promise.all([noteStalls(run), watchRoles(run)].map((task) => time.untilStopped(task)));

@@ -5,7 +5,7 @@ import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../cal
 import { conditionsOf } from '../conditions.js';
 import { earliestExpiry } from '../leases.js';
 import { nameOf, parentOf } from '../paths.js';
-import { isDuplicated, sessionsOf } from '../session-lives.js';
+import { sessionsOf } from '../session-lives.js';
 import { type Position, type Timeline, timelineOf } from '../timeline.js';
 import { duration } from '../wording.js';
 import { storedAcl } from './access.js';
@@ -36,7 +36,7 @@ export class Tree {
     this.isWatched = watchedPathsOf(history);
     this.tick = conditionsOf(history).tick;
     for (const session of sessionsOf(history).values()) {
-      if (isDuplicated(session)) continue;
+      if (session.isShared) continue;
       this.owners.set(session.id, { session, nodes: new Set(), end: undefined, sightings: [], hasOrphan: false });
     }
   }

@@ -33,12 +33,13 @@ export class Ensemble {
   constructor(
     private readonly emit,
     readonly capabilities = MODERN,
+    localSessions = undefined,
   ) {
     const makeStore = () => new Store(capabilities.includes('sequence-counts-creates'));
     this.leader = makeStore();
     this.replicas = [1, 2, 3].map((node) => ({ node, store: makeStore(), applied: 0, clients: new Set() }));
     const timing = { tickMs: TICK_MS, initLimit: 10, syncLimit: 5, minSessionMs: 200, maxSessionMs: 60_000 };
-    this.note('start', { capabilities, timing, nodes: [1, 2, 3] });
+    this.note('start', { capabilities, timing, nodes: [1, 2, 3], localSessions });
   }
 
   record(event) {
@@ -62,7 +63,7 @@ export class Ensemble {
     Object.assign(client, { process: this.connections++, node, xid: 0, armed: noWatches(), renewedAtMs: this.nowMs });
     const request = this.invoke(client, 'connect', { client: name, timeoutMs, resume, lastZxid });
     if (!resume) {
-      client.session = `0x${(0x1000000000000n + BigInt(++this.sessions)).toString(16)}`;
+      client.session = client.nextId ?? `0x${(0x1000000000000n + BigInt(++this.sessions)).toString(16)}`;
       this.commit({ f: 'connect', session: client.session });
     }
     if (!this.leader.sessions.has(client.session)) return this.settle(client, request, { error: 'SessionExpired' });

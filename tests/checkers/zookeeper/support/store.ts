@@ -30,7 +30,7 @@ export class Store {
     this.undo = [];
     const changes = [];
     this.changes = changes;
-    if (f === 'connect') this.sessions.set(session, new Set());
+    if (f === 'connect') this.sessions.set(session, this.sessions.get(session) ?? new Set());
     else if (f === 'reap') this.remove(args.path);
     else if (f === 'close') {
       for (const path of this.sessions.get(session) ?? []) this.remove(path);
