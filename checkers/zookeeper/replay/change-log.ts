@@ -16,6 +16,12 @@ export interface Change {
 
 type Facet = 'node' | 'children';
 
+/** The positions past `from` and up to `to`. */
+interface Stretch {
+  from: Position;
+  to: Position;
+}
+
 /** What the replay learnt of one watched path. */
 export class ChangeLog {
   /** Each in order of `latest`. */
@@ -25,12 +31,25 @@ export class ChangeLog {
     NodeDataChanged: [],
     NodeChildrenChanged: [],
   };
-  /** Whether the node, or one of its children, could ever go with no delete. */
-  readonly wasFleeting: Record<Facet, boolean> = { node: false, children: false };
-  private readonly complete: Record<Facet, { from: Position; to: Position }[]> = { node: [], children: [] };
+  /** Where the node, or one of its children, may have gone with no delete. Both ends are in order. */
+  private readonly vanishings: Record<Facet, Stretch[]> = { node: [], children: [] };
+  private readonly complete: Record<Facet, Stretch[]> = { node: [], children: [] };
 
   add(change: Change): void {
     this.changes[change.type].push(change);
+  }
+
+  /** No earlier call has a later `to`. */
+  markVanishing(facet: Facet, from: Position, to: Position): void {
+    if (from >= to) return;
+    const stretches = this.vanishings[facet];
+    while ((stretches.at(-1)?.from ?? -Infinity) >= from) stretches.pop();
+    stretches.push({ from, to });
+  }
+
+  mayHaveVanished(facet: Facet, from: Position, to: Position): boolean {
+    const stretches = this.vanishings[facet];
+    return (stretches[countLeading(stretches, (stretch) => stretch.to <= from)]?.from ?? Infinity) < to;
   }
 
   /** Two Stats showed that the log has every change past `from` and up to `to`, each at its exact position. */

@@ -90,6 +90,7 @@ export const replayOf = memoized((history: History): Replay => {
       if (tree.cursor.isExact) exact++;
     }
   }
+  tree.finish();
   return { anomalies: tree.cursor.anomalies(), replies, exact, barriers, owners: tree.owners, logs: tree.logs, loose };
 });
 

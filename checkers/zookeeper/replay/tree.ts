@@ -6,7 +6,7 @@ import { conditionsOf } from '../conditions.js';
 import { earliestExpiry } from '../leases.js';
 import { nameOf, parentOf } from '../paths.js';
 import { sessionsOf } from '../session-lives.js';
-import { type Position, type Timeline, timelineOf } from '../timeline.js';
+import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
 import { duration } from '../wording.js';
 import { storedAcl } from './access.js';
 import { ChangeLog, watchedPathsOf } from './change-log.js';
@@ -80,10 +80,6 @@ export class Tree {
     node.endedWith = undefined;
     node.confirmedAt = this.cursor.at;
     life.owner?.nodes.add(node);
-    if (life.lifetime !== 'persistent') {
-      if (node.log) node.log.wasFleeting.node = true;
-      if (node.parent?.log) node.parent.log.wasFleeting.children = true;
-    }
     if (node.parent) {
       node.parent.children ??= new Map();
       node.parent.children.set(node.name, node);
@@ -96,6 +92,7 @@ export class Tree {
     const { life } = node;
     if (!life) return;
     for (const child of node.children?.values() ?? []) this.remove(child, by, child.confirmedAt + 1);
+    this.logVanishing(node, life, this.cursor.at, isPlaced);
     node.life = undefined;
     life.owner?.nodes.delete(node);
     node.parent?.children?.delete(node.name);
@@ -187,6 +184,21 @@ export class Tree {
     const what = `found the ephemeral node ${node.path}, although its session ${id} ${ended}`;
     const causes = [node.life?.madeBy, witness, vanished ? vanished.madeBy : death?.confirmed];
     this.cursor.report('orphaned-ephemeral', node.path, what, causes, id);
+  }
+
+  /** Ends the replay. What is still there may have gone since it was last seen. */
+  finish(): void {
+    for (const node of this.nodes.values()) if (node.life) this.logVanishing(node, node.life, AFTER_ALL, false);
+  }
+
+  private logVanishing(node: TreeNode, life: Life, by: Position, wasDeleted: boolean): void {
+    if (life.lifetime === 'persistent' || !(node.log || node.parent?.log)) return;
+    const lastSeen = wasDeleted ? by : node.confirmedAt;
+    const from = this.loose.has('create', node.path, by) ? life.bornAt : lastSeen;
+    const lastWrite = life.owner?.session.lastWrite;
+    const alive = lastWrite ? this.timeline.at(lastWrite) : from;
+    node.log?.markVanishing('node', Math.max(from, alive), by);
+    node.parent?.log?.markVanishing('children', Math.max(from, alive), by);
   }
 
   private record(

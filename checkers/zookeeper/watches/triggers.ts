@@ -59,10 +59,11 @@ export class Triggers {
       case 'NodeDataChanged':
         return loose.has('setData', path, to);
       case 'NodeDeleted':
-        return log?.wasFleeting.node || loose.has('delete', path, to) || loose.has('create', path, to);
+        return log?.mayHaveVanished('node', from, to) || loose.has('delete', path, to) || loose.has('create', path, to);
       case 'NodeChildrenChanged':
         return (
-          log?.wasFleeting.children || loose.countUnder('create', path, to) + loose.countUnder('delete', path, to) > 0
+          log?.mayHaveVanished('children', from, to) ||
+          loose.countUnder('create', path, to) + loose.countUnder('delete', path, to) > 0
         );
     }
   }

@@ -17,7 +17,7 @@ for (const pair of CASES) {
   describe(pair.type, () => {
     test(`fires when ${pair.breach}`, () => {
       const events = play(pair, true);
-      const { verdict, anomalies } = judged(events);
+      const { verdict, anomalies } = judged(events, pair);
       expect(typesOf(anomalies)).toContain(pair.type);
       expect(verdict).toBe('invalid');
       for (const { message, guarantee, events: proof } of anomalies) {
@@ -29,7 +29,7 @@ for (const pair of CASES) {
 
     test(`but not when ${pair.lookAlike}`, () => {
       const { lookAlikeTypes = [], lookAlikeNotes = [], lookAlikeDoubt } = pair;
-      const { anomalies, notes, doubts } = judged(play(pair, false));
+      const { anomalies, notes, doubts } = judged(play(pair, false), pair);
       expect(typesOf(anomalies), anomalies[0]?.message).toEqual(lookAlikeTypes);
       expect(typesOf(notes)).toEqual(lookAlikeNotes);
       expect(doubts.map(({ cause }) => cause)).toEqual(lookAlikeDoubt ? [expect.stringMatching(lookAlikeDoubt)] : []);
@@ -43,5 +43,5 @@ test('every type of anomaly has a pair of stories', () => {
 
 test('every type of anomaly is in the manual', () => {
   const page = readFileSync(new URL('../../../docs/guarantees.md', import.meta.url), 'utf8');
-  expect(TYPES.filter((type) => !page.includes(`| \`${type}\` |`))).toEqual([]);
+  expect(TYPES.filter((type) => !page.includes(`\n| \`${type}\` `))).toEqual([]);
 });

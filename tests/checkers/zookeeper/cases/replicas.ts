@@ -1,3 +1,5 @@
+import { outageChecker } from '../../../../checkers/availability/index.js';
+
 const unserved = (node, running, log = ['The last line of the log']) => ({
   node,
   serving: false,
@@ -127,6 +129,20 @@ export const replicaCases = [
     story({ run }, isFaulty) {
       run.wait(10_000);
       for (const node of [1, 2, 3]) run.note('recovery', unserved(node, node === 1 || (isFaulty && node === 2)));
+    },
+  },
+  {
+    type: 'long-outage',
+    breach: 'a write waits past the limit with one node down',
+    lookAlike: 'two are down',
+    checkers: [outageChecker(1000)],
+    story({ run, a }, isFaulty) {
+      for (const node of [1, 2, 3]) run.note('node', { node, state: 'started' });
+      run.note('phase', { name: 'load' });
+      for (const node of isFaulty ? [3] : [2, 3]) run.note('node', { node, state: 'killed' });
+      run.barrier(a);
+      run.wait(2000);
+      run.serve(a);
     },
   },
 ];

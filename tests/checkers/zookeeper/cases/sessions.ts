@@ -1,3 +1,4 @@
+import { lockChecker } from '../../../../checkers/workloads/lock.js';
 import { refusing, saying } from '../support/script.js';
 
 const TIMEOUT_MS = 1000;
@@ -329,6 +330,22 @@ export const sessionCases = [
       run.ask(run.open(2, TIMEOUT_MS, traits), 'close', {});
       if (!isFaulty) run.note('clock', { node: 2, offsetMs: -5000 });
       run.passBarrier(run.open(2, TIMEOUT_MS, traits));
+    },
+  },
+  {
+    type: 'two-lock-holders',
+    breach: 'an old holder writes after the lock has passed on',
+    lookAlike: 'it only learns late that it had held the lock',
+    checkers: [lockChecker],
+    story({ run, a, b }, isFaulty) {
+      const perform = (f, { session }, token) => {
+        const operation = { kind: 'operation', process: 0, workload: 'lock', f, value: { lock: 'l', session, token } };
+        run.record({ ...operation, type: 'ok', call: run.record({ ...operation, type: 'invoke' }) });
+      };
+      perform('acquire', b, '0x2');
+      perform('acquire', a, '0x1');
+      if (isFaulty) perform('write', a, '0x1');
+      perform('write', b, '0x2');
     },
   },
 ];

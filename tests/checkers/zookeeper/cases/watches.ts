@@ -113,6 +113,22 @@ export const watchCases = [
     },
   },
   {
+    type: 'extra-watch-event',
+    breach: 'an ephemeral node is said to be deleted while its session goes on writing',
+    lookAlike: 'the session expired, and only the event shows it',
+    story({ run, b }, isFaulty) {
+      const owner = run.open(3, 200);
+      run.create(owner, '/x/lock', 'ephemeral');
+      run.spread();
+      run.watch(b, '/x/lock');
+      run.wait(300);
+      if (isFaulty) run.tell(b, 'NodeDeleted', '/x/lock');
+      else run.expire(owner);
+      run.passBarrier(b);
+      if (isFaulty) run.passBarrier(owner);
+    },
+  },
+  {
     type: 'mistyped-watch-event',
     breach: 'a delete and a create give NodeDataChanged',
     lookAlike: 'they came while the client was away',

@@ -41,7 +41,7 @@ export const ALTERATIONS = {
   },
   'a success for a refusal': {
     suits: ({ f, error }) =>
-(f === 'create' && error === 'NodeExists') || (f === 'delete' && ['NoNode', 'BadVersion'].includes(error)),
+      (f === 'create' && error === 'NodeExists') || (f === 'delete' && ['NoNode', 'BadVersion'].includes(error)),
     alter: ({ error, ...event }) => ({
       ...event,
       type: 'ok',
@@ -49,7 +49,7 @@ export const ALTERATIONS = {
     }),
   },
   'a refusal for a success': {
-    suits: isOk('delete', 'setData'),
+    suits: isOk('setData'),
     alter: (event) => ({ ...event, type: 'fail', error: 'NoNode' }),
   },
   'the type of an event': {

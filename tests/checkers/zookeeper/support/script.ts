@@ -5,7 +5,8 @@ import { Ensemble } from './ensemble.js';
 
 const LONG_SESSION_MS = 60_000;
 
-export const judged = (events, options = {}) => judge(historyOf(events), everyRunCheckers, options);
+export const judged = (events, { checkers = [], strict = false } = {}) =>
+  judge(historyOf(events), [...everyRunCheckers, ...checkers], { strict });
 export const typesOf = (findings) => [...new Set(findings.map(({ type }) => type))].sort();
 
 /** Ways to falsify a reply. */

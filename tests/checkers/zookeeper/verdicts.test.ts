@@ -1,0 +1,149 @@
+import { describe, expect, test } from 'vitest';
+import { judged, record, refusing, typesOf, withStat } from './support/script.js';
+
+const causesOf = ({ doubts }) => doubts.map(({ cause }) => cause);
+const tally = (run, operations, nemeses = []) => run.note('tally', { operations, nemeses });
+const WORKED = { write: { tried: 5, succeeded: 4 } };
+
+function fault(run, type) {
+  const event = { kind: 'fault', process: 'nemesis', f: 'pause', value: {} };
+  run.record({ ...event, type, call: run.record({ ...event, type: 'invoke' }), evidence: 'there was no leader' });
+}
+
+describe('a stale read after sync', () => {
+  const STORIES = {
+    'on a deposed leader': ({ run, a, b }) => {
+      run.replicas[0].clients.delete(a);
+      run.elect();
+      run.move(b, 2);
+      run.set(b, '/x', 'new');
+      run.replicas[0].clients.add(a);
+      run.ask(a, 'sync', { path: '/' });
+      run.get(a, '/x');
+    },
+    "on a deposed leader's follower": ({ run, b, c }) => {
+      run.replicas[2].clients.delete(c);
+      run.elect();
+      run.move(b, 2);
+      run.set(b, '/x', 'new');
+      run.replicas[2].clients.add(c);
+      run.ask(c, 'sync', { path: '/' });
+      run.get(c, '/x');
+    },
+    'on the leader, which applies a write after its followers': ({ run, a, b }) => {
+      run.set(b, '/x', 'new');
+      run.ask(a, 'sync', { path: '/' });
+      run.get(a, '/x');
+    },
+  };
+
+  test.each(Object.keys(STORIES))('%s is a note, and a finding only when strict', (name) => {
+    const events = record(STORIES[name]);
+    const stale = [{ type: 'stale-read-after-sync' }];
+    expect(judged(events)).toMatchObject({ verdict: 'valid', anomalies: [], notes: stale });
+    const strict = judged(events, { strict: true });
+    expect(strict).toMatchObject({ verdict: 'invalid', anomalies: stale, notes: [] });
+    expect(strict.checkers.filter(({ verdict }) => verdict === 'invalid')).toMatchObject([{ name: 'order' }]);
+  });
+});
+
+describe('a NotEmpty from a node with no children', () => {
+  const refuseDelete = (mode) =>
+    record(({ run, a, b }) => {
+      run.create(b, '/x/child', mode);
+      if (mode === 'persistent') run.ask(b, 'delete', { path: '/x/child', version: -1 });
+      run.ask(b, 'close', {});
+      run.pretend(a, 'delete', { path: '/x', version: -1 }, refusing('NotEmpty'));
+    });
+
+  test("is found under its own name alone after a session's close", () => {
+    expect(typesOf(judged(refuseDelete('ephemeral')).anomalies)).toEqual(['false-not-empty']);
+  });
+
+  test('is not taken for that known defect if the node never had an ephemeral child', () => {
+    expect(typesOf(judged(refuseDelete('persistent')).anomalies)).toEqual(['wrong-reply']);
+  });
+});
+
+describe('a run that proved nothing is unknown', () => {
+  const STORIES = [
+    [/"cas" never succeeded in 9 tries/, ({ run }) => tally(run, { ...WORKED, cas: { tried: 9, succeeded: 0 } })],
+    [/load ended before any operation/, ({ run }) => tally(run, {})],
+    [
+      /None of 3 getAcl requests succeeded; the last ended in Unimplemented/,
+      ({ run, a }) => {
+        for (let tries = 0; tries < 3; tries++) run.ask(a, 'getAcl', { path: '/x' }, refusing('Unimplemented'));
+        tally(run, WORKED);
+      },
+    ],
+    [
+      /No fault of pause landed.*there was no leader/,
+      ({ run }) => {
+        fault(run, 'fail');
+        tally(run, WORKED, ['pause']);
+      },
+    ],
+    [/step "hold" was not reached/, ({ run }) => run.note('step', { name: 'hold', outcome: 'not-reached' })],
+    [/never formed/, ({ run }) => run.note('trouble', { cause: 'The ensemble never formed.', nextStep: 'Look.' })],
+    [
+      /never all read at rest/,
+      ({ run }) => {
+        const { readReplicas } = run;
+        run.readReplicas = (occasion) => readReplicas.call(run, occasion, false);
+      },
+    ],
+    [
+      /\/x\/lock was left at the end/,
+      ({ run, a }) => {
+        run.create(a, '/x/lock', 'ephemeral');
+        run.expire = () => {};
+      },
+    ],
+  ];
+
+  test.each(STORIES)('%s', (cause, story) => {
+    const result = judged(record(story));
+    expect(causesOf(result)).toEqual([expect.stringMatching(cause)]);
+    expect(result.verdict).toBe('unknown');
+  });
+
+  test('but one whose operations worked under a fault that landed is valid', () => {
+    const events = record(({ run }) => {
+      for (const type of ['fail', 'ok']) fault(run, type);
+      tally(run, WORKED, ['pause']);
+    });
+    expect(judged(events)).toMatchObject({ verdict: 'valid', doubts: [] });
+  });
+
+  test('and a proven violation outranks both a cut and a stall', () => {
+    const story = ({ run, a }) => {
+      run.stall(5000);
+      run.get(a, '/x', withStat({ aversion: 1 }));
+    };
+    const result = judged(record(story, { concludes: false }));
+    expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'wrong-stat' }] });
+    expect(causesOf(result)).toEqual([expect.stringMatching(/cut short/)]);
+  });
+});
+
+test('a short stall does not excuse a long wait', () => {
+  const events = record(({ run }) => {
+    run.stall(5000);
+    run.wait(9500);
+    run.stall(500);
+    run.note('recovery', { node: 2, serving: false, running: true, waitedMs: 10_000 });
+  });
+  expect(typesOf(judged(events).anomalies)).toEqual(['no-recovery']);
+});
+
+test('a flood of one type is cut to its first few, and counted', () => {
+  const events = record(({ run, a }) => {
+    for (let count = 0; count < 8; count++) {
+      run.create(a, `/n${count}`);
+      run.get(a, `/n${count}`, withStat({ aversion: 1 }));
+    }
+  });
+  const { anomalies } = judged(events);
+  expect(anomalies).toHaveLength(5);
+  expect(anomalies[0].message).toMatch(/\/n0 .* There are 8 findings of type wrong-stat/);
+});
