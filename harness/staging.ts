@@ -19,7 +19,7 @@ export const SNAPSHOT_SETTINGS: Settings = { ...PATIENT_SETTINGS, snapshotSizeFa
 /** For a server to finish a write to its disk, where no packet tells of that. */
 const DISK_WRITE_MS = 500;
 /** A leader remembers 500 transactions for DIFFs. */
-const TOO_MANY_FOR_A_DIFF = 510;
+export const TOO_MANY_FOR_A_DIFF = 510;
 /** Together more than the socket buffers of a connection hold; each under the limit on a node's data. */
 const PADDING = { nodes: 14, bytes: 900_000 };
 
@@ -64,7 +64,7 @@ export async function newEpoch(stage: Stage): Promise<Roles> {
  * Breaks a node's quorum connections and silences its votes, until what this gives is called. An `unaware` node's own
  * ends stay open, so that it notices nothing before its syncLimit has passed.
  */
-export function cutOff({ links }: Stage, node: NodeId, { unaware = false } = {}): () => void {
+export function cutOff({ links }: Pick<Stage, 'links'>, node: NodeId, { unaware = false } = {}): () => void {
   const rules = [
     links.hold([
       { from: node, port: 'election' },

@@ -8,6 +8,7 @@ import { membership } from './membership.js';
 import { partition } from './partition.js';
 import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
+import { protocol } from './protocol/index.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
 
@@ -23,4 +24,5 @@ export const nemeses: Nemesis[] = [
   diskFull,
   clientPartition,
   membership,
+  protocol,
 ];

@@ -13,7 +13,6 @@ export interface MemberChange extends Fault {
 }
 
 const FEWEST_VOTERS = 3;
-const DURATION_TICKS = 15;
 
 async function change({ change: wanted, leaver, order }: MemberChange, run: Run, struck: NodeId[]): Promise<Landing> {
   const { cluster, time, capabilities } = run;
@@ -44,30 +43,28 @@ async function change({ change: wanted, leaver, order }: MemberChange, run: Run,
   return outcome();
 }
 
-/** The runs in which a change is under way. It lasts as long as it must, so the next may fall due meanwhile. */
-const busy = new WeakSet<Run>();
-
 export const membership: Nemesis<MemberChange> = {
   name: 'membership',
   summary: 'adds, removes and replaces voters: by reconfig where the release has it, and otherwise by restarts',
   needs: ['membership'],
   // Nodes are configured differently for it, which a test of other faults should not have to accept.
   onlyByName: true,
-  plan: ({ random, nodes, timing, turn }) => ({
+  plan: ({ random, nodes, turn }) => ({
     change: CHANGES[turn] ?? random.pick(CHANGES),
     leaver: turn === 0 ? 'leader' : random.pick(['leader', 'follower'] as const),
     order: random.shuffled(nodes),
-    durationMs: DURATION_TICKS * timing.tickMs,
+    // A change lasts as long as it takes.
+    durationMs: 0,
   }),
   async strike(fault, run) {
     const nodes: NodeId[] = [];
-    if (busy.has(run) || run.cluster.roster.isChanging) {
-      return { nodes, heal: async () => ({ landed: false, evidence: 'the last change of members had not ended' }) };
+    if (run.cluster.roster.isChanging) {
+      return {
+        nodes,
+        heal: async () => ({ landed: false, evidence: 'the last change of members was never confirmed' }),
+      };
     }
-    busy.add(run);
-    const landing = change(fault, run, nodes).finally(() => busy.delete(run));
-    // A failure is met in `heal`, which may be called much later.
-    landing.catch(() => {});
-    return { nodes, heal: () => landing };
+    const landing = await change(fault, run, nodes);
+    return { nodes, heal: async () => landing };
   },
 };

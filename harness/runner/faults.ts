@@ -9,6 +9,7 @@ import type { Run } from './run.js';
 export type ScheduledFault = Schedule['faults'][number];
 
 const OVERLAP_CHANCE = 0.2;
+const REST_TICKS = 5;
 
 /**
  * Plans a run's faults from its seed alone. The nemeses take turns in a shuffled order, so that each gets to strike.
@@ -49,8 +50,20 @@ export class FaultRunner {
   ) {}
 
   async play(faults: readonly ScheduledFault[]): Promise<void> {
+    const names = new Set(faults.map(({ nemesis }) => nemesis));
+    const turns = [...names].map((name) => this.playInTurn(faults.filter(({ nemesis }) => nemesis === name)));
+    await Promise.all(turns.map((turn) => this.load.untilStopped(turn)));
+  }
+
+  /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
+  private async playInTurn(faults: readonly ScheduledFault[]): Promise<void> {
     const { load } = this;
-    await Promise.all(faults.map((fault) => load.untilStopped(load.sleep(fault.atMs).then(() => this.inflict(fault)))));
+    const startedAt = load.now();
+    for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
+      const dueInMs = startedAt + fault.atMs - load.now();
+      await load.sleep(dueInMs < -1 ? REST_TICKS * this.run.cluster.timing.tickMs : dueInMs);
+      await this.inflict(fault);
+    }
   }
 
   private async inflict({ nemesis: f, fault: value }: ScheduledFault): Promise<void> {

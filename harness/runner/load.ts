@@ -116,7 +116,9 @@ class LoadRunner {
     const { tickMs } = cluster.timing;
     for (;;) {
       // Trees grow, so long runs compare less and less often.
-      await time.sleep(Math.max(QUIET_POINT_TICKS * tickMs, this.elapsed() / 4));
+      await time.sleep(
+        Math.max(Math.min(QUIET_POINT_TICKS * tickMs, this.load.timeLimitMs / 4), 10 * tickMs, this.elapsed() / 4),
+      );
       await time.poll({ everyMs: 2 * tickMs }, async () => {
         if (this.faults.active > 0) return false;
         return !(await Promise.all(cluster.nodes.map((node) => cluster.role(node)))).includes('none');
