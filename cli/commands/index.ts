@@ -4,6 +4,7 @@ import { registerCampaign } from './campaign.js';
 import { registerCheck } from './check.js';
 import { registerDoctor } from './doctor.js';
 import { registerExport } from './export.js';
+import { registerHunt } from './hunt.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
 import { registerReport } from './report.js';
@@ -14,6 +15,7 @@ import { registerTest } from './test.js';
 /** Each command declares its options, and imports what does the work only when it runs: start-up stays short. */
 export const commands: ((program: Command) => void)[] = [
   registerTest,
+  registerHunt,
   registerReproduce,
   registerBisect,
   registerServer,

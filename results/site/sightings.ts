@@ -1,6 +1,7 @@
 // Groups like findings over all the nights of a campaign.
 import type { Entry, Night } from '../campaigns/night.js';
 import { groupBy } from '../collections.js';
+import { shapeOf } from '../likeness.js';
 
 export interface Sighting {
   night: Night;
@@ -17,19 +18,6 @@ export interface LikeFindings {
   last: Sighting;
   /** Each list is oldest first. A finding that spreads to another target has a first sighting there too. */
   byTarget: Sightings[];
-}
-
-const PARTICULARS = /"(?:[^"\\]|\\.)*"|\[[^\]]*\]|\S*[/\d]\S*/g;
-
-/** The first sentence of a message without its paths, ids, numbers and data, which differ from run to run. */
-export function shapeOf(message: string): string {
-  const [sentence = ''] = message.replace(/"(?:[^"\\]|\\.)*"/g, '0').split(/\.(?: |$)/);
-  return (
-    sentence
-      .replace(PARTICULARS, '#')
-      // However many nodes or clients it lists.
-      .replace(/(?:(\w+?)s? )?#(?: (?:and |or )?(?:\1 )?#)*/g, '$1 #')
-  );
 }
 
 /** The unexpected come first, and of those the newest. `nights` are newest first. */

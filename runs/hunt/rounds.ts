@@ -1,0 +1,67 @@
+import type { Fault, FaultContext } from '../../harness/nemesis.js';
+import type { Random } from '../../harness/random.js';
+import type { ScheduledFault } from '../../harness/runner/faults.js';
+import type { Settings } from '../../harness/target.js';
+import { findNemeses } from '../run.js';
+
+/** One short test of a hunt. With no schedule, its seed plans its faults. */
+export interface Round {
+  seed: number;
+  workload: string;
+  nemeses: string[];
+  nodes: number;
+  settings: Settings;
+  schedule?: { faults: ScheduledFault[] };
+}
+
+/** A round as it was played. */
+export interface PlayedRound extends Round, Pick<FaultContext, 'timing'> {
+  faults: ScheduledFault[];
+}
+
+type Mix = Pick<Round, 'workload' | 'nemeses'>;
+
+/**
+ * Fresh rounds take turns through these. A fault that only makes things late is drowned by faults that end a leader's
+ * term, so it gets rounds of its own, with clients whose sessions are short.
+ */
+const MIXES: ((random: Random) => Mix)[] = [
+  () => ({ workload: 'mixed', nemeses: ['protocol'] }),
+  () => ({ workload: 'ephemeral', nemeses: ['delay'] }),
+  (random) => ({ workload: random.pick(['tree', 'ephemeral', 'set']), nemeses: ['protocol'] }),
+  (random) => ({ workload: random.pick(['session', 'mixed']), nemeses: ['clock'] }),
+  () => ({ workload: 'mixed', nemeses: ['protocol'] }),
+  (random) => ({ workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
+  (random) => ({ workload: 'mixed', nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
+  (random) => ({
+    workload: random.pick(['mixed', 'watch']),
+    nemeses: random.shuffled(['partition', 'kill', 'power-loss', 'pause']).slice(0, 2),
+  }),
+];
+
+const FIELD_CHANGE_CHANCE = 0.25;
+
+export function freshRound(random: Random, turn: number): Round {
+  const mix = (MIXES[turn % MIXES.length] as (random: Random) => Mix)(random);
+  const settings: Settings = {};
+  // Frequent snapshots and new logs; and a snapshot, not the log on disk, for a follower that is far behind.
+  if (random.chance(0.4)) settings.snapCount = random.pick(['100', '1000']);
+  if (random.chance(0.7)) settings.snapshotSizeFactor = '-1';
+  if (random.chance(0.3)) settings.syncLimit = '15';
+  const nodes = mix.nemeses.includes('protocol') && random.chance(0.25) ? 5 : 3;
+  return { ...mix, seed: random.integer(0, 1e9), nodes, settings };
+}
+
+/** The same round, with some fields of each fault taken from a newly planned one. */
+export function variationOf({ faults, timing, ...round }: PlayedRound, random: Random): Round {
+  const nodes = Array.from({ length: round.nodes }, (_, at) => at + 1);
+  const vary = ({ fault, ...entry }: ScheduledFault): ScheduledFault => {
+    const [nemesis] = findNemeses([entry.nemesis]);
+    const fresh = Object.entries(nemesis?.plan({ random, timing, nodes, turn: 1 }) ?? {});
+    const changes = fresh.filter(() => random.chance(FIELD_CHANGE_CHANCE));
+    return { ...entry, fault: { ...(fault as Fault), ...Object.fromEntries(changes) } };
+  };
+  // In another order, since what a fault meets depends on those before it.
+  const varied = random.shuffled(faults.map(vary)).map((fault, at) => ({ ...fault, atMs: faults[at]?.atMs ?? 0 }));
+  return { ...round, seed: random.integer(0, 1e9), schedule: { faults: varied } };
+}
