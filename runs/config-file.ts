@@ -15,7 +15,7 @@ export interface ConfigFile extends Pick<Plan, 'config'> {
 }
 
 const TIMING_KEYS = ['tickTime', 'initLimit', 'syncLimit', 'minSessionTimeout', 'maxSessionTimeout'];
-const TELLTALE_KEYS = /^(tickTime|initLimit|syncLimit|dataDir|clientPort|server\.\d+)$/;
+const PLACE_KEYS = ['dataDir', 'clientPort'];
 
 const IN_THE_WAY: Rule[] = [
   [/^standaloneEnabled$/, whyReserved('peerType') as string],
@@ -39,7 +39,7 @@ function whyLeftOut(key: string, value: string): string | undefined {
 function readProperties(file: string): Settings {
   try {
     const pairs = parseLines(readText(file)).filter((line) => Array.isArray(line));
-    const trimmed = pairs.map(([key = '', value = '']) => [key.trim(), value.trim()] as const);
+    const trimmed = pairs.map(([key = '', value = '']) => [key.trim(), value.trim().replace(/\s/g, ' ')] as const);
     // A word alone on its line sets nothing, and may be the end of a wrapped secret.
     return Object.fromEntries(Object.entries(Object.fromEntries(trimmed)).filter(([, value]) => /[^=]/.test(value)));
   } catch (error) {
@@ -47,14 +47,22 @@ function readProperties(file: string): Settings {
   }
 }
 
-function checkTiming(file: string, written: Settings): void {
-  for (const key of TIMING_KEYS) {
-    const value = written[key];
-    if (value === undefined || /^\+?0*[1-9]\d{0,8}$/.test(value) || (key.endsWith('Timeout') && value === '-1'))
-      continue;
+/** Refuses what ZooKeeper would not read as its writer meant it. */
+function checkSpelling(file: string, key: string, value: string): void {
+  const known = [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each.toLowerCase() === key.toLowerCase());
+  if (known && known !== key) throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
+  const meant = value.replace(/\s*(#|;|\/\/).*/, '').replace(/^["'“‘](.*)["'”’]$/, '$1');
+  if (meant !== value && PLAIN_VALUE.test(meant) && !isSecret(key)) {
+    throw new InputError(
+      `ZooKeeper would take the quotes or the comment after ${key} in ${file} as part of its value.`,
+      `Write ${key}=${meant}. A comment needs a line of its own.`,
+    );
+  }
+  const isCount = /^\+?0*[1-9]\d{0,8}$/.test(value) || (key.endsWith('Timeout') && value === '-1');
+  if (TIMING_KEYS.includes(key) && !isCount) {
     throw new InputError(
       `${key} in ${file} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`,
-      'Write a positive number in digits only. A comment needs a line of its own.',
+      'Write a positive number, in digits only.',
     );
   }
 }
@@ -79,11 +87,11 @@ export function readConfigFile(
 ): ConfigFile {
   if (file === undefined) return {};
   const written = readProperties(file);
-  if (!Object.keys(written).some((key) => TELLTALE_KEYS.test(key))) {
+  for (const [key, value] of Object.entries(written)) checkSpelling(file, key, value);
+  if (![...TIMING_KEYS, ...PLACE_KEYS].some((key) => key in written)) {
     throw new InputError(`${file} sets none of tickTime, dataDir and clientPort.`, 'Give the path of a zoo.cfg.');
   }
   refuseUntestable(written, `${file} asks for`, 'To test the rest, give a copy of the file without those lines.');
-  checkTiming(file, written);
 
   const settings: Settings = {};
   const leftOut: Record<string, string> = {};

@@ -1,0 +1,4 @@
+#!/bin/sh
+# kazoo runs the example of a user's own client.
+set -eu
+dpkg -s python3-kazoo >/dev/null 2>&1 || apt-get install -y --no-install-recommends python3-kazoo
