@@ -4,7 +4,7 @@ import { compare, median, megabytesOf, ours, theirs, withEnsemble } from './side
 const SAMPLE_MS = 700;
 const ROUNDS = 3;
 /** Each JVM compiles for itself, on cores that they share. */
-const WARM_UP_MS = { ours: 2500, zookeeper: 13_000 };
+const WARM_UP_MS = { ours: 4000, zookeeper: 12_000 };
 const LONG_SESSIONS = { maxSessionTimeout: '600000' };
 
 async function warmUp(ensemble, msForEachNode) {

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import { type Disk, type DiskFile, diskFailure, type ServerError } from '../core/host.js';
 
-/** Syncing a write within a file's length is several times faster than syncing one that makes it longer. */
-const PADDING = 2 ** 20;
+/** Syncing over zeros that are already on the disk is about three times as fast, since no metadata changes. */
+const PADDING = 256 * 1024;
 
 function failure(action: string, path: string, error: unknown): ServerError {
   const { code, message } = error as NodeJS.ErrnoException;
@@ -40,12 +40,12 @@ export class Files implements Disk {
     return {
       append: (bytes) =>
         this.run('write', path, async () => {
-          if (padded && end + bytes.length > length) {
-            length = end + bytes.length + PADDING;
-            await handle.truncate(length);
-          }
-          for (const start = end; end < start + bytes.length; ) {
-            end += (await handle.write(bytes, end - start, undefined, end)).bytesWritten;
+          const start = end;
+          end += bytes.length;
+          const all = padded && end > length ? Buffer.concat([bytes], bytes.length + PADDING) : bytes;
+          length = Math.max(length, start + all.length);
+          for (let done = 0; done < all.length; ) {
+            done += (await handle.write(all, done, undefined, start + done)).bytesWritten;
           }
         }),
       sync: () => this.run('sync', path, () => handle.datasync()),
