@@ -37,4 +37,5 @@ export { checkRun } from './runs/check-run.js';
 export type { FinishedRun } from './runs/execute.js';
 export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';
 export { findScenario } from './runs/scenarios.js';
+export { type Shrinking, type ShrinkOptions, shrink } from './runs/shrink/shrink.js';
 export { type RunningServer, type ServerOptions, startServer } from './server/start-server.js';

@@ -79,3 +79,7 @@ export function commandFor(plan: Unspelt): string {
     .map(quote)
     .join(' ');
 }
+
+export function replayCommandFor(folder: string): string {
+  return `zooquake test --replay ${quote(folder)}`;
+}

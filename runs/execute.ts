@@ -12,8 +12,9 @@ import type { Capability } from '../history/notes.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import { HistoryWriter, RUN_FILES } from '../history/run-files.js';
-import { createRunFolder } from '../results/store.js';
+import { createRunFolder, writeJson } from '../results/store.js';
 import { checkRun, judgeRun } from './check-run.js';
+import { replayCommandFor } from './describe.js';
 import { openSimulatedWorld, openWorld, type World } from './runtimes.js';
 
 export interface FinishedRun {
@@ -77,8 +78,13 @@ async function record(folder: string, execution: Execution, onFirstNode: () => v
 
 /** The pipeline: plan, history, result, report. An abort ends the history early, and it is judged as it stands. */
 export async function execute(execution: Execution): Promise<FinishedRun> {
-  const { plan } = execution;
+  let { plan } = execution;
   const folder = createRunFolder(execution.store, plan);
+  // A schedule does not fit on a command line, so the command has to name the folder that holds it.
+  if (plan.drive.kind === 'test' && plan.drive.schedule) {
+    plan = { ...plan, command: replayCommandFor(folder) };
+    writeJson(join(folder, RUN_FILES.plan), plan);
+  }
   let hasBegun = false;
   try {
     await record(folder, execution, () => {

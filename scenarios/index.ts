@@ -1,4 +1,5 @@
 import type { Scenario } from '../harness/scenario.js';
+import opensaf535 from './opensaf-535.js';
 import zookeeper1118 from './zookeeper-1118.js';
 import zookeeper1208 from './zookeeper-1208.js';
 import zookeeper1366 from './zookeeper-1366.js';
@@ -43,4 +44,5 @@ export const scenarios: Scenario[] = [
   zookeeper4925,
   zooquake1,
   zooquake2,
+  opensaf535,
 ];

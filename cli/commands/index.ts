@@ -10,6 +10,7 @@ import { registerPrune } from './prune.js';
 import { registerReport } from './report.js';
 import { registerReproduce } from './reproduce.js';
 import { registerServer } from './server.js';
+import { registerShrink } from './shrink.js';
 import { registerTest } from './test.js';
 
 /** Each command declares its options, and imports what does the work only when it runs: start-up stays short. */
@@ -18,6 +19,7 @@ export const commands: ((program: Command) => void)[] = [
   registerHunt,
   registerReproduce,
   registerBisect,
+  registerShrink,
   registerServer,
   registerCampaign,
   registerReport,

@@ -37,6 +37,11 @@ async function runSides(
     return runs;
   };
 
+  const { defect } = scenario.affected;
+  if (defect && (options.target?.kind ?? 'builtin') === 'builtin') {
+    const model = `a model of the bug on zooquake's own server (the planted defect ${defect})`;
+    printSummary(`${scenario.id} runs ${model}, and not the software in which the bug was found.\n`, json);
+  }
   if (options.target || flags.control) return worstVerdict(verdictsOf(await runSide(flags.control === true), count));
   const affected = await runSide(false);
   const controlVerdicts = scenario.control ? verdictsOf(await runSide(true), count) : [];

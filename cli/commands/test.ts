@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { worstVerdict } from '../../history/result.js';
 import { parseDuration } from '../../runs/duration.js';
+import type { TestOptions } from '../../runs/run.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import { interruptSignal } from '../interrupt.js';
 import { addRunOptions, commaList, positiveNumber, type RunFlags, runOptionsOf, wholeNumber } from '../run-options.js';
@@ -21,13 +22,14 @@ interface TestFlags extends RunFlags {
   maxOutage?: number;
   exec?: string;
   model?: string;
+  replay?: string;
 }
 
 async function test(flags: TestFlags): Promise<void> {
   const { workload, nemesis: nemeses, nodes, concurrency, rate, timeLimit: timeLimitMs, strict, json } = flags;
   const { upgradeTo, observers, preload, maxOutage: maxOutageMs, exec, model } = flags;
   const signal = interruptSignal();
-  const options = {
+  const given = {
     ...runOptionsOf(flags),
     workload,
     nemeses,
@@ -46,7 +48,9 @@ async function test(flags: TestFlags): Promise<void> {
   };
   const { freshSeed, runTest } = await import('../../runs/run.js');
   const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
-  const firstSeed = flags.seed ?? freshSeed();
+  const { readTestPlan, replayOptions } = await import('../../runs/replay.js');
+  const options: TestOptions = flags.replay === undefined ? given : replayOptions(readTestPlan(flags.replay), given);
+  const firstSeed = flags.seed ?? options.seed ?? freshSeed();
   const runs = await runSeries({ count: flags.repeat, json, signal }, (round, observer) =>
     runTest({ ...options, seed: firstSeed + round, observer }),
   );
@@ -70,6 +74,11 @@ export function registerTest(program: Command): void {
     )
     .option('--seed <n>', 'decides the operations and the faults (default: a fresh one)', wholeNumber)
     .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
+    .addOption(
+      new Option('--replay <run>', 'make a stored test again, with its schedule; other options override its own')
+        // Its schedule is written in terms of these.
+        .conflicts(['workload', 'nemesis', 'nodes', 'concurrency', 'rate']),
+    )
     .option('--strict', "count ZooKeeper's documented limits as findings")
     .optionsGroup("An operator's changes:")
     .option('--upgrade-to <version>', 'roll the ensemble to this release under load, and back')

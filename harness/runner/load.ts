@@ -21,7 +21,7 @@ export interface Load
   workload: Workload;
   nemeses: readonly Nemesis[];
   upgradeTo?: Target;
-  /** Hears of each operation as it starts, in the form in which a schedule would replay it. */
+  /** Hears of each operation as it comes due, in the form in which a schedule would replay it. */
   onOperation?(operation: ScheduledOperation): void;
 }
 
@@ -95,9 +95,9 @@ class LoadRunner {
     const context = { ...place, random: run.random.fork(`${name}/generator`), now: () => this.elapsed() };
     for (const { afterMs, item: operation } of this.generator(worker)(context)) {
       if (afterMs > 0) await time.sleep(afterMs);
+      load.onOperation?.({ atMs: this.elapsed(), worker, operation });
       if (this.quietPoint) await this.quietPoint;
       time.signal.throwIfAborted();
-      load.onOperation?.({ atMs: this.elapsed(), worker, operation });
       const startedAt = time.now();
       const succeeded = await performer.perform(operation);
       this.tally[operation.f] ??= { tried: 0, succeeded: 0 };

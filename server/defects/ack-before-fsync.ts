@@ -2,18 +2,19 @@ import type { BlockFile } from '../core/storage/blocks.js';
 import { Storage } from '../core/storage/storage.js';
 import type { Defect } from './defect.js';
 
-class PipelinedStorage extends Storage {
-  private syncing: Promise<void> | undefined;
+class ThriftyStorage extends Storage {
+  private lastSyncAt = -Infinity;
 
-  /** Waits for the sync of the group before, and not for this group's own. */
   protected override async syncLog(log: BlockFile): Promise<void> {
-    await this.syncing;
-    this.syncing = super.syncLog(log).catch(this.context.fail);
+    const { host, config } = this.context;
+    if (host.now() - this.lastSyncAt < config.tickMs) return;
+    await super.syncLog(log);
+    this.lastSyncAt = host.now();
   }
 }
 
 export const ackBeforeFsync: Defect = {
   name: 'ack-before-fsync',
-  summary: 'a write is acknowledged once its fsync has begun, and not once that has ended',
-  parts: { Storage: PipelinedStorage },
+  summary: 'the log is synced at most once a tick, and the writes in between are acknowledged all the same',
+  parts: { Storage: ThriftyStorage },
 };

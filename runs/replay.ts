@@ -1,0 +1,31 @@
+import { InputError } from '../history/input-error.js';
+import type { Plan, TestDrive } from '../history/plan.js';
+import { readPlan } from '../history/run-files.js';
+import type { TestOptions } from './run.js';
+
+export type TestPlan = Plan & { drive: TestDrive };
+
+export function readTestPlan(folder: string): TestPlan {
+  const plan = readPlan(folder);
+  const { drive } = plan;
+  if (drive.kind === 'test') return { ...plan, drive };
+  throw new InputError(
+    `${folder} is a run of the scenario ${drive.id}, whose steps are a script and not a schedule.`,
+    'Give a run of `zooquake test`, or use `zooquake reproduce`.',
+  );
+}
+
+/** The options that make a stored test again, but for what `changes` sets. */
+export function replayOptions({ drive, ...plan }: TestPlan, changes: TestOptions = {}): TestOptions {
+  const { target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict } = plan;
+  const { workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs } = drive;
+  const stored: TestOptions = {
+    ...{ target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict, config: plan.config?.file },
+    ...{ workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs },
+    upgradeTo: drive.upgrade?.version,
+    exec: drive.program?.command,
+    model: drive.program?.model,
+  };
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  return { ...stored, ...given, settings: { ...plan.settings, ...changes.settings } };
+}

@@ -1,0 +1,213 @@
+import { hash } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { ScheduledOperation } from '../../harness/runner/load.js';
+import { InputError } from '../../history/input-error.js';
+import type { Result } from '../../history/result.js';
+import { readHistory } from '../../history/run-files.js';
+import { readResult } from '../../results/store.js';
+import { type FinishedRun, rehearse } from '../execute.js';
+import { readTestPlan, replayOptions } from '../replay.js';
+import { prepareTest, runTest, type TestOptions } from '../run.js';
+import { type Candidate, describeSize, faultsIn, optionsWith, type Size, sizeOf } from './candidate.js';
+import { reduce } from './reductions.js';
+
+/** A workload, nemeses and checkers of your own must be given again. The store is by default that of the run. */
+export interface ShrinkOptions extends Pick<TestOptions, 'workload' | 'nemeses' | 'checkers' | 'store' | 'signal'> {
+  /** The type of finding to keep; by default that of the run's first. */
+  anomaly?: string;
+  /** By default 10 minutes. */
+  timeLimitMs?: number;
+  onStatus?(text: string): void;
+}
+
+export interface Shrinking {
+  anomaly: string;
+  /** The smallest run that showed it; undefined if no replay did. */
+  run?: FinishedRun;
+  from: Size;
+  to: Size;
+  /** How many runs were made in all. */
+  trials: number;
+  /** Whether it ended because nothing more could be taken out, and not because time was up. */
+  isFinished: boolean;
+  /** On real servers: how often fresh replays of the smallest schedule showed it. */
+  hitRate?: { hits: number; runs: number };
+}
+
+const DEFAULT_TIME_LIMIT_MS = 600_000;
+/** On real servers, the rest of the time goes to the hit rate. */
+const SEARCH_SHARE = 0.7;
+const MOST_MEASURING_RUNS = 10;
+const MOST_REAL_TRIES = 4;
+/** Taking one thing out can change which node a client picks, and so look needed. Other seeds get around that. */
+const SEEDS_AT_THE_END = 4;
+
+/** Unwinds the search. */
+class TimeIsUp extends Error {}
+
+class Shrinker {
+  best: Candidate;
+  trials = 0;
+  /** On real servers, the last run that showed the anomaly. */
+  private kept: FinishedRun | undefined;
+
+  constructor(
+    private readonly test: TestOptions,
+    private readonly anomaly: string,
+    private readonly options: ShrinkOptions,
+    original: Candidate,
+  ) {
+    this.best = original;
+  }
+
+  /** Every trial is exact, so the smallest candidate is simply made once more, on disk. */
+  async inSimulation(limitMs: number): Promise<Omit<Shrinking, 'anomaly' | 'to' | 'trials'>> {
+    const signal = this.deadline(limitMs);
+    const operations: ScheduledOperation[] = [];
+    const { history, result } = await rehearse(await prepareTest(this.test, (each) => operations.push(each)));
+    this.trials++;
+    this.best = { ...this.best, faults: faultsIn(history), operations };
+    const from = sizeOf(this.best);
+    if (!this.showsIn(result)) return { from, isFinished: true };
+
+    const showsWith = (seeds: number) => async (candidate: Candidate) => {
+      for (let more = 0; more < seeds; more++) {
+        const tried = { ...candidate, seed: candidate.seed + more };
+        const execution = await prepareTest({ ...this.begin(tried, signal), signal });
+        if (this.showsIn((await rehearse(execution)).result) && !signal.aborted) return tried;
+      }
+      return undefined;
+    };
+    const isFinished = await withinTime(async () => {
+      for (const seeds of [1, SEEDS_AT_THE_END]) await this.search(showsWith(seeds));
+    });
+    return { from, isFinished, run: await runTest(optionsWith(this.test, this.best)) };
+  }
+
+  /** A hit proves that a candidate fails, and a miss proves nothing, so each gets several tries. */
+  async onRealServers(limitMs: number): Promise<Omit<Shrinking, 'anomaly' | 'to' | 'trials'>> {
+    const from = sizeOf(this.best);
+    const searching = this.deadline(SEARCH_SHARE * limitMs);
+    const measuring = this.deadline(limitMs);
+    const isFinished = await withinTime(async () => {
+      while (!(await this.replay(this.best, searching)));
+      const tries = Math.min(MOST_REAL_TRIES, this.trials + 1);
+      await this.search(async (candidate) => {
+        for (let done = 0; done < tries; done++) if (await this.replay(candidate, searching)) return candidate;
+        return undefined;
+      });
+    });
+    // The runs of the search were picked for being hits, so they say nothing of the rate.
+    const hitRate = { hits: 0, runs: 0 };
+    await withinTime(async () => {
+      for (; hitRate.runs < MOST_MEASURING_RUNS; hitRate.runs++) {
+        if (await this.replay(this.best, measuring)) hitRate.hits++;
+      }
+    });
+    return { from, isFinished, run: this.kept, hitRate };
+  }
+
+  /** `confirm` gives the candidate as it failed, if it did. */
+  private search(confirm: (candidate: Candidate) => Promise<Candidate | undefined>): Promise<void> {
+    const passed = new Set<string>();
+    const search = {
+      best: this.best,
+      attempt: async (change: Partial<Candidate>): Promise<boolean> => {
+        const candidate = { ...this.best, ...change };
+        const key = hash('sha1', JSON.stringify(candidate));
+        const failing = passed.has(key) ? undefined : await confirm(candidate);
+        if (!failing) passed.add(key);
+        else {
+          search.best = this.best = failing;
+          this.options.onStatus?.(`${this.anomaly} with ${describeSize(sizeOf(failing))}`);
+        }
+        return failing !== undefined;
+      },
+    };
+    return reduce(search);
+  }
+
+  /** Of the runs that this makes, only the last hit stays in the store. */
+  private async replay(candidate: Candidate, signal: AbortSignal): Promise<boolean> {
+    const run = await runTest({ ...this.begin(candidate, signal), signal }).catch((error) => {
+      throw signal.aborted ? new TimeIsUp() : error;
+    });
+    const shows = this.showsIn(run.result) && !signal.aborted;
+    const discarded = shows ? this.kept : run;
+    if (discarded) rmSync(discarded.folder, { recursive: true, force: true });
+    if (shows) this.kept = run;
+    if (signal.aborted) throw new TimeIsUp();
+    this.options.onStatus?.(`${shows ? 'a hit' : 'a miss'} with ${describeSize(sizeOf(candidate))}`);
+    return shows;
+  }
+
+  private begin(candidate: Candidate, signal: AbortSignal): TestOptions {
+    if (signal.aborted) throw new TimeIsUp();
+    this.trials++;
+    return optionsWith(this.test, candidate);
+  }
+
+  private showsIn({ anomalies }: Result): boolean {
+    return anomalies.some(({ type }) => type === this.anomaly);
+  }
+
+  private deadline(ms: number): AbortSignal {
+    const controller = new AbortController();
+    const { signal } = this.options;
+    setTimeout(() => controller.abort(), ms).unref();
+    return AbortSignal.any([controller.signal, ...(signal ? [signal] : [])]);
+  }
+}
+
+async function withinTime(work: () => Promise<void>): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    if (error instanceof TimeIsUp) return false;
+    throw error;
+  }
+}
+
+function chooseAnomaly(folder: string, wanted: string | undefined): string {
+  const { verdict, anomalies } = readResult(folder);
+  const types = [...new Set(anomalies.map(({ type }) => type))];
+  const [first] = types;
+  if (first === undefined) {
+    throw new InputError(`${folder} is ${verdict}, so it has no failure to shrink.`, 'Give an invalid run.');
+  }
+  if (wanted === undefined || types.includes(wanted)) return wanted ?? first;
+  throw new InputError(`${folder} has no anomaly ${JSON.stringify(wanted)}.`, `Choose from: ${types.join(', ')}.`);
+}
+
+/** Takes faults, clients, operations and time out of a stored test while its anomaly shows, and stores the smallest. */
+export async function shrink(folder: string, options: ShrinkOptions = {}): Promise<Shrinking> {
+  const plan = readTestPlan(folder);
+  const anomaly = chooseAnomaly(folder, options.anomaly);
+  const {
+    workload,
+    nemeses,
+    checkers,
+    store = dirname(resolve(folder)),
+    timeLimitMs = DEFAULT_TIME_LIMIT_MS,
+  } = options;
+  const test = replayOptions(plan, { workload, checkers, store });
+  test.nemeses = plan.drive.nemeses.map(
+    (name) => nemeses?.find((own) => typeof own !== 'string' && own.name === name) ?? name,
+  );
+  const { concurrency, rate, schedule } = plan.drive;
+  const shrinker = new Shrinker(test, anomaly, options, {
+    seed: plan.seed,
+    faults: faultsIn(await readHistory(folder)),
+    operations: schedule?.operations,
+    concurrency,
+    rate,
+    timeLimitMs: plan.drive.timeLimitMs,
+  });
+  const limitMs = Math.min(timeLimitMs, 2 ** 31 - 1);
+  const outcome = await (plan.runtime === 'simulation'
+    ? shrinker.inSimulation(limitMs)
+    : shrinker.onRealServers(limitMs));
+  return { anomaly, ...outcome, to: sizeOf(shrinker.best), trials: shrinker.trials };
+}
