@@ -108,6 +108,8 @@ export async function execute(execution: Execution): Promise<FinishedRun> {
 export async function rehearse(execution: Execution): Promise<{ history: History; result: Result }> {
   const { plan, ownCheckers } = execution;
   const builder = new HistoryBuilder();
-  await conductIn(await openSimulatedWorld(plan), execution, (event) => builder.add(event));
+  // A run leaves a listener on its signal, and thousands of runs may share one.
+  const signal = execution.signal && AbortSignal.any([execution.signal]);
+  await conductIn(await openSimulatedWorld(plan), { ...execution, signal }, (event) => builder.add(event));
   return { history: builder.history, result: judgeRun(plan, builder.history, ownCheckers) };
 }
