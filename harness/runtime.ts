@@ -13,6 +13,8 @@ export interface Runtime {
   /** Present if the runtime was opened with this ability. */
   clocks?: Clocks;
   disks?: Disks;
+  /** Present if the nodes are somebody else's. They cannot be restarted, and clients must keep within `subtree`. */
+  foreign?: Notes['start']['foreign'];
   /** Ends every node and frees all that the runtime made, but for the nodes' folders. */
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import type { NodeId } from '../history/ids.js';
 import type { Capability, Timing } from '../history/notes.js';
 import type { Client } from './client/client.js';
+import type { ClientLibrary } from './client/clients.js';
 import type { Generator } from './generators.js';
 import type { Random } from './random.js';
 import type { Recorder } from './recorder.js';
@@ -36,6 +37,8 @@ export interface Workload<Op extends Operation = Operation> {
   name: string;
   summary: string;
   needs?: Capability[];
+  /** Its clients are this library in place of our own. It then runs with no faults, and not in simulation. */
+  client?: ClientLibrary;
   /** How many workers it has, unless the user says otherwise. */
   concurrency?: number;
   /** The checkers that judge it, besides those that judge every run. */

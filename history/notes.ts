@@ -33,7 +33,8 @@ export interface Timing {
 }
 
 export type Phase = 'setup' | 'load' | 'heal' | 'settle' | 'final';
-export type Role = 'leader' | 'follower' | 'observer' | 'standalone' | 'none';
+/** A node with the role `none` does not serve. One with `unknown` has no way to be asked. */
+export type Role = 'leader' | 'follower' | 'observer' | 'standalone' | 'none' | 'unknown';
 export type FileRole = 'log' | 'snapshot' | 'epoch';
 export type Port = 'client' | 'quorum' | 'election';
 /** One end of a link. */
@@ -52,6 +53,8 @@ export interface Notes {
     nodes: NodeId[];
     /** A session may be known to one server alone, until it makes an ephemeral node. */
     localSessions?: boolean;
+    /** The ensemble is somebody else's, so it may suffer faults that no event tells of. We worked in `subtree`. */
+    foreign?: { subtree: string };
   };
   phase: { name: Phase };
   /** The members from now on, noted as a change begins. Until the first such note, `start`'s nodes all vote. */

@@ -6,11 +6,13 @@ type Unspelt = Omit<Plan, 'command'>;
 const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
 
 /** What a run tested, in one line. */
-export function describeRun({ subject, nodes, observers, runtime, drive, config, settings, seed }: Plan): string {
+export function describeRun(plan: Plan): string {
+  const { subject, target, nodes, observers, runtime, drive, config, settings, seed } = plan;
   const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const upgrade = drive.kind === 'test' && drive.upgrade ? ` to ${drive.upgrade.version} and back` : '';
   const size = count(nodes, 'node') + (observers ? ` and ${count(observers, 'observer')}` : '');
-  const parts = [`${subject.name}${upgrade}, ${size} ${RUNTIME_WORDS[runtime]}`];
+  const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : RUNTIME_WORDS[runtime];
+  const parts = [`${subject.name}${upgrade}, ${size} ${place}`];
   if (drive.kind === 'scenario') return `${parts[0]}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, `nemeses ${drive.nemeses.join(', ') || 'none'}`);
   if (drive.program) parts.push(`program ${quote(drive.program.command)}`);

@@ -21,6 +21,7 @@ import {
 } from '../history/plan.js';
 import { nemeses as allNemeses } from '../nemesis/index.js';
 import { DEFAULT_WORKLOAD, workloads } from '../workloads/index.js';
+import { checkCombination, defaultsFor, NotApplicable } from './combinations.js';
 import { readConfigFile } from './config-file.js';
 import { commandFor } from './describe.js';
 import { type Execution, execute, type FinishedRun, type Observer } from './execute.js';
@@ -78,10 +79,8 @@ export interface ScenarioOptions extends RunOptions {
   control?: boolean;
 }
 
-/** The target lacks something that the workload or scenario needs. */
-export class NotApplicable extends InputError {}
+export { NotApplicable };
 
-const DEFAULT_NEMESES = ['partition', 'pause', 'kill'];
 const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
 const DEFAULT_TIME_LIMIT_TICKS = 150;
 const LEAST_DEFAULT_TIME_LIMIT_MS = 30_000;
@@ -109,7 +108,13 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
   const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [], logLevel } = options;
   const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
   const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
-  const nodes = inRange('The number of nodes', venture.nodes, 1, 7);
+  const nodes = choice.kind === 'connect' ? venture.nodes : inRange('The number of nodes', venture.nodes, 1, 7);
+  if (choice.kind === 'connect' && venture.drive.kind === 'scenario') {
+    throw new NotApplicable(
+      'A scenario starts and stops servers, so it cannot be staged on the ensemble of --connect.',
+      'Name its release with --zookeeper.',
+    );
+  }
   const progress = (text: string): void => observer?.onStatus?.(text);
   const targetOptions = { runtime, jvmArgs, logLevel, signal, progress };
   const target = await resolveTarget(choice, targetOptions);
@@ -180,17 +185,18 @@ export function findNemeses(wanted: readonly (string | Nemesis)[], alsoInAll: st
 export async function prepareTest(options: TestOptions, onOperation?: Load['onOperation']): Promise<Execution> {
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   const program = programOf(options, options.runtime !== 'simulation' && options.target?.kind !== 'connect');
-  const forProgram = program ? ['client-partition'] : [];
-  const nemeses = findNemeses(options.nemeses ?? [...forProgram, ...DEFAULT_NEMESES], forProgram);
+  const defaults = defaultsFor(options, workload);
+  const nemeses = findNemeses(options.nemeses ?? defaults.nemeses, program ? ['client-partition'] : []);
+  checkCombination(options, workload, nemeses);
   const { config, members } = readConfigFile(options, { isForScenario: false });
-  const { nodes = members?.voters ?? 3, maxOutageMs } = options;
+  const { nodes = members?.voters ?? defaults.nodes, maxOutageMs } = options;
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
   const timeLimitMs = options.timeLimitMs ?? Math.max(LEAST_DEFAULT_TIME_LIMIT_MS, DEFAULT_TIME_LIMIT_TICKS * tickMs);
   // ZooKeeper's own limit in place of our generous one, or no fault would outlast the program's sessions.
   const settings = { ...(program && !config && { maxSessionTimeout: `${20 * tickMs}` }), ...options.settings };
   const load = {
     concurrency: inRange('The concurrency', options.concurrency ?? workload.concurrency ?? 10, 1, 1000),
-    rate: inRange('The rate', options.rate ?? 300, 0, 1_000_000),
+    rate: inRange('The rate', options.rate ?? defaults.rate, 0, 1_000_000),
     timeLimitMs: inRange('The time limit, in milliseconds,', timeLimitMs, 1, WEEK_MS),
     schedule: options.schedule,
     program,

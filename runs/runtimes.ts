@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
+import { parseConnectString } from '../harness/connect/connect-string.js';
 import type { Env } from '../harness/env.js';
 import type { StartProgram } from '../harness/program.js';
 import type { Ability, Runtime } from '../harness/runtime.js';
+import { openForeignRuntime } from '../harness/runtimes/foreign.js';
 import type { RuntimeOptions } from '../harness/runtimes/host.js';
 import { realEnv } from '../harness/runtimes/real-env.js';
 import type { Plan } from '../history/plan.js';
@@ -32,6 +34,8 @@ export async function openWorld(plan: Plan, runFolder: string, abilities: Abilit
   const folder = resolve(runFolder, RUN_FILES.nodes);
   if (plan.runtime === 'simulation') return openSimulatedWorld(plan, folder);
   const env = realEnv(plan.seed);
+  if (plan.target.kind === 'connect')
+    return { env, runtime: await openForeignRuntime(env, parseConnectString(plan.target.addresses)) };
   const startProgram = (await import('../harness/runtimes/program.js')).programStarter(runFolder, env.clock);
   return { env, startProgram, runtime: await openRuntime(plan.runtime, { folder, abilities, clock: env.clock }) };
 }

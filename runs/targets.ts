@@ -1,3 +1,4 @@
+import { parseConnectString } from '../harness/connect/connect-string.js';
 import type { Target } from '../harness/target.js';
 import type { JvmTargetOptions } from '../harness/targets/build.js';
 import { parseRelease } from '../harness/targets/releases.js';
@@ -56,7 +57,10 @@ export async function resolveTarget(choice: TargetChoice, options: TargetOptions
     case 'image':
       if (!inContainers) throw new InputError('An image runs only in containers.', 'Add --runtime container.');
       return (await images()).imageTarget(choice.image, options);
-    default:
-      throw new InputError(`A target of the kind "${choice.kind}" is not available.`, 'Use --zookeeper VERSION.');
+    case 'connect':
+      return (await import('../harness/targets/foreign.js')).foreignTarget(
+        parseConnectString(choice.addresses),
+        options.signal,
+      );
   }
 }

@@ -1,13 +1,14 @@
 import type { Client } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
+import type { Outcome, RequestName } from '../history/requests.js';
 import { deal, type OperationOf } from './support/deck.js';
-import { move } from './support/move.js';
+import { briefTimeoutMs, move } from './support/sessions.js';
 
 const SLOTS = '/ephemeral/slots';
 const MEMBERS = '/ephemeral/members';
 
-const slot = ({ random }: GeneratorContext): { slot: number } => ({ slot: random.integer(1, 4) });
+const slot = ({ random }: GeneratorContext): { slot: number } => ({ slot: random.integer(1, 8) });
 
 const kinds = {
   /** A new session, which creates a node at once. It leaves the old one closed, or to expire. */
@@ -52,26 +53,38 @@ class EphemeralWorker implements Worker<EphemeralOperation> {
       case 'arrive':
       case 'create-sequential':
         return this.join(operation.value);
-      case 'create-contended':
-        return (await client.create(`${SLOTS}/${operation.slot}`, operation.value, 'ephemeral')).type === 'ok';
-      case 'delete-contended':
-        return (await client.delete(`${SLOTS}/${operation.slot}`)).type === 'ok';
       case 'delete-own':
-        return this.own.length > 1 && (await client.delete(this.own.pop() as string)).type === 'ok';
+        while (this.own.length < 2) if (!(await this.join(`${operation.value}-${this.own.length}`))) return false;
+        return (await client.delete(this.own.pop() as string)).type === 'ok';
+      case 'create-contended':
+      case 'delete-contended':
+      case 'inspect':
+        return this.contend(operation);
       case 'list':
         if (operation.barrier && !(await client.barrier())) return false;
         return (await client.getChildren(MEMBERS)).type === 'ok';
-      case 'inspect':
-        return (await client.getData(`${SLOTS}/${operation.slot}`)).type === 'ok';
       case 'move':
         return move(client, context);
     }
   }
 
+  /** A refusal is evidence too. The second try removes its cause. */
+  private async contend({ f, slot, value }: EphemeralOperation & { slot: number }): Promise<boolean> {
+    const { client } = this;
+    const path = `${SLOTS}/${slot}`;
+    const create = (data: string): Promise<Outcome<RequestName>> => client.create(path, data, 'ephemeral');
+    const attempt = (data: string): Promise<Outcome<RequestName>> =>
+      f === 'create-contended' ? create(data) : f === 'inspect' ? client.getData(path) : client.delete(path);
+    const first = await attempt(value);
+    if (first.type !== 'fail' || client.node === undefined) return first.type === 'ok';
+    await (first.error === 'NodeExists' ? client.delete(path) : create(value));
+    return (await attempt(`${value}-again`)).type === 'ok';
+  }
+
   /** Like some real clients, a patient one waits for a slow handshake well past its session's timeout. */
   private async ensureSession(): Promise<boolean> {
     const { tickMs, syncLimit } = this.context.timing;
-    const timeoutMs = this.lastArrival.timeoutTicks * tickMs;
+    const timeoutMs = briefTimeoutMs(this.context, this.lastArrival.timeoutTicks);
     const patienceMs = this.lastArrival.patient ? 2 * syncLimit * tickMs : timeoutMs;
     const before = this.client.session;
     const connected = await this.client.ensureConnected({ timeoutMs, patienceMs });

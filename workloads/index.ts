@@ -1,5 +1,6 @@
 import type { Workload } from '../harness/workload.js';
 import { bank } from './bank.js';
+import { compatibility } from './compatibility.js';
 import { ephemeral } from './ephemeral.js';
 import { listAppend } from './list-append.js';
 import { lock } from './lock.js';
@@ -18,6 +19,6 @@ const mixed = combine(
   parts,
 );
 
-export const workloads: Workload[] = [mixed, ...parts];
+export const workloads: Workload[] = [mixed, ...parts, compatibility];
 
 export const DEFAULT_WORKLOAD = mixed.name;

@@ -4,7 +4,7 @@ import type { WorkerContext, Workload } from '../harness/workload.js';
 import type { Id } from '../history/ids.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { election, queue, type Recipe } from './support/lock-recipes.js';
-import { move } from './support/move.js';
+import { briefTimeoutMs, move } from './support/sessions.js';
 
 /** What a holder does after it has written. One that stalls is silent for about its timeout, and then writes again. */
 const SEQUELS = ['hold', 'hold', 'move', 'release', 'release', 'release', 'stall', 'die'] as const;
@@ -41,7 +41,7 @@ class Contender {
   async step({ f: lock, value, ticks, sequel, share }: LockOperation): Promise<boolean> {
     const { client, context, recipe } = this;
     if (context.time.now() < this.stalledUntil) return false;
-    if (!(await client.ensureConnected({ timeoutMs: ticks * context.timing.tickMs }))) return false;
+    if (!(await client.ensureConnected({ timeoutMs: briefTimeoutMs(context, ticks) }))) return false;
     const session = client.session as Session;
     if (session !== this.session) Object.assign(this, { session, claim: undefined, isWaiting: false });
     const record = context.recorder.operation.bind(context.recorder);

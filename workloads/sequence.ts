@@ -24,7 +24,7 @@ export const sequence: Workload<OperationOf<typeof kinds>> = {
   },
   generator: deal(kinds),
 
-  worker({ newClient, random }) {
+  worker({ newClient }) {
     const client = newClient();
     return {
       async perform({ f, parent, value }) {
@@ -47,7 +47,7 @@ export const sequence: Workload<OperationOf<typeof kinds>> = {
           case 'trim': {
             const listing = await client.getChildren(parent);
             if (listing.type !== 'ok') return false;
-            const surplus = random.shuffled(listing.value.children).slice(CHILDREN_KEPT);
+            const surplus = listing.value.children.slice(CHILDREN_KEPT);
             await Promise.all(surplus.map((name) => client.delete(`${parent}/${name}`)));
             return true;
           }

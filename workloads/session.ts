@@ -1,27 +1,36 @@
-import type { Client } from '../harness/client/client.js';
+import type { Client, Session } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
 import { deal, type OperationOf } from './support/deck.js';
-import { move } from './support/move.js';
+import { briefTimeoutMs, move } from './support/sessions.js';
 
 /** Each session has an ephemeral node here that nobody deletes, so that others can see when it ends. */
 const CANARIES = '/session/canaries';
 const LEASES = '/session/leases';
 
-const draw = ({ random }: GeneratorContext): { ticks: number; share: number } => ({
-  ticks: random.pick([2, 2, 3, 5]),
-  share: random.integer(3, 15) / 10,
-});
+const ticksOf = ({ random }: GeneratorContext): { ticks: number } => ({ ticks: random.pick([2, 2, 3, 5]) });
 
 const kinds = {
   /** A session moves to another node, and writes there. */
   move: { weight: 1 },
   /** A session is silent for a share of its timeout, which may be all of it, and then asks to go on. */
-  lapse: { weight: 2, draw },
-  /** A session is abandoned, and another sees it go. */
-  expire: { weight: 2, draw },
+  lapse: {
+    weight: 2,
+    // No longer than the load has lasted, so that a short run sees a session return even where ticks are long.
+    draw: (context: GeneratorContext) => ({
+      ...ticksOf(context),
+      share: context.random.integer(3, 15) / 10,
+      mostMs: Math.round(context.now()),
+    }),
+  },
+  /** A session is abandoned, and another looks for it until it has gone. The end of the run waits for the last. */
+  expire: { weight: 2, draw: ticksOf },
   /** A TTL node is made, renewed or looked for. */
-  lease: { weight: 1, draw, needs: 'ttl-nodes' },
+  lease: {
+    weight: 1,
+    draw: (context: GeneratorContext) => ({ ...ticksOf(context), renews: context.random.chance(0.2) }),
+    needs: 'ttl-nodes',
+  },
 } as const;
 
 type SessionOperation = OperationOf<typeof kinds>;
@@ -30,8 +39,8 @@ type SessionOperation = OperationOf<typeof kinds>;
 class SessionWorker implements Worker<SessionOperation> {
   private readonly steady: Client;
   private readonly brief: Client;
-  private steadyCanary?: { path: string; session: Client['session'] };
-  private lapse?: { session: Client['session']; canary: string; endsAt: number };
+  private steadyCanary?: { path: string; session: Session | undefined };
+  private lapse?: { session: Session | undefined; canary: string; endsAt: number };
   private abandonedCanary?: string;
 
   constructor(private readonly context: WorkerContext) {
@@ -64,11 +73,12 @@ class SessionWorker implements Worker<SessionOperation> {
     return (await move(steady, this.context)) && (await steady.setData(path, value)).type === 'ok';
   }
 
-  private async lapseOrReturn({ value, ticks, share }: SessionOperation & { f: 'lapse' }): Promise<boolean> {
+  private async lapseOrReturn({ value, ticks, share, mostMs }: SessionOperation & { f: 'lapse' }): Promise<boolean> {
     const { brief, context, lapse } = this;
     if (!lapse) {
       const silenced = await this.openAndFallSilent(value, ticks);
-      if (silenced) this.lapse = { ...silenced, endsAt: context.time.now() + share * silenced.session.grantedMs };
+      if (silenced)
+        this.lapse = { ...silenced, endsAt: context.time.now() + Math.min(share * silenced.session.grantedMs, mostMs) };
       return false;
     }
     if (context.time.now() < lapse.endsAt) return false;
@@ -87,7 +97,7 @@ class SessionWorker implements Worker<SessionOperation> {
     const { steady, abandonedCanary } = this;
     if (!abandonedCanary) {
       this.abandonedCanary = (await this.openAndFallSilent(value, ticks))?.canary;
-      return false;
+      return this.abandonedCanary !== undefined;
     }
     if (!(await steady.barrier())) return false;
     const listing = await steady.getChildren(CANARIES);
@@ -101,9 +111,9 @@ class SessionWorker implements Worker<SessionOperation> {
   private async openAndFallSilent(
     value: string,
     ticks: number,
-  ): Promise<{ session: NonNullable<Client['session']>; canary: string } | undefined> {
+  ): Promise<{ session: Session; canary: string } | undefined> {
     const { brief } = this;
-    if (!(await brief.ensureConnected({ timeoutMs: ticks * this.context.timing.tickMs }))) return undefined;
+    if (!(await brief.ensureConnected({ timeoutMs: briefTimeoutMs(this.context, ticks) }))) return undefined;
     const { session } = brief;
     const canary = `${CANARIES}/${value}`;
     const created = await brief.create(canary, `${value}-first`, 'ephemeral');
@@ -112,11 +122,11 @@ class SessionWorker implements Worker<SessionOperation> {
   }
 
   /** The leader's wall clock decides when a TTL node goes, so this is what the clock nemesis works on. */
-  private async touchLease({ value, ticks, share }: SessionOperation & { f: 'lease' }): Promise<boolean> {
+  private async touchLease({ value, ticks, renews }: SessionOperation & { f: 'lease' }): Promise<boolean> {
     const { steady, context } = this;
     const path = `${LEASES}/${context.worker}-${ticks}`;
     const found = await steady.send('exists', { path });
-    if (found.type === 'ok') return share > 0.3 || (await steady.setData(path, value)).type === 'ok';
+    if (found.type === 'ok') return !renews || (await steady.setData(path, value)).type === 'ok';
     const lease = { path, data: value, ttlMs: ticks * context.timing.tickMs };
     return (await steady.send('create', { ...lease, mode: 'ttl' })).type === 'ok';
   }

@@ -19,10 +19,11 @@ function aclOf(worldPerms: number, value: string): Acl[] {
   ];
 }
 
-const draw = (context: GeneratorContext): { round: number; name: string; version: number } => ({
+const draw = (context: GeneratorContext): { round: number; name: string; version: number; variant: number } => ({
   round: roundOf(context),
   name: context.random.pick(NAMES),
   version: context.random.pick([-1, -1, 0, 1, 2]),
+  variant: context.random.integer(0, 5),
 });
 
 export const treeKinds = {
@@ -45,7 +46,7 @@ class TreeWorker implements Worker<TreeOperation> {
   private readonly client: Client;
   private readonly rounds: Rounds;
 
-  constructor(private readonly context: WorkerContext) {
+  constructor(context: WorkerContext) {
     this.client = context.newClient();
     this.rounds = new Rounds(this.client, '/tree', async (folder) => {
       const guarded = { path: `${folder}/guarded`, data: '', acl: aclOf(READ | ADMIN, 'first') };
@@ -70,9 +71,12 @@ class TreeWorker implements Worker<TreeOperation> {
     return (await this.send(folder, { ...operation, value: `${value}-again`, version: -1 })).type === 'ok';
   }
 
-  private async send(folder: string, { f, name, version, value }: TreeOperation): Promise<Outcome<RequestName>> {
+  private async send(
+    folder: string,
+    { f, name, version, variant, value }: TreeOperation,
+  ): Promise<Outcome<RequestName>> {
     const { client } = this;
-    const { random } = this.context;
+    const choose = <T>(...choices: T[]): T => choices[variant % choices.length] as T;
     const [path, guarded] = [`${folder}/${name}`, `${folder}/guarded`];
     switch (f) {
       case 'create':
@@ -82,10 +86,10 @@ class TreeWorker implements Worker<TreeOperation> {
       case 'delete':
         return client.delete(path, version);
       case 'read':
-        if (random.chance(0.5)) await client.barrier();
-        return client.send(random.pick(['getData', 'exists', 'getAcl'] as const), { path });
+        if (choose(true, false)) await client.barrier();
+        return client.send(choose<'getData' | 'exists' | 'getAcl'>('getData', 'exists', 'getAcl'), { path });
       case 'list':
-        return client.getChildren(random.pick([folder, path]));
+        return client.getChildren(choose(folder, path));
       case 'set-acl':
         return client.send('setAcl', { path, acl: aclOf(ALL, value), version });
       case 'sync-and-read':
@@ -102,7 +106,7 @@ class TreeWorker implements Worker<TreeOperation> {
         await client.setData(guarded, value);
         await client.getData(guarded);
         // Only the right to read changes: ZooKeeper lets a write pass by the old ACL while a setACL is in flight.
-        return client.send('setAcl', { path: guarded, acl: aclOf(random.pick([ADMIN, READ | ADMIN]), value), version });
+        return client.send('setAcl', { path: guarded, acl: aclOf(choose(ADMIN, READ | ADMIN), value), version });
       case 'as-owner': {
         await client.send('addAuth', { scheme: 'digest', credentials: OWNER.credentials });
         const [, written] = await Promise.all([client.getData(guarded), client.setData(guarded, value)]);

@@ -2,8 +2,8 @@ import type { Client } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
 import { deal, type OperationOf } from './support/deck.js';
-import { move } from './support/move.js';
 import { Rounds, roundOf } from './support/rounds.js';
+import { move } from './support/sessions.js';
 
 const ROUNDS = '/watch/rounds';
 const MEMBERS = '/watch/members';
@@ -18,13 +18,17 @@ interface Aim {
 
 function draw(context: GeneratorContext): Aim {
   const { random } = context;
-  return {
-    round: roundOf(context),
-    name: random.pick(['a', 'b', 'c']),
-    watch: random.pick(['exists', 'exists', 'getData', 'getChildren', 'folder'] as const),
-    changes: Array.from({ length: random.integer(1, 3) }, () => random.pick(['set', 'delete'] as const)),
-  };
+  const watch = random.pick(['exists', 'exists', 'getData', 'getChildren', 'folder'] as const);
+  const changes = Array.from({ length: random.integer(0, 2) }, () => random.pick(['set', 'delete'] as const));
+  changes.push(watch === 'exists' || watch === 'getData' ? random.pick(['set', 'delete'] as const) : 'delete');
+  return { round: roundOf(context), name: random.pick(['a', 'b', 'c']), watch, changes };
 }
+
+const drawSubscription = (context: GeneratorContext): Aim & { recursive: boolean; moves: boolean } => ({
+  ...draw(context),
+  recursive: context.random.chance(0.5),
+  moves: context.random.chance(0.3),
+});
 
 const kinds = {
   /** Sets a watch, and leaves it to whoever changes the node next. */
@@ -36,7 +40,7 @@ const kinds = {
   'fire-while-away': { weight: 3, draw },
   /** The change is the end of another session. */
   'fire-by-close': { weight: 1, draw },
-  'fire-persistent': { weight: 2, draw, needs: 'persistent-watches' },
+  'fire-persistent': { weight: 2, draw: drawSubscription, needs: 'persistent-watches' },
 } as const;
 
 type WatchOperation = OperationOf<typeof kinds>;
@@ -95,7 +99,7 @@ class WatchWorker implements Worker<WatchOperation> {
     }
   }
 
-  private async arm(folder: string, { name, watch }: Aim): Promise<boolean> {
+  private async arm(folder: string, { name, watch }: Pick<Aim, 'name' | 'watch'>): Promise<boolean> {
     const { watcher } = this;
     const path = `${folder}/${name}`;
     const read = await (watch === 'folder'
@@ -103,15 +107,15 @@ class WatchWorker implements Worker<WatchOperation> {
       : watcher.send(watch, { path, watch: true }));
     if (read.type === 'ok' || read.error !== 'NoNode') return read.type === 'ok';
     // Only `exists` sets a watch on a node that is not there.
-    return watch === 'exists' || this.arm(folder, { name, watch: 'exists' } as Aim);
+    return watch === 'exists' || this.arm(folder, { name, watch: 'exists' });
   }
 
-  private async firePersistent(folder: string, operation: WatchOperation): Promise<boolean> {
+  private async firePersistent(folder: string, operation: WatchOperation & { f: 'fire-persistent' }): Promise<boolean> {
     const { subscriber, writer, context } = this;
     if (!(await subscriber.ensureConnected())) return false;
     const { session } = subscriber;
     if (!this.subscription || this.subscription.session !== session) {
-      const recursive = context.random.chance(0.5);
+      const { recursive } = operation;
       const added = await subscriber.send('addWatch', {
         path: recursive ? folder : `${folder}/${operation.name}`,
         recursive,
@@ -121,7 +125,7 @@ class WatchWorker implements Worker<WatchOperation> {
         return false;
       }
       this.subscription = { session, name: operation.name };
-    } else if (context.random.chance(0.3) && !(await move(subscriber, context))) return false;
+    } else if (operation.moves && !(await move(subscriber, context))) return false;
     const { name } = this.subscription;
     return hears(subscriber, () => change(writer, folder, { ...operation, name }));
   }

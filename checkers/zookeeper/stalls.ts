@@ -29,11 +29,17 @@ export function stalledBetween(history: History, from: number, to: number): numb
   return stalled;
 }
 
-/** Turns the findings of a period in which the harness was starved into doubts. */
+/** Turns findings into doubts where the harness was starved, or where it cannot know that no fault was in force. */
 export function weighStalls(history: History, timed: TimedFinding[]): Required<Pick<Findings, 'anomalies' | 'doubts'>> {
   const anomalies: Anomaly[] = [];
   const doubts = new Map<string, Doubt>();
+  const isForeign = notesOf(history, 'start').some(({ value }) => value.foreign);
   for (const { finding, from, to } of timed) {
+    if (isForeign) {
+      const cause = `${finding.message} But the ensemble is not ours, and may have had a fault that we cannot see.`;
+      doubts.set(finding.type, { cause, nextStep: "Look in the servers' logs for that time, and repeat the run." });
+      continue;
+    }
     const stalled = stalledBetween(history, from, to);
     if (stalled <= (to - from) * TOLERABLE_SHARE) anomalies.push(finding);
     else if (!doubts.has(finding.type)) {

@@ -62,11 +62,15 @@ export function registerTest(program: Command): void {
   const command = program
     .command('test')
     .description('run a workload under random faults, and check the history')
-    .option('--workload <name>', 'what clients do; see `list workloads`')
+    .option('--workload <name>', 'what clients do; see `list workloads` (default: mixed)')
     .option('--nemesis <a,b|all|none>', 'the faults; see `list nemeses` (default: partition,pause,kill)', commaList)
     .option('--nodes <n>', 'the size of the ensemble, from 1 to 7 (default: 3)', wholeNumber)
-    .option('--concurrency <n>', 'the number of clients (default: 10)', wholeNumber)
-    .option('--rate <n>', 'operations a second over all clients; 0 for no limit (default: 300)', wholeNumber)
+    .option('--concurrency <n>', 'the number of workers (default: 10, and 30 for mixed)', wholeNumber)
+    .option(
+      '--rate <n>',
+      'operations a second over all clients; 0 for no limit (default: 300, and 100 with --connect)',
+      wholeNumber,
+    )
     .option(
       '--time-limit <time>',
       'how long the load lasts (default: 30s, or 150 ticks if that is longer)',

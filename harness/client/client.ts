@@ -10,7 +10,7 @@ import {
 import type { Random } from '../random.js';
 import type { Time } from '../time.js';
 import { Trouble } from '../trouble.js';
-import type { CallOptions, Connection, ConnectionParts, WatchEvent } from './connection.js';
+import type { CallOptions, ClientConnection, ConnectionParts, WatchEvent } from './connection.js';
 import type { CallName } from './dialect.js';
 import { Watches } from './watches.js';
 
@@ -30,7 +30,7 @@ export interface ClientHost {
   timing: Timing;
   capabilities: readonly Capability[];
   nodes(): readonly NodeId[];
-  open(node: NodeId, listeners: Pick<ConnectionParts, 'onOutcome' | 'onEvent'>): Connection;
+  open(node: NodeId, listeners: Pick<ConnectionParts, 'onOutcome' | 'onEvent'>): ClientConnection;
   remember(session: Session): void;
 }
 
@@ -50,7 +50,7 @@ export class Client {
   onEvent?: (event: WatchEvent) => void;
   /** How long a request waits for its reply, unless it says otherwise. */
   patienceMs: number;
-  private connection?: Connection;
+  private connection?: ClientConnection;
   private lastZxid: Id = NO_ID;
   private watches = new Watches();
   private identities: Arguments<'addAuth'>[] = [];
@@ -182,7 +182,7 @@ export class Client {
     throw new Trouble({ cause: `Could not create ${path}: ${error}.`, nextStep: "Read the nodes' logs." });
   }
 
-  private open(node: NodeId): Connection {
+  private open(node: NodeId): ClientConnection {
     this.host.time.signal.throwIfAborted();
     this.disconnect();
     this.connection = this.host.open(node, {

@@ -7,6 +7,9 @@ import type { Time } from '../time.js';
 import { Client, type ClientHost, type Session } from './client.js';
 import { Connection } from './connection.js';
 import { Dialect } from './dialect.js';
+import { LibraryConnection } from './library-connection.js';
+
+export type ClientLibrary = 'node-zookeeper-client';
 
 export interface ClientsParts {
   time: Time;
@@ -16,6 +19,8 @@ export interface ClientsParts {
   capabilities: readonly Capability[];
   /** The node under which clients work. They call it `/`. */
   root: string;
+  /** Stands before every root, so that no client can name a node outside it. */
+  chroot?: string;
 }
 
 /** Makes a run's clients, and remembers them and their sessions for the time when the run settles. */
@@ -29,9 +34,10 @@ export class Clients {
   constructor(private readonly parts: ClientsParts) {}
 
   /** Checkers know only the run's own root, so a client with another must leave its reads and writes unrecorded. */
-  make(name: string, root: string = this.parts.root): Client {
-    const host = this.hosts.get(root) ?? this.hostFor(root);
-    this.hosts.set(root, host);
+  make(name: string, root: string = this.parts.root, library?: ClientLibrary): Client {
+    const key = `${library} ${root}`;
+    const host = this.hosts.get(key) ?? this.hostFor(root, library);
+    this.hosts.set(key, host);
     const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), host);
     this.clients.add(client);
     return client;
@@ -56,9 +62,9 @@ export class Clients {
     for (const client of this.clients) client.abandon();
   }
 
-  private hostFor(root: string): ClientHost {
-    const { time, recorder, cluster, capabilities } = this.parts;
-    const dialect = new Dialect(root);
+  private hostFor(root: string, library: ClientLibrary | undefined): ClientHost {
+    const { time, recorder, cluster, capabilities, chroot = '' } = this.parts;
+    const dialect = new Dialect(chroot + root);
     return {
       time,
       capabilities,
@@ -66,9 +72,10 @@ export class Clients {
       nodes: () => cluster.nodes,
       remember: (session) => this.sessions.set(session.id, session),
       open: (node, listeners) => {
-        const socket = cluster.links.connectClient(node);
-        const process = this.connections++;
-        return new Connection({ clock: time.clock, recorder, dialect, process, node, socket, ...listeners });
+        const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...listeners };
+        return library
+          ? new LibraryConnection({ ...parts, entrance: cluster.links.clientEntrance(node) })
+          : new Connection({ ...parts, socket: cluster.links.connectClient(node) });
       },
     };
   }

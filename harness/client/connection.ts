@@ -40,6 +40,9 @@ export interface CallOptions {
   unrecorded?: boolean;
 }
 
+/** What a Client needs of a connection, whoever speaks the protocol on it. */
+export type ClientConnection = Pick<Connection, 'node' | 'isOpen' | 'password' | 'handshake' | 'request' | 'drop'>;
+
 interface Pending {
   f: RequestName;
   xid: number;

@@ -96,7 +96,7 @@ export class Dialect {
     return path.slice(this.root.length) || '/';
   }
 
-  private toWire(path: string): string {
+  toWire(path: string): string {
     return path === '/' && this.root !== '' ? this.root : this.root + path;
   }
 

@@ -1,5 +1,7 @@
 import type { Client } from './client.js';
 
+const REMOVALS_AT_ONCE = 20;
+
 /** Creates a persistent node unless it is there, with one try. Gives whether it is known to be there. */
 export async function ensureNode(client: Client, path: string, data = ''): Promise<boolean> {
   const outcome = await client.create(path, data);
@@ -14,8 +16,11 @@ export async function removeTree(client: Client, path: string): Promise<boolean>
   let outcome = await client.delete(path);
   if (outcome.type !== 'ok' && outcome.error === 'NotEmpty') {
     const listing = await client.getChildren(path);
-    for (const name of listing.type === 'ok' ? listing.value.children : []) {
-      await removeTree(client, `${path === '/' ? '' : path}/${name}`);
+    const children = (listing.type === 'ok' ? listing.value.children : []).map(
+      (name) => `${path === '/' ? '' : path}/${name}`,
+    );
+    while (children.length > 0 && client.node !== undefined) {
+      await Promise.all(children.splice(0, REMOVALS_AT_ONCE).map((child) => removeTree(client, child)));
     }
     outcome = await client.delete(path);
   }

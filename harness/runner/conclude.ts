@@ -42,7 +42,7 @@ export async function conclude(run: Run): Promise<void> {
   recorder.note('phase', { name: 'final' });
   await recordReplicas(run, serving, 'final', FINAL_PATIENCE_TICKS * tickMs);
   await auditPreload(run, serving);
-  if (serving.length < cluster.nodes.length) return;
+  if (run.foreign || serving.length < cluster.nodes.length) return;
   const restarted = await restartEach(run);
   if (restarted.length > 0) await recordReplicas(run, restarted, 'restarted', FINAL_PATIENCE_TICKS * tickMs);
   await auditPreload(run, restarted);

@@ -57,8 +57,18 @@ function assemble(setup: RunSetup, { trace, changesMembers = false }: Driver, ti
     cluster,
     capabilities,
     root: ROOT,
+    chroot: runtime.foreign?.subtree,
   });
-  return { time, random: env.random, recorder, cluster, clients, capabilities, startProgram: setup.startProgram };
+  return {
+    time,
+    random: env.random,
+    recorder,
+    cluster,
+    clients,
+    capabilities,
+    startProgram: setup.startProgram,
+    foreign: runtime.foreign,
+  };
 }
 
 /**
@@ -68,10 +78,12 @@ function assemble(setup: RunSetup, { trace, changesMembers = false }: Driver, ti
 export async function conduct(setup: RunSetup, driver: Driver): Promise<void> {
   await new Time(setup.env.clock, setup.signal).scope(async (time, stop) => {
     const run = assemble(setup, driver, time);
-    const { recorder, cluster, clients } = run;
+    const { recorder, cluster, clients, foreign } = run;
     const { timing, nodes } = cluster;
-    const localSessions = setup.settings.localSessionsEnabled?.toLowerCase() === 'true' || undefined;
-    recorder.note('start', { capabilities: [...run.capabilities], timing, nodes, localSessions });
+    // Only a move to a second server can show that another's ensemble has no local sessions.
+    const localSessions =
+      (foreign ? nodes.length === 1 : setup.settings.localSessionsEnabled?.toLowerCase() === 'true') || undefined;
+    recorder.note('start', { capabilities: [...run.capabilities], timing, nodes, localSessions, foreign });
     const { voters, observers } = cluster.roster;
     if (observers.length > 0) recorder.note('members', { voters: [...voters], observers: [...observers] });
     const monitors = Promise.all([noteStalls(run), watchRoles(run)].map((task) => time.untilStopped(task)));

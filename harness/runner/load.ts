@@ -90,7 +90,7 @@ class LoadRunner {
       random: run.random.fork(name),
       time,
       recorder: run.recorder,
-      newClient: () => run.clients.make(name),
+      newClient: () => run.clients.make(name, undefined, load.workload.client),
     });
     const context = { ...place, random: run.random.fork(`${name}/generator`), now: () => this.elapsed() };
     for (const { afterMs, item: operation } of this.generator(worker)(context)) {

@@ -1,4 +1,4 @@
-import type { Capability } from '../../history/notes.js';
+import type { Capability, Notes } from '../../history/notes.js';
 import type { Clients } from '../client/clients.js';
 import type { Cluster } from '../cluster.js';
 import type { TraceLevel } from '../links/trace.js';
@@ -15,6 +15,7 @@ export interface Run {
   cluster: Cluster;
   clients: Clients;
   capabilities: readonly Capability[];
+  foreign?: Notes['start']['foreign'];
   /** Once the ensemble has formed, how long that took: a measure of this machine, which scales later patience. */
   formationMs?: number;
   /** How many nodes were put in the tree before the load. */

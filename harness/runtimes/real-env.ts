@@ -3,6 +3,8 @@ import net from 'node:net';
 import type { Clock, Env, Network, Socket } from '../env.js';
 import { Random } from '../random.js';
 
+const DIAL_PATIENCE_MS = 15_000;
+
 function wrap(socket: net.Socket): Socket {
   let closedByUs = false;
   socket.setNoDelay(true);
@@ -41,7 +43,9 @@ const network: Network = {
   },
   async dial(address) {
     const socket = net.connect(address);
-    await once(socket, 'connect');
+    // A firewall that drops packets would keep us waiting for minutes.
+    const timer = setTimeout(() => socket.destroy(new Error('it did not answer')), DIAL_PATIENCE_MS);
+    await once(socket, 'connect').finally(() => clearTimeout(timer));
     return wrap(socket);
   },
 };

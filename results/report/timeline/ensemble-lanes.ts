@@ -31,6 +31,7 @@ const ROLES: Record<Role, State> = {
   leader: { style: 'leader', label: 'leader' },
   standalone: { style: 'leader', label: 'standalone' },
   follower: { style: 'follower', label: 'follower' },
+  unknown: { style: 'follower', label: 'role unknown' },
   observer: { style: 'follower', label: 'observer' },
   none: { style: 'idle', label: 'not serving' },
 };
