@@ -23,10 +23,10 @@ export async function audit(
   options: RunOptions & { target: TargetChoice },
   { passes, json }: { passes: number; json: boolean | undefined },
 ): Promise<Verdict> {
-  const { target: choice, runtime = 'process', jvmArgs = [], settings = {}, signal } = options;
+  const { target: choice, runtime = 'process', jvmArgs = [], settings = {}, logLevel, signal } = options;
   // A mistake in the target or its settings is one error, and not one for each bug.
   const target = await withProgress((observer) =>
-    resolveTarget(choice, { runtime, jvmArgs, signal, progress: (text) => observer.onStatus?.(text) }),
+    resolveTarget(choice, { runtime, jvmArgs, logLevel, signal, progress: (text) => observer.onStatus?.(text) }),
   ).catch((error) => {
     if (!signal?.aborted) throw error;
   });

@@ -50,7 +50,8 @@ function readProperties(file: string): Settings {
 /** Refuses what ZooKeeper would not read as its writer meant it. */
 function checkSpelling(file: string, key: string, value: string): void {
   const known = [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each.toLowerCase() === key.toLowerCase());
-  if (known && known !== key) throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
+  if (known && known !== key)
+    throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
   const meant = value.replace(/\s*(#|;|\/\/).*/, '').replace(/^["'“‘](.*)["'”’]$/, '$1');
   if (meant !== value && PLAIN_VALUE.test(meant) && !isSecret(key)) {
     throw new InputError(

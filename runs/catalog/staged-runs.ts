@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { InputError } from '../../history/input-error.js';
-import type { Plan } from '../../history/plan.js';
 import { readEvents, readPlan } from '../../history/run-files.js';
 import { attempt, listRuns, readResult } from '../../results/store.js';
+import { type ConfigFile, readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
-import { type ScenarioOptions, scenarioRunOptions } from '../run.js';
+import { type RunOptions, type ScenarioOptions, scenarioRunOptions } from '../run.js';
 import type { LoadedScenario } from '../scenarios.js';
 
 /** A run of a scenario, with what its history says of the staging. */
@@ -33,24 +32,28 @@ export async function withStaging(run: FinishedRun): Promise<StagedRun> {
   return staged;
 }
 
-function isPlanOf(plan: Plan, scenario: LoadedScenario, given: ScenarioOptions): boolean {
-  const { drive } = plan;
-  if (drive.kind !== 'scenario' || drive.id !== scenario.id || drive.file !== scenario.file) return false;
-  const { target, runtime = 'process', settings, jvmArgs = [], strict = false } = scenarioRunOptions(scenario, given);
-  const wanted = [target, runtime, settings, jvmArgs, strict, given.control ?? false];
-  const stored = [plan.target, plan.runtime, plan.settings, plan.jvmArgs, plan.strict, drive.control ?? false];
-  // As it would be after a trip through plan.json, which drops what is undefined.
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(wanted)), stored);
+/** What decides a scenario's run, as text. Settings are sorted, since their order means nothing. */
+function circumstances(
+  { target, runtime = 'process', settings = {}, jvmArgs = [], strict = false }: Omit<RunOptions, 'config' | 'checkers'>,
+  { config }: ConfigFile,
+  control = false,
+): string {
+  const entries = Object.entries({ ...config?.settings, ...settings }).sort();
+  return JSON.stringify([target, runtime, entries, jvmArgs, strict, control]);
 }
 
 /** The finished runs in the store that `runScenario` made with these same options, oldest first. */
 export async function storedRuns(scenario: LoadedScenario, options: ScenarioOptions): Promise<StagedRun[]> {
   const { store = 'store' } = options;
+  const config = readConfigFile(options, { isForScenario: true });
+  const wanted = circumstances(scenarioRunOptions(scenario, options), config, options.control);
   const runs: StagedRun[] = [];
   for (const name of existsSync(store) ? listRuns(store) : []) {
     const folder = join(store, name);
     const plan = attempt(() => readPlan(folder));
-    if (plan instanceof InputError || !isPlanOf(plan, scenario, options)) continue;
+    if (plan instanceof InputError || plan.drive.kind !== 'scenario') continue;
+    const { id, file, control } = plan.drive;
+    if (id !== scenario.id || file !== scenario.file || circumstances(plan, plan, control) !== wanted) continue;
     const result = attempt(() => readResult(folder));
     if (!(result instanceof InputError)) runs.push(await withStaging({ folder, plan, result }));
   }

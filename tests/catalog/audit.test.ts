@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { audit } from '../../cli/audit.js';
 import { storedRuns } from '../../runs/catalog/staged-runs.js';
@@ -66,6 +67,9 @@ test('a stored run counts again only if it was finished, and made with the same 
   await runScenario(lostWatch, { ...options, control: true });
   await runScenario(lostWatch, { ...options, settings: { syncLimit: '7' } });
   await runScenario(lostWatch, { ...options, target: { kind: 'builtin', defect: 'lost-watch' } });
+  const config = join(scratchFolder(), 'zoo.cfg');
+  writeFileSync(config, 'snapCount=500\n');
+  await runScenario(lostWatch, { ...options, config });
   const stop = new AbortController();
   const observer = { onEvent: (event) => event.f === 'step' && stop.abort() };
   await runScenario(lostWatch, { ...options, signal: stop.signal, observer });
