@@ -17,7 +17,7 @@ export function exportHistory(history: History, { workload, key }: ExportOptions
   if (registers.length > 0) workloads.set('register', registers);
   for (const operation of history.operations) {
     if (!workloads.has(operation.workload)) workloads.set(operation.workload, []);
-    workloads.get(operation.workload)?.push(operation);
+    workloads.get(operation.workload)?.push(operation.workload === 'bank' ? withAccounts(operation) : operation);
   }
 
   const names = [...workloads.keys()];
@@ -33,6 +33,11 @@ export function exportHistory(history: History, { workload, key }: ExportOptions
   const ofKey = calls.filter((call) => call.key === key).map((call) => ({ ...call, key: undefined }));
   if (ofKey.length === 0) throw new InputError(`This run has no register ${key}.`, 'Leave out --key to see them all.');
   return ednLines(ofKey);
+}
+
+/** Jepsen's bank reads a map of accounts. */
+function withAccounts(call: TimedCall): TimedCall {
+  return call.f === 'read' ? { ...call, input: null, value: { ...(call.value as object) } } : call;
 }
 
 /**

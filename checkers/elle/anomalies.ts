@@ -42,11 +42,15 @@ export class AnomalyLog {
 
   /** Replaces an earlier example of the same anomaly. */
   add(name: AnomalyName, order: number, message: string, evidence: Evidence & { kind: 'cycle' | 'operations' }): void {
-    const [isolation, promise] = ANOMALIES[name];
+    const [forbiddenFrom, promise] = ANOMALIES[name];
     const type = name + SUFFIXES[order];
     const operations = evidence.kind === 'cycle' ? evidence.edges.map(({ from }) => from) : evidence.operations;
     const guarantee = promise + ORDER_PROMISES[order];
     const anomaly = { type, message, guarantee, events: eventsOf(operations), evidence };
+    // That an indeterminate transaction committed is inferred from a read of it, which a dirty read would not prove.
+    const isInferred = evidence.kind === 'cycle' && operations.some(({ outcome }) => outcome === 'info');
+    const shown = isInferred ? Math.max(forbiddenFrom, Isolation.committed) : forbiddenFrom;
+    const isolation = Math.min(shown, this.found.get(type)?.strength.isolation ?? shown);
     this.found.set(type, { anomaly, strength: { isolation, order } });
   }
 

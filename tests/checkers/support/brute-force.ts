@@ -22,33 +22,40 @@ export function isLinearizable(model, operations) {
   );
 }
 
-/** Whether the committed transactions, with any of the indeterminate ones, can run one at a time. */
-export function isSerializable(calls, mustPrecede) {
-  const run = (store, { type, input, value }) => {
-    const after = new Map(store);
-    for (const [f, key, content] of type === 'ok' ? value : input) {
-      if (f === 'w') after.set(key, content);
-      else if (f === 'append') after.set(key, [...(after.get(key) ?? []), content]);
-      else if (type === 'ok' && String(after.get(key) ?? '') !== String(content ?? '')) return undefined;
+/** The store after a transaction that reads from `snapshot`, or undefined if it would have read something else. */
+function commit(store, snapshot, { type, input, value }) {
+  const view = new Map(snapshot);
+  const after = new Map(store);
+  for (const [f, key, content] of type === 'ok' ? value : input) {
+    if (f === 'r') {
+      if (type === 'ok' && String(view.get(key)?.content ?? '') !== String(content ?? '')) return undefined;
+      continue;
     }
-    return after;
-  };
-  const search = (store, left) =>
+    // The first committer wins. Each write makes a new object, so that this sees it.
+    if (store.get(key) !== snapshot.get(key)) return undefined;
+    view.set(key, { content: f === 'w' ? content : [...(view.get(key)?.content ?? []), content] });
+    after.set(key, view.get(key));
+  }
+  return after;
+}
+
+/**
+ * Whether the committed transactions, with any of the indeterminate ones, can commit one at a time. Each reads the
+ * latest state or, with `snapshots`, any earlier one that holds all that must precede it.
+ */
+export function hasCommitOrder(calls, mustPrecede, snapshots) {
+  const precedes = (a, b) => a.type === 'ok' && a.completed < b.invoked && mustPrecede(a, b);
+  const search = (stores, done, left) =>
     left.every(({ type }) => type === 'info') ||
     left.some((call) => {
-      if (left.some((other) => other.type === 'ok' && other.completed < call.invoked && mustPrecede(other, call)))
-        return false;
-      const after = run(store, call);
-      return (
-        after &&
-        search(
-          after,
-          left.filter((other) => other !== call),
-        )
-      );
+      if (left.some((other) => precedes(other, call))) return false;
+      const oldest = snapshots ? done.findLastIndex((other) => precedes(other, call)) + 1 : done.length;
+      const rest = left.filter((other) => other !== call);
+      return stores.slice(oldest).some((snapshot) => {
+        const after = commit(stores.at(-1), snapshot, call);
+        return after && search([...stores, after], [...done, call], rest);
+      });
     });
-  return search(
-    new Map(),
-    calls.filter(({ type }) => type !== 'fail'),
-  );
+  const possible = calls.filter(({ type }) => type !== 'fail');
+  return search([new Map()], [], possible);
 }
