@@ -60,11 +60,7 @@ export async function check(paths: string[], flags: Flags): Promise<void> {
 
 /** Not by way of the run store, which takes longer to load than many a file takes to check. */
 async function findingsPage(result: FileResult): Promise<string> {
-  const [{ renderFindingsPage }, { groupFindings }] = await Promise.all([
-    import('../results/report/views/page.js'),
-    import('../results/report/findings.js'),
-  ]);
-  return renderFindingsPage(result, groupFindings(result));
+  return (await import('../results/report/views/page.js')).renderFindingsPage(result);
 }
 
 function refuseFileFlags(flags: FileFlags): undefined {

@@ -32,7 +32,7 @@ export interface Pruning {
   left: { runs: number; bytes: number };
 }
 
-const OWN_FILES = new Set<string>([...Object.values(RUN_FILES), LIVE_MARK]);
+const OWN_FILES = new Set([...Object.values(RUN_FILES), LIVE_MARK].map((path) => path.split('/')[0]));
 const ORDER_OF_GOING: Verdict[] = ['valid', 'unknown', 'invalid'];
 
 /** Links are not followed, and a live run's files may go while they are counted. */

@@ -91,6 +91,8 @@ interface Venture extends Pick<Plan, 'drive' | 'config' | 'nodes' | 'observers' 
   name: string;
   needs: (Capability | Ability)[];
   upgradeTo?: string;
+  /** It has a workload or a nemesis that no command line can name. */
+  hasOwnCode?: boolean;
   /** `upgrade` is what `upgradeTo` turned out to be. */
   driver(upgrade?: Target): Driver;
 }
@@ -150,7 +152,9 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
     strict,
     subject: subjectOf(choice, target),
   };
-  const plan = { ...unspelt, command: commandFor(unspelt) };
+  const isOwnCode = venture.hasOwnCode || ownCheckers.length > 0;
+  const command = isOwnCode ? `the program that made this run, with { seed: ${seed} }` : commandFor(unspelt);
+  const plan = { ...unspelt, command };
   return {
     plan,
     target,
@@ -223,6 +227,7 @@ export async function prepareTest(options: TestOptions, onOperation?: Load['onOp
     config,
     needs,
     upgradeTo: options.upgradeTo,
+    hasOwnCode: !workloads.includes(workload) || nemeses.some((nemesis) => !allNemeses.includes(nemesis)),
     checkers: [...(workload.checkers ?? []), ...(program ? [PROGRAM_HISTORY_CHECKER] : [])],
     drive: { kind: 'test', workload: workload.name, nemeses: nemeses.map(({ name }) => name), ...load },
     driver: (upgradeTo) => loadDriver({ workload, nemeses, ...load, upgradeTo, onOperation }),

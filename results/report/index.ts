@@ -1,12 +1,12 @@
 import type { History } from '../../history/history.js';
 import type { Result } from '../../history/result.js';
 import { readHistory, readPlan } from '../../history/run-files.js';
-import { readResult, storeReport, writeAtomically } from '../store.js';
+import { readResult, storeReport } from '../store.js';
 import { gatherClues } from './clues.js';
 import { groupFindings } from './findings.js';
 import { readLogExcerpts } from './logs.js';
 import { Recording } from './recording.js';
-import { renderFindingsPage, renderRunPage } from './views/page.js';
+import { renderRunPage } from './views/page.js';
 
 /**
  * Writes a judged run's `report.html` from its folder alone, and gives the report's path.
@@ -27,9 +27,4 @@ export async function renderReport(folder: string, result: Result, history?: His
   );
   const logs = await readLogExcerpts(folder, recording.nodes, clues);
   return renderRunPage({ plan, result, recording, groups, clues, logs });
-}
-
-/** Writes the page of a checked history file, which has no run folder, to `file`. */
-export function writeFindingsReport(file: string, result: Result): void {
-  writeAtomically(file, renderFindingsPage(result, groupFindings(result)));
 }

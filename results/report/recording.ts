@@ -33,7 +33,7 @@ export interface Moment {
 
 export const HARNESS = 'harness';
 /** The clients with which the runner sets up, probes nodes, reads replicas and asks after sessions. */
-const OWN_CLIENTS = /^(?:setup|probe|operator|witness|ghost|reader-\d+)$/;
+const OWN_CLIENTS = /^(?:setup|probe|operator|preload|witness|ghost|(?:reader|pulse)-\d+)$/;
 
 export const isCall = (happening: Happening): happening is Call => 'xid' in happening;
 export const isNote = (happening: Happening): happening is NoteEvent => 'kind' in happening;

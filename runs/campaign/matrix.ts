@@ -11,7 +11,7 @@ import { findScenario, type LoadedScenario, namesFile } from '../scenarios.js';
 import type { Expectation } from './expectations.js';
 import type { CampaignFile, Place } from './file.js';
 import type { ScenariosEntry, TestsEntry } from './schema.js';
-import { findTargets, type NamedTarget, runsIn, usualRuntime } from './targets.js';
+import { findTargets, type NamedTarget, runsIn, usualRuntime, vet } from './targets.js';
 
 const MOST_RUNS = 10_000;
 /** What a run takes besides its load, and what a scenario takes: rough, and only for sharing out the work. */
@@ -45,19 +45,21 @@ function ownTarget(subject: Subject): NamedTarget {
 /** The options that all runs of an entry share, and how their names tell of them. */
 function loadOf(entry: TestsEntry): { options: TestOptions; particulars: string[] } {
   const { 'time-limit': timeLimitMs, 'upgrade-to': upgradeTo, 'max-outage': maxOutageMs } = entry;
-  const { nodes, observers, preload, concurrency, rate, strict } = entry;
+  const { nodes, observers, preload, exec, model, concurrency, rate, strict } = entry;
   const particulars = [
     timeLimitMs && formatDuration(timeLimitMs),
     nodes && plural(nodes, 'node'),
     observers && plural(observers, 'observer'),
     preload && `preload ${preload}`,
     maxOutageMs && `max-outage ${formatDuration(maxOutageMs)}`,
+    exec && `running ${exec}`,
+    model && `model ${model}`,
     concurrency && plural(concurrency, 'client'),
     rate !== undefined && `rate ${rate}`,
     strict && 'strict',
   ].filter((words) => typeof words === 'string');
-  const options = { timeLimitMs, upgradeTo, maxOutageMs, nodes, observers, preload, concurrency, rate, strict };
-  return { options, particulars };
+  const changes = { upgradeTo, maxOutageMs, observers, preload, exec, model };
+  return { options: { timeLimitMs, nodes, concurrency, rate, strict, ...changes }, particulars };
 }
 
 /** The file's matrix, built an entry at a time. */
@@ -87,6 +89,7 @@ export class Matrix {
               ...particulars,
             ].join(', ');
             const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses, runtime } };
+            await this.file.within(place, () => vet(task.options));
             this.add({ ...common, kind: 'test', name, topic: workload, task }, entry, place);
           }
         }

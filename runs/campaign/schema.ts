@@ -42,6 +42,7 @@ function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
 const flag = text.pipe(z.stringbool({ error: 'must be true or false' }));
 const duration = readBy(parseDuration);
 const workloads = listOf(readBy((name) => findWorkload(name).name));
+const logLevels = planSchema.shape.logLevel.unwrap().options;
 const runtimeNames = planSchema.shape.runtime.options;
 const runtimes = listOf(z.enum(runtimeNames, `must be one of: ${runtimeNames.join(', ')}`));
 
@@ -63,7 +64,9 @@ const target = mapping({
   target: text.optional(),
   connect: listOf(text).optional(),
   set: z.record(z.string(), text, 'must be a mapping of the keys of zoo.cfg').optional(),
+  config: text.optional(),
   'jvm-args': listOf(text).optional(),
+  'log-level': z.enum(logLevels, `must be one of: ${logLevels.join(', ')}`).optional(),
 });
 
 const common = {
@@ -84,6 +87,8 @@ const tests = mapping({
   'upgrade-to': readBy(parseRelease).optional(),
   preload: whole(0, 10_000_000).optional(),
   'max-outage': duration.optional(),
+  exec: text.optional(),
+  model: text.optional(),
   concurrency: whole(1, 1000).optional(),
   rate: whole(0, 1_000_000).optional(),
 });

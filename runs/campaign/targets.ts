@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
-import { DEFAULT_SETTINGS } from '../../harness/settings.js';
 import { InputError } from '../../history/input-error.js';
 import type { RuntimeName, TargetChoice } from '../../history/plan.js';
 import { lookUp } from '../lookup.js';
-import type { RunOptions } from '../run.js';
-import { resolveTarget } from '../targets.js';
+import { NotApplicable, prepareTest, type RunOptions, type TestOptions } from '../run.js';
 import type { CampaignFile, Place } from './file.js';
 import type { TargetEntry } from './schema.js';
 
@@ -12,7 +10,7 @@ export interface NamedTarget {
   name: string;
   /** As the file has it. Unlike the options, this holds no path that differs between machines. */
   written: object;
-  options: Pick<RunOptions, 'settings' | 'jvmArgs'> & { target: TargetChoice };
+  options: Pick<RunOptions, 'config' | 'settings' | 'jvmArgs' | 'logLevel'> & { target: TargetChoice };
 }
 
 function existing(path: string): string {
@@ -37,18 +35,35 @@ function choiceOf(entry: TargetEntry, file: CampaignFile): TargetChoice {
   );
 }
 
+/**
+ * Throws the InputError with which `test` would refuse these options, and starts nothing. Our own server stands in
+ * for targets that need tools and downloads: if those fail, that breaks their runs, and is no mistake of the file.
+ */
+export async function vet(options: TestOptions): Promise<void> {
+  const kind = options.target?.kind ?? 'builtin';
+  const standIn: TestOptions = {
+    target: undefined,
+    upgradeTo: undefined,
+    ...(['release', 'home', 'image'].includes(kind) && { jvmArgs: [], logLevel: undefined }),
+    ...(kind === 'file' && { settings: {} }),
+  };
+  const runtime = options.runtime === 'container' ? 'process' : options.runtime;
+  try {
+    await prepareTest({ ...options, ...(kind !== 'builtin' && standIn), runtime });
+  } catch (error) {
+    if (!(error instanceof NotApplicable)) throw error;
+  }
+}
+
 export async function readTargets(file: CampaignFile): Promise<NamedTarget[]> {
   const targets: NamedTarget[] = [];
   for (const [name, entry] of Object.entries(file.content.targets ?? {})) {
     await file.within(['targets', name], async () => {
-      const { set: settings, 'jvm-args': jvmArgs } = entry;
-      const target = choiceOf(entry, file);
-      // Other targets need tools and downloads. If those fail, that breaks their runs, and is no mistake of the file.
-      if (target.kind === 'builtin') {
-        const server = await resolveTarget(target, { runtime: 'process', jvmArgs: jvmArgs ?? [] });
-        server.timing({ ...DEFAULT_SETTINGS, ...settings });
-      }
-      targets.push({ name, written: entry, options: { target, settings, jvmArgs } });
+      const { set: settings, 'jvm-args': jvmArgs, 'log-level': logLevel } = entry;
+      const config = entry.config && existing(file.resolve(entry.config));
+      const options = { target: choiceOf(entry, file), config, settings, jvmArgs, logLevel };
+      await vet(options);
+      targets.push({ name, written: entry, options });
     });
   }
   return targets;

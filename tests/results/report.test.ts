@@ -1,14 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { writeFindingsReport, writeReport } from '../../results/report/index.js';
+import { writeReport } from '../../results/report/index.js';
+import { renderFindingsPage } from '../../results/report/views/page.js';
 import { useBrowser } from '../support/browser.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
-import { anomalyWith, resultWith, Script, STAT } from './scripted-run.js';
-
-const HOSTILE = `</script></style><img src=x onerror="throw 1"><b id="injected">&amp;'`;
+import { anomalyWith, HOSTILE, resultWith, Script, STAT } from './scripted-run.js';
 
 /** Ten seconds in which a leader is killed and an ephemeral outlives its session. */
 function orphanRun({ path = '/lock', client = 'namenode', logLine = 'Expiring session 0xa1' } = {}) {
@@ -68,7 +67,7 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
   };
   const openFindings = (...anomalies) => {
     const file = join(scratchFolder(), 'findings.html');
-    writeFindingsReport(file, resultWith({ anomalies }));
+    writeFileSync(file, renderFindingsPage(resultWith({ anomalies })));
     return visit(pathToFileURL(file));
   };
   const rowsInView = async (page) => {

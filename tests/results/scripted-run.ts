@@ -2,6 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createRunFolder, writeResult } from '../../results/store.js';
 
+export const HOSTILE = `</script></style><img src=x onerror="throw 1"><b id="injected">&amp;'`;
+
 export const STAT = {
   czxid: '0x100000004',
   mzxid: '0x100000004',

@@ -4,7 +4,7 @@ import { renderDocument } from '../../html/document.js';
 import { Section } from '../../html/parts.js';
 import type { Clues } from '../clues.js';
 import { measureExercise } from '../exercise.js';
-import type { Finding, FindingGroup } from '../findings.js';
+import { type Finding, type FindingGroup, groupFindings } from '../findings.js';
 import type { LogLine } from '../logs.js';
 import type { Recording } from '../recording.js';
 import { Availability } from './availability.js';
@@ -66,7 +66,9 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
   return renderDocument(titleOf(result), body, 'timeline.js');
 }
 
-export function renderFindingsPage(result: Result, groups: FindingGroup[]): string {
+/** The page of a checked history file, which has no run behind it. */
+export function renderFindingsPage(result: Result): string {
+  const groups = groupFindings(result);
   const body = (
     <>
       <Summary result={result} groups={groups} />

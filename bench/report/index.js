@@ -1,0 +1,57 @@
+// How large the report of a million operations is, and how long Chromium takes to open it, beside that of a short run.
+import { execSync } from 'node:child_process';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { writeReport } from '../../dist/results/report/index.js';
+import { createRunFolder, writeResult } from '../../dist/results/store.js';
+import { longRun } from './long-run.js';
+
+const ROUNDS = 5;
+const GOALS = { bytes: 10e6, openMs: 2000 };
+
+async function reportOf(store, operations) {
+  const { plan, history, result } = longRun(operations);
+  const folder = createRunFolder(store, plan);
+  writeResult(folder, result);
+  const started = performance.now();
+  const file = await writeReport(folder, history);
+  return { operations, file, writeMs: performance.now() - started, openings: [] };
+}
+
+/** From the start of navigation until a frame with the whole timeline has been painted. */
+async function timeOpening(browser, file) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  await page.goto(pathToFileURL(file).href, { waitUntil: 'commit' });
+  await page.locator('#range:not(:empty)').waitFor();
+  const ms = await page.evaluate(
+    () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))),
+  );
+  await page.close();
+  return ms;
+}
+
+const store = mkdtempSync(join(tmpdir(), 'zooquake-bench-'));
+const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
+try {
+  const reports = [await reportOf(store, 1000), await reportOf(store, 1_000_000)];
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { file, openings } of reports) openings.push(await timeOpening(browser, file));
+  }
+  const [short, long] = reports.map(({ operations, file, writeMs, openings }) => {
+    const figures = { bytes: statSync(file).size, openMs: openings.toSorted((a, b) => a - b)[ROUNDS >> 1] };
+    console.log(
+      `${operations} operations: ${(figures.bytes / 1e6).toFixed(2)} MB, written in ${Math.round(writeMs)} ms, ` +
+        `opens in ${Math.round(figures.openMs)} ms (median of ${ROUNDS})`,
+    );
+    return figures;
+  });
+  console.log(`1000 times the operations open in ${(long.openMs / short.openMs).toFixed(1)} times the time`);
+  console.log(`size: ${(long.bytes / GOALS.bytes).toFixed(2)} of the 10 MB allowed (goal: under 1)`);
+  console.log(`opening: ${(long.openMs / GOALS.openMs).toFixed(2)} of the 2 s allowed (goal: under 1)`);
+} finally {
+  await browser.close();
+  rmSync(store, { recursive: true, force: true });
+}

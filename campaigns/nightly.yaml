@@ -1,0 +1,71 @@
+# What .github/workflows/nightly.yml runs. docs/campaigns.md describes the keys.
+name: nightly
+budget: 90m
+
+targets:
+  ours: { builtin: true }
+  # These tags follow the newest release of each line.
+  image-3.9: { image: "zookeeper:3.9" }
+  image-3.8: { image: "zookeeper:3.8" }
+  3.9.6: { zookeeper: 3.9.6 }
+  3.8.6: { zookeeper: 3.8.6 }
+
+tests:
+  - targets: [ours, image-3.9, image-3.8]
+    workloads: [ephemeral, register, tree, set, sequence, bank, list-append, session, watch, lock]
+    nemeses: all
+    time-limit: 60s
+
+  - targets: [ours, image-3.9, image-3.8]
+    workloads: mixed
+    nemeses: [all, [partition, pause], [kill, power-loss], [delay, slow-disk, clock]]
+    time-limit: 2m
+
+  - targets: [ours, 3.9.6]
+    workloads: mixed
+    nemeses: all
+    nodes: 5
+    time-limit: 2m
+
+  - targets: ours
+    runtimes: simulation
+    workloads: mixed
+    nemeses: all
+    repeat: 20
+
+  - targets: 3.9.6
+    workloads: mixed
+    nemeses: [[membership, partition]]
+    observers: 1
+    time-limit: 2m
+
+  - targets: 3.8.6
+    upgrade-to: 3.9.6
+    workloads: mixed
+    nemeses: [none, partition]
+    time-limit: 2m
+
+scenarios:
+  # Each bug must show on the release that had it, and not on its control.
+  - ids: all
+  - ids: all
+    targets: ours
+
+# Open bugs that random faults meet now and then. Each is told by its own words, so that it hides no other.
+expected:
+  - reason: ZOOQUAKE-1, a follower killed during catch-up never starts again
+    targets: [image-3.9, image-3.8, 3.9.6, 3.8.6]
+    anomalies: failed-restart
+    containing: is older than the last zxid
+    sometimes: true
+
+  - reason: ZOOKEEPER-2332, an empty log stops a server from starting
+    targets: [image-3.8, 3.8.6]
+    anomalies: failed-restart
+    containing: FileHeader.deserialize
+    sometimes: true
+
+  - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
+    targets: [image-3.9, image-3.8, 3.9.6, 3.8.6]
+    anomalies: false-not-empty
+    sometimes: true

@@ -1,0 +1,46 @@
+import { expect, it } from 'vitest';
+import { weigh } from '../../runs/campaign/expectations.js';
+import { anomalyWith, resultWith } from '../results/scripted-run.js';
+
+const restart = (line) => anomalyWith({ type: 'failed-restart', evidence: { kind: 'log', node: 1, lines: [line] } });
+const invalid = (...anomalies) => resultWith({ anomalies });
+const valid = resultWith();
+const unknown = resultWith({ verdict: 'unknown', doubts: [{ cause: 'The ensemble never formed.' }] });
+
+const known = { reason: 'a known bug', anomalies: ['failed-restart'], containing: 'epoch' };
+const rare = { ...known, sometimes: true };
+const neverForms = { reason: 'it is broken', anomalies: [], containing: 'never formed' };
+
+it.each([
+  ['a valid run', valid, [], 'passed'],
+  ['a finding', invalid(restart('epoch')), [], 'finding'],
+  ['a known finding', invalid(restart('old epoch')), [known], 'expected'],
+  ['its type, from another cause', invalid(restart('disk')), [known], 'finding'],
+  ['another type beside it', invalid(restart('epoch'), anomalyWith()), [known], 'finding'],
+  ['another cause beside it', invalid(restart('epoch'), restart('disk')), [rare], 'finding'],
+  ['a known finding that stays away', valid, [known], 'unexpected-pass'],
+  ['a rare one that stays away', valid, [rare], 'passed'],
+  ['a run that proves nothing', unknown, [known], 'unknown'],
+  ['a known doubt', unknown, [neverForms], 'expected'],
+  ['another doubt', unknown, [{ ...neverForms, containing: 'budget' }], 'unknown'],
+  ['a known doubt that stays away', valid, [neverForms], 'unexpected-pass'],
+  ['a finding in place of a known doubt', invalid(anomalyWith()), [neverForms], 'finding'],
+])('%s', (_, result, expectations, status) => {
+  expect(weigh(result, expectations).status).toBe(status);
+});
+
+it("takes the other symptoms of a scenario's bug as known only if the bug showed", () => {
+  const statusOf = (...anomalies) => weigh(invalid(...anomalies), [known], ['failed-restart']).status;
+  expect([statusOf(anomalyWith(), restart('epoch')), statusOf(anomalyWith())]).toEqual(['expected', 'finding']);
+});
+
+it('keeps the news apart from a known finding of the same type', () => {
+  const result = invalid({ ...restart('epoch'), message: 'Known.' }, { ...restart('disk'), message: 'New.' });
+  expect(weigh(result, [known])).toMatchObject({
+    remark: 'failed-restart: New.',
+    findings: [
+      { message: 'New.', expected: false },
+      { message: 'Known.', expected: true },
+    ],
+  });
+});

@@ -1,0 +1,37 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { digestOf, writeRecord } from '../../results/campaigns/record.js';
+import { createRunFolder, storeReport, writeResult } from '../../results/store.js';
+import { scratchFolder } from '../support/cli.js';
+import { planWith, resultWith } from './scripted-run.js';
+
+/** A finished run, whose report is a page with this title. */
+export function storeRun(store, { plan = {}, result = {}, title = 'A report', bytes = 0 } = {}) {
+  const folder = createRunFolder(store, planWith(plan));
+  writeFileSync(join(folder, 'history.jsonl'), ' '.repeat(bytes));
+  if (result) writeResult(folder, resultWith(result));
+  storeReport(folder, `<!doctype html><link rel="icon" href="data:,"><title>${title}</title>`);
+  return folder;
+}
+
+/**
+ * The store of one shard of a night. A job is `[topic, target, status, more]`; `more` may have its `shard`, and the
+ * `message` of its finding.
+ */
+export function storeShard(night, jobs, { index = 1, count = 1, campaign = 'nightly', hour = '02' } = {}) {
+  const store = scratchFolder();
+  const startedAt = `${night}T${hour}:00:00.000Z`;
+  const jobOf = ([topic, target, status, { shard = 1, message } = {}]) => {
+    const name = `${topic} on ${target}`;
+    const job = { name, digest: digestOf(night, name), shard, kind: /^BUG/.test(topic) ? 'scenario' : 'test' };
+    if (shard !== index) return { ...job, target, topic };
+    const run = basename(storeRun(store, { plan: { startedAt }, title: `${night} ${hour} ${topic.slice(0, 8)}` }));
+    const findings = message ? [{ type: 'lost-write', message, expected: status === 'expected' }] : [];
+    const outcome = { status, remark: message ?? '', seconds: 1, run, command: name, operations: 100, findings };
+    return { ...job, target, topic, outcome };
+  };
+  mkdirSync(join(store, 'campaigns'));
+  const record = { format: 1, campaign, night, shard: { index, count }, startedAt, updatedAt: startedAt };
+  writeRecord(store, { ...record, finished: true, jobs: jobs.map(jobOf), discarded: [] });
+  return store;
+}
