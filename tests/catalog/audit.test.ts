@@ -68,7 +68,7 @@ test('a stored run counts again only if it was finished, and made with the same 
   await runScenario(lostWatch, { ...options, settings: { syncLimit: '7' } });
   await runScenario(lostWatch, { ...options, target: { kind: 'builtin', defect: 'lost-watch' } });
   const config = join(scratchFolder(), 'zoo.cfg');
-  writeFileSync(config, 'snapCount=500\n');
+  writeFileSync(config, 'tickTime=2000\nsnapCount=500\n');
   await runScenario(lostWatch, { ...options, config });
   const stop = new AbortController();
   const observer = { onEvent: (event) => event.f === 'step' && stop.abort() };
