@@ -15,14 +15,22 @@ const method = z.custom<(input: unknown) => unknown>((value) => typeof value ===
 const positive = z.number().positive();
 const port = z.int().min(1).max(65_535);
 
-const targetSchema = z.object({
-  subject: planSchema.shape.subject.partial({ sha256: true }),
-  // The newest release has every capability that there is.
-  capabilities: z.array(z.enum(capabilitiesOf(NEWEST_RELEASE))),
-  timing: method,
-  launch: method,
-  probe: method,
-});
+const targetSchema = z
+  .object({
+    subject: planSchema.shape.subject.partial({ sha256: true }),
+    // The newest release has every capability that there is.
+    capabilities: z.array(z.enum(capabilitiesOf(NEWEST_RELEASE))),
+    timing: method,
+    launch: method,
+    probe: method,
+    reconfig: z
+      .object({ identity: z.object({ scheme: z.string(), credentials: z.string() }), listOf: method })
+      .optional(),
+  })
+  .refine(({ capabilities, reconfig }) => reconfig || !capabilities.includes('reconfig'), {
+    path: ['reconfig'],
+    message: 'a target with the reconfig capability must have it',
+  });
 
 const timingSchema = z.object({
   tickMs: positive,
@@ -87,6 +95,7 @@ export async function loadUserTarget(file: string): Promise<Target> {
       return checked('timing()', timingSchema, call('timing', settings));
     },
     launch: (layout) => checked('launch()', launchSchema, call('launch', layout)),
+    reconfig: target.reconfig && (exported as Target).reconfig,
     async probe(ask) {
       const role = await Promise.resolve(call('probe', ask)).catch((error: unknown) => blame('probe', error));
       return checked('probe()', roleSchema, role);

@@ -1,4 +1,5 @@
 import type { NodeId } from '../../history/ids.js';
+import { tellsOfTakenPort } from '../../history/server-log.js';
 import type { Client } from '../client/client.js';
 import { describeDuration } from '../time.js';
 import { Trouble } from '../trouble.js';
@@ -32,9 +33,14 @@ async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<b
 export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   const { cluster, clients, time } = run;
   const startedAt = time.now();
-  await Promise.all(nodes.map((node) => cluster.start(node)));
   const withinMs = FORMATION_PATIENCE_MS + 2 * cluster.timing.initLimit * cluster.timing.tickMs;
-  const serving = await Promise.all(nodes.map((node) => awaitServing(run, node, withinMs)));
+  const launch = async (): Promise<boolean[]> => {
+    await Promise.all(nodes.map((node) => cluster.start(node)));
+    return Promise.all(nodes.map((node) => awaitServing(run, node, withinMs)));
+  };
+  let serving = await launch();
+  // Another program can take a port between our choosing it and the server's binding it. The next start gets another.
+  if (nodes.some((node) => cluster.hasExited(node) && tellsOfTakenPort(cluster.log(node)))) serving = await launch();
   const failed = nodes.filter((_, at) => !serving[at]);
   const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
   if (node !== undefined) {

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { realEnv } from '../../harness/runtimes/real-env.js';
+import { NODE_IMAGE } from './docker.js';
 import { eventually, startOtherHarness, tell, testRuntime } from './puppets.js';
 
 const HOUR = 3_600_000;
@@ -89,7 +90,7 @@ export function describeLives(name) {
       proxy.close();
 
       await runtime.place(2);
-      const container = { image: `node:${Number.parseInt(process.versions.node, 10)}-slim`, mounts: [] };
+      const container = { image: NODE_IMAGE, mounts: [] };
       const late = runtime.start(2, { files: {}, command: 'sleep', args: ['600'], container });
       await node.pause();
       await runtime.close();

@@ -8,6 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { realEnv } from '../../harness/runtimes/real-env.js';
 import { openRuntime } from '../../runs/runtimes.js';
 import { scratchFolder } from '../support/cli.js';
+import { NODE_IMAGE } from './docker.js';
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 export const eventually = (ask) => expect.poll(ask, { interval: 20, timeout: 30_000 });
@@ -17,7 +18,7 @@ export function puppetLaunch(runtimeName) {
     files: {},
     command: runtimeName === 'process' ? process.execPath : 'node',
     args: [fixture('puppet.mjs')],
-    container: { image: `node:${Number.parseInt(process.versions.node, 10)}-slim`, mounts: [fixture('puppet.mjs')] },
+    container: { image: NODE_IMAGE, mounts: [fixture('puppet.mjs')] },
     filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
   };
 }

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { scratchFolder } from '../support/cli.js';
+import { setEnvironment } from '../support/environment.js';
 import { lacks, lacksCommands } from '../support/tools.js';
 import { describeFaults } from './contract.js';
 import { eventually, fixture, testRuntime } from './puppets.js';
@@ -14,11 +15,6 @@ async function compile(compiler, source, ...flags) {
   const program = join(scratchFolder(), 'program');
   await execa(compiler, [...flags, '-o', program, fixture(source)]);
   return program;
-}
-
-function setEnvironment(variables) {
-  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
-  onTestFinished(() => void vi.unstubAllEnvs());
 }
 
 describe.skipIf(lacks('Linux', process.platform === 'linux') || lacksCommands('cc'))('the shim', () => {

@@ -7,11 +7,11 @@ import { resolveTarget } from '../../runs/targets.js';
 import { scratchFolder } from './cli.js';
 
 /** Gives `work` a stage on a real release, with no final reads and no verdict. Its failures fail the test. */
-export async function onStage({ version = '3.9.6', nodes = 3, settings = {}, abilities = [] }, work) {
+export async function onStage({ version = '3.9.6', target: given, nodes = 3, settings = {}, abilities = [] }, work) {
   const env = realEnv(1);
   const events = [];
   const done = new AbortController();
-  const target = await resolveTarget({ kind: 'release', version }, { runtime: 'process', jvmArgs: [], progress() {} });
+  const target = given ?? (await resolveTarget({ kind: 'release', version }, { runtime: 'process', jvmArgs: [] }));
   const runtime = await openRuntime('process', { folder: scratchFolder(), clock: env.clock, abilities });
   let outcome;
   const drive = async (run) => {

@@ -1,0 +1,106 @@
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execaSync } from 'execa';
+import { describe, expect, it } from 'vitest';
+import { programChecker } from '../../checkers/program.js';
+import { checkRun } from '../../runs/check-run.js';
+import { prepareTest, runTest } from '../../runs/run.js';
+import { scratchFolder, zooquake } from '../support/cli.js';
+
+const CLIENT = `'${process.execPath}' '${fileURLToPath(new URL('fixtures/client.mjs', import.meta.url))}'`;
+const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, rate: 100, timeLimitMs: 1000 };
+
+const run = (options) => runTest({ ...SHORT, store: scratchFolder(), ...options });
+const causesOf = ({ doubts }) => doubts.map(({ cause }) => cause);
+const isAlive = (pid) => /^[^Z]/.test(execaSync('ps', ['-o', 'state=', '-p', pid], { reject: false }).stdout);
+
+describe('--exec', () => {
+  it('judges the history that a program wrote, in the run and again from the store', async () => {
+    const { folder, plan, result } = await run({ exec: `${CLIENT} wrong`, model: 'register' });
+    const message = expect.stringMatching(/^In your program's history: .* See program\/history, at line [\d, ]*3/);
+    expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'non-linearizable', message }] });
+    expect(readFileSync(join(folder, 'program/output.log'), 'utf8')).toContain('SYNC_CONNECTED');
+    expect(plan.command).toMatch(/--exec '.* wrong' --model register/);
+
+    const file = join(folder, 'program/history');
+    const text = readFileSync(file, 'utf8');
+    writeFileSync(file, text.replace('"value":2', '"value":1'));
+    expect(await checkRun(folder)).toMatchObject({ verdict: 'valid' });
+    writeFileSync(file, text.replace('"invoke"', '"begin"'));
+    expect(causesOf(await checkRun(folder))).toEqual([expect.stringMatching(/cannot be judged: .*line 1/)]);
+    writeFileSync(join(folder, 'plan.json'), JSON.stringify(plan).replace(',"model":"register"', ''));
+    expect(causesOf(await checkRun(folder))).toEqual(['Your program wrote a history, and nothing judged it.']);
+    writeFileSync(join(folder, 'plan.json'), JSON.stringify(plan));
+    rmSync(file);
+    expect(causesOf(await checkRun(folder))).toEqual(['Your program wrote no history.']);
+  });
+
+  it('ends the run at once when the program fails, and quotes it', async () => {
+    const { result } = await run({ exec: 'echo "two holders" >&2; exit 3', timeLimitMs: 3_600_000 });
+    const evidence = { lines: [expect.stringContaining('two holders')] };
+    const message = expect.stringContaining('exited with code 3');
+    expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'program-failed', message, evidence }] });
+  });
+
+  it.each(['SIGINT', 'SIGKILL'])('leaves no process of the program after %s', async (signal) => {
+    const cwd = scratchFolder();
+    const exec = 'trap "" TERM; sleep 600 & echo $$ $! >pids.tmp; mv pids.tmp pids; wait';
+    const harness = zooquake(['test', '--nodes', '1', '--workload', 'register', '--exec', exec], { cwd });
+    await expect.poll(() => existsSync(join(cwd, 'pids')), { timeout: 60_000 }).toBe(true);
+    const pids = readFileSync(join(cwd, 'pids'), 'utf8').trim().split(' ');
+    expect(pids.map(isAlive)).toEqual([true, true]);
+    harness.kill(signal);
+    await harness;
+    await expect.poll(() => pids.map(isAlive), { timeout: 5000 }).toEqual([false, false]);
+    expect((await checkRun(join(cwd, 'store', readdirSync(join(cwd, 'store'))[0]))).verdict).toBe('unknown');
+  });
+
+  it('strikes client links by default, and lets sessions expire within a fault', async () => {
+    const { plan } = await prepareTest({ exec: 'true' });
+    expect([plan.drive.nemeses[0], plan.settings]).toEqual(['client-partition', { maxSessionTimeout: '4000' }]);
+    const inAll = async (exec) => (await prepareTest({ exec, nemeses: ['all'] })).plan.drive.nemeses;
+    expect(await inAll('true')).toContain('client-partition');
+    expect(await inAll(undefined)).not.toContain('client-partition');
+  });
+
+  it.each([
+    [{ model: 'register' }, /--model judges/],
+    [{ exec: ' ' }, /names no command/],
+    [{ exec: 'true', model: 'regster' }, /no model "regster"/],
+    [{ exec: 'true', runtime: 'simulation' }, /needs servers/],
+  ])('refuses %j', (options, cause) => expect(prepareTest(options)).rejects.toThrow(cause));
+});
+
+describe('the end of a program', () => {
+  const judge = (end, faults = [{ landed: true, invoked: 2 }]) => {
+    const notes = [
+      { f: 'program', index: 1, value: { state: 'started' } },
+      { f: 'tally', index: 5, value: { nemeses: ['kill'] } },
+      ...(end
+        ? [{ f: 'program', index: 6, value: { state: 'exited', exit: 0, connections: 1, log: [], ...end } }]
+        : []),
+    ];
+    const { anomalies, doubts = [] } = programChecker.check({ notes, faults, calls: [], operations: [] });
+    return [...anomalies.map(({ message }) => `invalid: ${message}`), ...doubts.map(({ cause }) => cause)].join();
+  };
+
+  it.each([
+    [{}, /^$/],
+    [{ exit: 'SIGSEGV' }, /^invalid: .*ended by SIGSEGV/],
+    [{ exit: 127 }, /^invalid: .*code 127/],
+    [{ exit: 127, connections: 0 }, /^The shell could not run/],
+    [{ connections: 0 }, /^Your program never connected/],
+    [{ state: 'stopped' }, /^Your program was still running/],
+    [{ state: 'stopped', exit: 'SIGTERM' }, /^Your program was still running/],
+    [undefined, /^The run ended before/],
+  ])('%j', (end, outcome) => expect(judge(end)).toMatch(outcome));
+
+  it('proves nothing before a fault has landed', () => {
+    const faults = [
+      { landed: false, invoked: 2 },
+      { landed: true, invoked: 7 },
+    ];
+    expect(judge({}, faults)).toBe('Your program ended before any fault had landed.');
+  });
+});
