@@ -48,6 +48,8 @@ export { assertValid } from './runs/assert-valid.js';
 export { checkFile, type FileOptions, type FileResult } from './runs/check-file.js';
 export { checkRun } from './runs/check-run.js';
 export type { FinishedRun, Observer } from './runs/execute.js';
+export { type HuntOptions, type HuntResult, hunt } from './runs/hunt/hunt.js';
+export { type InspectOptions, type InspectResult, inspect } from './runs/inspect/index.js';
 export {
   NotApplicable,
   type RunOptions,

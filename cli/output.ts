@@ -51,7 +51,7 @@ function availabilityLines({ availability = [] }: Result): string[] {
 }
 
 /** Where a result came from, and what else to tell a person about it. */
-export type Origin = ({ run: string } | { file: string }) & {
+export type Origin = ({ run: string } | { file: string } | { connect: string }) & {
   report?: string;
   command?: string;
   /** The keys of the user's zoo.cfg that did not reach the nodes as they were written. */

@@ -23,7 +23,8 @@ export function errorLineOf({ evidence }: Pick<Anomaly, 'evidence'>): string | u
   return /^[\w.$]+(Exception|Error)\b/.test(lines[error + 1] ?? '') ? lines[error + 1] : lines[error];
 }
 
-/** Equal for like findings. Servers that fail for different reasons are not alike. */
+/** Equal for like findings: of one type, with one reason in the log or one kind of difference between replicas. */
 export function likenessOf(finding: Pick<Anomaly, 'type' | 'message' | 'evidence'>): string {
-  return JSON.stringify([finding.type, shapeOf(finding.message), shapeOf(errorLineOf(finding) ?? '')]);
+  const difference = finding.evidence?.kind === 'replicas' ? finding.message : '';
+  return JSON.stringify([finding.type, shapeOf(errorLineOf(finding) ?? difference)]);
 }

@@ -33,7 +33,7 @@ export default defineScenario({
       await cluster.start(victim);
       await stage.serving(victim);
     });
-    await stage.step('it has time to log what it was sent', () => stage.sleep(700));
+    await stage.step('it has time to log what it was sent', () => stage.allow(700));
     await stage.step('it crashes a second time, and starts again', async () => {
       await cluster.kill(victim);
       await cluster.start(victim);

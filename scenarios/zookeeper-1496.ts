@@ -14,6 +14,7 @@ export default defineScenario({
   settings: { syncLimit: '100' },
   affected: { zookeeper: '3.4.3' },
   control: { zookeeper: '3.4.4' },
+  fixedIn: ['3.4.4', '3.5.0'],
 
   async run(stage) {
     const { leader } = await stage.form();

@@ -5,6 +5,7 @@ import { registerCheck } from './check.js';
 import { registerDoctor } from './doctor.js';
 import { registerExport } from './export.js';
 import { registerHunt } from './hunt.js';
+import { registerInspect } from './inspect.js';
 import { registerList } from './list.js';
 import { registerPrune } from './prune.js';
 import { registerReport } from './report.js';
@@ -20,6 +21,7 @@ export const commands: ((program: Command) => void)[] = [
   registerReproduce,
   registerBisect,
   registerShrink,
+  registerInspect,
   registerServer,
   registerCampaign,
   registerReport,

@@ -60,6 +60,12 @@ export function recorded<F extends RequestName>(args: Arguments<F>): Arguments<F
   return data !== undefined && data.length > LONGEST_RECORDED_DATA ? { ...args, data: abridge(data) } : args;
 }
 
+/** Different bytes give different text, even where they are no UTF-8. */
+function textOf(data: Buffer | null): string {
+  const text = data?.toString() ?? '';
+  return data && text.includes('\uFFFD') && !data.equals(Buffer.from(text)) ? `\uFFFD${data.toString('hex')}` : text;
+}
+
 function statOf(stat: WireStat): Stat {
   return {
     czxid: formatId(stat.czxid),
@@ -79,7 +85,7 @@ function statOf(stat: WireStat): Stat {
 const nothing = (): Record<never, never> => ({});
 const justStat = ({ stat }: { stat: WireStat }): { stat: Stat } => ({ stat: statOf(stat) });
 const dataAndStat = ({ data, stat }: Reply<'getData'>): Answer<'getData'> => ({
-  data: abridge(data?.toString() ?? ''),
+  data: abridge(textOf(data)),
   stat: statOf(stat),
 });
 

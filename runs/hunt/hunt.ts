@@ -119,11 +119,13 @@ class Hunt {
 
   private group(run: FinishedRun): Quarry[] {
     const news: Quarry[] = [];
-    for (const first of run.result.anomalies) {
+    const { anomalies } = run.result;
+    // Later findings of a type mostly follow from the first, in other words.
+    for (const first of anomalies.filter((one) => anomalies.find(({ type }) => type === one.type) === one)) {
       const likeness = likenessOf(first);
       const quarry = this.quarries.get(likeness) ?? { first, foundAfterMs: this.elapsedMs(), runs: [] };
       if (quarry.runs.length === 0) news.push(quarry);
-      if (!quarry.runs.includes(run)) quarry.runs.push(run);
+      quarry.runs.push(run);
       this.quarries.set(likeness, quarry);
     }
     return news;

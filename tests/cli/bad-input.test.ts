@@ -24,6 +24,10 @@ describe('bad input gets its cause and a next step, and leaves no run', () => {
     [['test', '--nodes', '8'], /nodes cannot be 8.*\n.*1 to 7/],
     [['test', '--set', 'syncLimit'], /not a setting/],
     [['test', '--zookeeper', '3.9.6', '--builtin'], /different targets/],
+    [['test', '--upgrade-to', '3.9.6'], /Upgrades are not supported for zooquake's own server/],
+    [['test', '--observers', '1'], /observers, which is not supported/],
+    [['test', '--nemesis', 'membership'], /membership, which is not supported/],
+    [['inspect', '--connect', '2181'], /names no host/],
     [['reproduce', 'ZOOKEEPER-1'], /no scenario "ZOOKEEPER-1"/],
     [['reproduce', './nothing.ts'], /no file \.\/nothing\.ts/],
   ])('%j', (args, cause) => expectRefusal(args, cause));

@@ -1,33 +1,11 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { serversUnder, startUntil } from '../support/runs.js';
 import { lacksCommands } from '../support/tools.js';
 
 const eventsOf = (run) => jsonLines(readFileSync(join(run, 'history.jsonl'), 'utf8'));
-
-/** Starts a long run, and waits until its progress says this. */
-async function startUntil(words, args) {
-  const store = scratchFolder();
-  const child = zooquake(['test', '--zookeeper', '3.9.6', '--time-limit', '5m', '--store', store, '--json', ...args]);
-  let progress = '';
-  child.stderr.on('data', (text) => {
-    progress += text;
-  });
-  await vi.waitUntil(() => progress.includes(words), { timeout: 60_000 });
-  return { child, run: join(store, readdirSync(store)[0]) };
-}
-
-/** The servers of a run name their configuration file on their command lines. */
-function serversOf(run) {
-  return readdirSync('/proc').filter((pid) => {
-    try {
-      return /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(join(run, 'nodes'));
-    } catch {
-      return false;
-    }
-  });
-}
 
 describe.skipIf(lacksCommands('java', 'mvn'))('zooquake test, on ZooKeeper 3.9.6', () => {
   test('the ephemeral workload is valid across a change of leader, and can be judged again', async () => {
@@ -68,12 +46,21 @@ describe.skipIf(lacksCommands('java', 'mvn'))('zooquake test, on ZooKeeper 3.9.6
   });
 
   test('Ctrl-C stops the servers, and keeps a run that can be checked', async () => {
-    const { child, run } = await startUntil('pause begins', ['--nodes', '1', '--nemesis', 'pause']);
+    const { child, run } = await startUntil('pause begins', [
+      '--zookeeper',
+      '3.9.6',
+      '--time-limit',
+      '5m',
+      '--nodes',
+      '1',
+      '--nemesis',
+      'pause',
+    ]);
     child.kill('SIGINT');
     const { exitCode, stdout } = await child;
     expect(jsonLines(stdout)).toMatchObject([{ verdict: 'unknown', run }]);
     expect(exitCode).toBe(2);
-    if (existsSync('/proc')) expect(serversOf(run)).toEqual([]);
+    if (existsSync('/proc')) expect(serversUnder(run)).toEqual([]);
 
     // As a crash in the middle of a line leaves it.
     const history = join(run, 'history.jsonl');

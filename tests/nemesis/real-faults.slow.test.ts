@@ -4,11 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { clock } from '../../nemesis/clock.js';
 import { runScenario, runTest } from '../../runs/run.js';
 import { scratchFolder } from '../support/cli.js';
+import { typesOf } from '../support/runs.js';
 import { onStage } from '../support/stage.js';
 import { lacksCommands } from '../support/tools.js';
 
 const target = { kind: 'release', version: '3.9.6' };
-const typesOf = ({ result }) => [...new Set(result.anomalies.map(({ type }) => type))];
 
 describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on ZooKeeper 3.9.6', () => {
   test("the clock nemesis moves the server's own clock, and puts it back", () =>

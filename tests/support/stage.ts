@@ -7,7 +7,10 @@ import { resolveTarget } from '../../runs/targets.js';
 import { scratchFolder } from './cli.js';
 
 /** Gives `work` a stage on a real release, with no final reads and no verdict. Its failures fail the test. */
-export async function onStage({ version = '3.9.6', target: given, nodes = 3, settings = {}, abilities = [] }, work) {
+export async function onStage(
+  { version = '3.9.6', target: given, nodes = 3, settings = {}, abilities = [], changesMembers },
+  work,
+) {
   const env = realEnv(1);
   const events = [];
   const done = new AbortController();
@@ -21,6 +24,6 @@ export async function onStage({ version = '3.9.6', target: given, nodes = 3, set
     done.signal.throwIfAborted();
   };
   const setup = { env, runtime, target, nodes, settings: { ...DEFAULT_SETTINGS, ...settings }, signal: done.signal };
-  await conduct({ ...setup, onEvent: (event) => events.push(event) }, { trace: 'all', drive });
+  await conduct({ ...setup, onEvent: (event) => events.push(event) }, { trace: 'all', changesMembers, drive });
   return outcome;
 }

@@ -1,0 +1,55 @@
+import { formatAddress, parseConnectString } from '../../harness/connect/connect-string.js';
+import { visit } from '../../harness/connect/visit.js';
+import { askDirectly } from '../../harness/probe.js';
+import { realEnv } from '../../harness/runtimes/real-env.js';
+import { InputError } from '../../history/input-error.js';
+import type { Arguments } from '../../history/requests.js';
+import { type Result, verdictOf } from '../../history/result.js';
+import { Inspection } from './inspection.js';
+import { LiveReplicas } from './replicas.js';
+
+export interface InspectOptions {
+  /** `host:port,...`, with a chroot to look at one subtree. */
+  connect: string | readonly string[];
+  /** Requests a second on each server. By default 200. */
+  rate?: number;
+  /** For nodes that not everyone may read. */
+  identities?: Arguments<'addAuth'>[];
+  signal?: AbortSignal;
+}
+
+export interface InspectResult extends Result {
+  /** Paths that changed at every look, so that they could not be compared. */
+  changing: string[];
+}
+
+const COMMAND_PATIENCE_MS = 10_000;
+
+/** Looks at a running ensemble for replicas that differ and for ephemerals whose owner is gone. It changes no node. */
+export async function inspect({
+  connect,
+  rate = 200,
+  identities = [],
+  signal,
+}: InspectOptions): Promise<InspectResult> {
+  if (!(rate > 0)) throw new InputError(`The rate cannot be ${rate}.`, 'Give a number above 0.');
+  const where = parseConnectString(connect);
+  const env = realEnv(0);
+  return visit(env, { ...where, signal }, async (clients, time) => {
+    const given = where.addresses.map((address, at) => ({
+      node: at + 1,
+      address: formatAddress(address),
+      client: clients.make('inspector'),
+    }));
+    const replicas = new LiveReplicas(given, time, { rate, identities });
+    const ask = (node: number, command: string): Promise<string> =>
+      askDirectly(env, where.addresses[node - 1] as (typeof where.addresses)[number], command, COMMAND_PATIENCE_MS);
+    const inspection = new Inspection(replicas, { time, ask, chroot: where.chroot });
+    const { anomalies, doubts, changing } = inspection;
+    await time.untilStopped(inspection.perform());
+    if (signal?.aborted) doubts.push({ cause: 'The inspection was interrupted.', nextStep: 'Let it finish.' });
+    const verdict = verdictOf(inspection);
+    const tested = `${inspection.nodesRead} nodes under ${where.chroot || '/'} on ${replicas.all.map(({ address }) => address).join(', ')}`;
+    return { verdict, tested, anomalies, notes: [], doubts, operations: replicas.operations, checkers: [], changing };
+  });
+}

@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { outageChecker } from '../../checkers/availability/index.js';
+import { notesOf } from '../../history/history.js';
+import { simulate, typesOf } from '../support/runs.js';
+
+const order = [1, 2, 3];
+const leaderCutOff = { nemesis: 'partition', fault: { shape: 'leader', order, silent: true, durationMs: 4000 } };
+const allPaused = { nemesis: 'pause', fault: { aim: { at: 'all', order }, durationMs: 1500 } };
+const allKilled = { nemesis: 'kill', fault: { aim: { at: 'all', order }, durationMs: 6000 } };
+const followerKilled = { nemesis: 'kill', fault: { aim: { at: 'follower', order }, durationMs: 3000 } };
+
+/** One fault in a run whose followers give up on a silent leader after 2 s. */
+function under(fault, options = {}) {
+  const schedule = { faults: [{ atMs: 1000, ...fault }] };
+  return simulate({ workload: 'register', nemeses: [fault.nemesis], timeLimitMs: 9000, schedule, ...options });
+}
+
+test.each([
+  ['a silent leader, until it is replaced', leaderCutOff, 1800, 3200],
+  ['the death of all nodes, until they are back', allKilled, 6000, 7500],
+  ['the death of a follower, not at all', followerKilled, 0, 0],
+])('writes are unavailable after %s', async (_, fault, least, most) => {
+  const { result } = await under(fault);
+  expect(result.availability).toMatchObject([{ name: fault.nemesis }]);
+  expect(result.availability[0].unavailableMs).toBeGreaterThanOrEqual(least);
+  expect(result.availability[0].unavailableMs).toBeLessThanOrEqual(most);
+});
+
+test('long-outage fires past the limit, and not within it', async () => {
+  const run = await under(leaderCutOff, { maxOutageMs: 1500 });
+  expect(typesOf(run)).toEqual(['long-outage']);
+  expect(outageChecker(3500).check(run.history)).toEqual({ anomalies: [], doubts: [] });
+});
+
+test.each([
+  ['no quorum is running', allKilled, {}],
+  ['every node is paused', allPaused, {}],
+  ['the only client is mostly idle, or waits on a dead node', followerKilled, { concurrency: 1, rate: 2 }],
+])('a gap is no long-outage while %s', async (_, fault, options) => {
+  expect(typesOf(await under(fault, { maxOutageMs: 1200, ...options }))).toEqual([]);
+});
+
+test('a long outage is only a doubt if the harness stalled through it', async () => {
+  const { history, result } = await under(leaderCutOff, { maxOutageMs: 1500 });
+  const end = history.calls.find(({ completed }) => completed === result.anomalies[0].events.at(-1));
+  const notes = [...history.notes, { f: 'stall', time: end.completedAt, value: { ms: 1500 } }];
+  expect(outageChecker(1500).check({ ...history, notes })).toMatchObject({ anomalies: [], doubts: [{}] });
+});
+
+test('sessions are lost to a fault that outlasts them, and not to their own clients', async () => {
+  const lost = async (fault) => (await under(fault, { workload: 'ephemeral' })).result.availability[0].sessionsLost;
+  expect(await lost({ nemesis: 'pause', fault: { aim: { at: 'follower', order }, durationMs: 3000 } })).toBeGreaterThan(
+    0,
+  );
+  expect(
+    await lost({ nemesis: 'clock', fault: { aim: { at: 'all', order }, setting: { offsetMs: 5 }, durationMs: 3000 } }),
+  ).toBe(0);
+});
+
+test('preloaded nodes are read back from every replica, and their loss is a lost write', async () => {
+  const blackout = { atMs: 0, nemesis: 'power-loss', fault: { aim: { at: 'all', order }, durationMs: 100 } };
+  const options = { preload: 1200, timeLimitMs: 3000, schedule: { faults: [blackout] } };
+  const sound = await under(blackout, options);
+  expect(sound.result.verdict).toBe('valid');
+  expect(notesOf(sound.history, 'preload').map(({ value }) => [value.written, value.lost])).toEqual(
+    Array(6).fill([1200, 0]),
+  );
+
+  const careless = await under(blackout, { ...options, settings: { forceSync: 'no' } });
+  expect(careless.result.checkers).toContainEqual(expect.objectContaining({ name: 'preload', verdict: 'invalid' }));
+});
