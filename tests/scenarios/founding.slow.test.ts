@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
@@ -23,3 +25,14 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('the founding bugs', () => {
     240_000,
   );
 });
+
+test.skipIf(lacksCommands('java', 'mvn', 'cc'))(
+  "the tutorial's scenario does as it claims",
+  { timeout: 240_000 },
+  async () => {
+    const cwd = scratchFolder();
+    const tutorial = readFileSync(new URL('../../docs/scenarios.md', import.meta.url), 'utf8');
+    writeFileSync(join(cwd, 'my-bug.ts'), /```ts\n(.*?)```/s.exec(tutorial)[1]);
+    expect(await zooquake(['reproduce', './my-bug.ts'], { cwd })).toMatchObject({ exitCode: 0 });
+  },
+);
