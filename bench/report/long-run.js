@@ -25,12 +25,6 @@ export function longRun(operations) {
       f,
       value,
     });
-  const span = (from, to) => ({
-    invoked: index++,
-    invokedAt: nanoseconds(from),
-    completed: index++,
-    completedAt: nanoseconds(to),
-  });
 
   const timing = { tickMs: 200, initLimit: 15, syncLimit: 10, minSessionMs: 400, maxSessionMs: 4000 };
   note(0, 'start', { capabilities: [], timing, nodes: [1, 2, 3] });
@@ -39,23 +33,28 @@ export function longRun(operations) {
     const node = 1 + (at % 3);
     // Offsets that are far apart, so that no path of a sample repeats a part of another.
     const path = `/${noise.slice((at * 7919) % operations).slice(0, 200)}`;
-    const request =
-      at < CLIENTS
-        ? { f: 'connect', value: { client: `worker-${at}`, timeoutMs: 4000, session: '0x1', grantedMs: 4000 } }
-        : { f: 'create', value: { path, created: `${path}0`, data: '', mode: 'persistent-sequential' } };
-    const outcome =
-      at % 97 === 96 ? { type: 'info', error: 'Timeout' } : { type: 'ok', zxid: `0x${(at + 1).toString(16)}` };
+    const isConnect = at < CLIENTS;
+    const isAnswered = at % 97 !== 96;
     history.calls.push({
-      ...span(at, at + 1 + (at % 7)),
+      invoked: index++,
+      invokedAt: nanoseconds(at),
+      completed: index++,
+      completedAt: nanoseconds(at + 1 + (at % 7)),
       process: at % CLIENTS,
       node,
       xid: at,
-      ...request,
-      ...outcome,
+      f: isConnect ? 'connect' : 'create',
+      value: isConnect
+        ? { client: `worker-${at}`, timeoutMs: 4000, session: '0x1', grantedMs: 4000 }
+        : { path, created: `${path}0`, data: '', mode: 'persistent-sequential' },
+      type: isAnswered ? 'ok' : 'info',
+      error: isAnswered ? undefined : 'Timeout',
+      zxid: isAnswered ? `0x${(at + 1).toString(16)}` : undefined,
     });
     if (at % FAULT_EVERY !== FAULT_EVERY - 1) continue;
     const struck = 1 + (history.faults.length % 3);
-    history.faults.push({ ...span(at, at + 600), f: 'kill', value: {}, landed: true, nodes: [struck], evidence: path });
+    const span = { invoked: index++, invokedAt: nanoseconds(at), completed: index++, completedAt: nanoseconds(at + 600) };
+    history.faults.push({ ...span, f: 'kill', value: {}, landed: true, nodes: [struck], evidence: path });
     note(at, 'node', { node: struck, state: 'killed' });
     note(at, 'node', { node: struck, state: 'started' });
     note(at, 'packet', { from: 1 + (struck % 3), to: struck, port: 'quorum', packet: 'DIFF', fate: 'passed' });

@@ -52,8 +52,8 @@ export class Recording {
 
   constructor(readonly history: History) {
     let end = history.notes.at(-1)?.time ?? 0;
-    for (const span of this.spanLists().flat()) {
-      end = Math.max(end, span.completedAt === Infinity ? span.invokedAt : span.completedAt);
+    for (const spans of this.spanLists()) {
+      for (const span of spans) end = Math.max(end, span.completedAt === Infinity ? span.invokedAt : span.completedAt);
     }
     this.end = secondsOf(end);
     for (const call of history.calls) {

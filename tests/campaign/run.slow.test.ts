@@ -1,5 +1,6 @@
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 
@@ -23,11 +24,6 @@ function project(content) {
     run: (...args) => zooquake(['campaign', 'night.yaml', '--json', ...args], { cwd }),
     statuses: () => JSON.parse(read('.json')).jobs.map(({ outcome }) => outcome?.status),
   };
-}
-
-/** Resolves once the campaign has said this. */
-async function hear(child, words) {
-  for await (const line of child.iterable({ from: 'stderr' })) if (line.includes(words)) return;
 }
 
 it('goes on past a run that crashes, and is red for a finding and for an unexpected pass', async () => {
@@ -55,16 +51,28 @@ expected:
   expect(read('.md')).toContain('It crashed: exit code 9');
 });
 
-it.each(['SIGINT', 'SIGKILL'])('resumes after %s, and repeats no run that had ended', async (signal) => {
-  const { run, statuses } = project(`${TARGETS}tests: [${QUICK}, ${QUICK}]`);
+it.each(['SIGINT', 'SIGKILL'])('after %s, leaves no worker, and repeats no run that had ended', async (signal) => {
+  const { cwd, run, statuses } = project(`${TARGETS}tests: ${QUICK}\nscenarios: { ids: ./waits.js, targets: ours }`);
+  const source = `import { existsSync, writeFileSync } from 'node:fs';
+    export default { id: 'WAITS', title: '', anomaly: 'x', nodes: 1, affected: {}, async run(stage) {
+      await stage.form();
+      if (existsSync('pid')) return;
+      writeFileSync('pid', String(process.pid));
+      await stage.sleep(3_600_000);
+    } };`;
+  writeFileSync(join(cwd, 'waits.js'), source);
   const first = run();
-  await hear(first, '#2');
+  const patiently = { timeout: 80_000 };
+  const workerId = () => Number(readFileSync(join(cwd, 'pid'), 'utf8'));
+  await expect.poll(workerId, patiently).toBeGreaterThan(0);
   first.kill(signal);
   expect((await first).exitCode).toBe(signal === 'SIGINT' ? 2 : undefined);
+  const state = async () => (await execa('ps', ['-o', 'stat=', '-p', String(workerId())], { reject: false })).stdout;
+  await expect.poll(state, patiently).toMatch(/^(Z|$)/);
   expect(statuses()).toEqual(['passed', undefined]);
 
   const second = await run();
-  expect(jsonLines(second.stdout).map(({ name }) => name)).toEqual(['register on ours (simulation) under none, 1s #2']);
+  expect(jsonLines(second.stdout).map(({ name }) => name)).toEqual(['WAITS on ours']);
   expect([second.exitCode, statuses()]).toEqual([0, ['passed', 'passed']]);
 });
 
