@@ -4,6 +4,7 @@ import type { Event } from './event.js';
 import { type History, HistoryBuilder } from './history.js';
 import { InputError } from './input-error.js';
 import { type Plan, planSchema, RUN_FORMAT } from './plan.js';
+import { Sharing } from './sharing.js';
 
 export const RUN_FILES = {
   plan: 'plan.json',
@@ -119,6 +120,7 @@ export async function readEvents(folder: string, onEvent: (event: Event) => void
 
 export async function readHistory(folder: string): Promise<History> {
   const builder = new HistoryBuilder();
-  await readEvents(folder, (event) => builder.add(event));
+  const sharing = new Sharing();
+  await readEvents(folder, (event) => builder.add(sharing.share(event)));
   return builder.history;
 }

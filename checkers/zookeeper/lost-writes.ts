@@ -3,11 +3,12 @@ import { NO_ID } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, forEachStat, isFleeting, isSequential, isTreeWrite, resultOf, stepsOf } from './calls.js';
-import { append } from './collections.js';
+import { eventsOf, forEachStat, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { anomaly } from './guarantees.js';
-import { childOf, parentOf, sequencePrefixOf } from './paths.js';
-import { entriesOf, type Replica } from './replicas.js';
+import { lastingPathsOf } from './lifetimes.js';
+import { childOf, parentOf } from './paths.js';
+import { entriesOf, isSameTree, type Replica } from './replicas.js';
+import { sessionsOf } from './session-lives.js';
 import { describeCall, quote } from './wording.js';
 
 /** The newest state of a node that a client was told of. */
@@ -23,6 +24,64 @@ interface Reading {
   since: number;
 }
 
+/** What clients have been told so far of the nodes that nothing could delete. */
+class Promises {
+  readonly byPath = new Map<string, Promised>();
+  /** By parent, the names that need no further promise. */
+  private readonly listed = new Map<string, Set<string>>();
+  private readonly excluded = new Set<string>();
+
+  constructor(private readonly isLasting: (path: string) => boolean) {}
+
+  learnFrom(call: Call): void {
+    if (call.type !== 'ok') return;
+    forEachStat(call, this.addStat);
+    if (call.f === 'getChildren') {
+      const { path, children } = call.value;
+      const listed = this.listed.get(path) ?? new Set();
+      this.listed.set(path, listed);
+      for (const name of children) {
+        if (!listed.has(name)) this.add(call, childOf(path, name), 0);
+        listed.add(name);
+      }
+    } else if (call.f === 'create' || call.f === 'multi') {
+      const steps = stepsOf(call);
+      for (let index = 0; index < steps.length; index++) {
+        const step = steps[index] as Step;
+        if (step.f === 'create') this.add(call, resultOf(call, index).created ?? step.path, 0, step.data);
+      }
+    }
+  }
+
+  learnFromReplica(replica: Replica): void {
+    for (const entry of replica.value.entries)
+      if ('stat' in entry) this.addStat(replica, entry.path, entry.stat, entry.data);
+  }
+
+  exclude(path: string): void {
+    this.byPath.delete(path);
+    this.excluded.add(path);
+  }
+
+  private readonly addStat = (by: Call | Replica, path: string, stat: Stat, data?: string): void => {
+    if (stat.ephemeralOwner === NO_ID) this.add(by, path, stat.version, data);
+  };
+
+  private add(by: Call | Replica, path: string, version: number, data?: string): void {
+    const known = this.byPath.get(path);
+    if (!known) {
+      if (this.isLasting(path) && !this.excluded.has(path)) this.byPath.set(path, { version, data, by });
+    } else if (
+      version > known.version ||
+      (version === known.version && known.data === undefined && data !== undefined)
+    ) {
+      known.version = version;
+      known.data = data;
+      known.by = by;
+    }
+  }
+}
+
 /**
  * Holds each replica to what was acknowledged or seen before its barrier was sent. It covers the nodes that nothing
  * could delete, and goes by values alone, since an ensemble that loses its log also reuses zxids.
@@ -30,38 +89,15 @@ interface Reading {
 export const lostWriteChecker: Checker = {
   name: 'durability',
   check(history) {
-    const readings = readingsOf(history);
-    const isLasting = lastingPathsOf(history);
-    const promises = new Map<string, Promised>();
-    const promise = (by: Call | Replica, path: string, version: number, data?: string): void => {
-      const known = promises.get(path);
-      if (!known) promises.set(path, { version, data, by });
-      else if (
-        version > known.version ||
-        (version === known.version && known.data === undefined && data !== undefined)
-      ) {
-        known.version = version;
-        known.data = data;
-        known.by = by;
-      }
-    };
-    const promiseStat = (by: Call | Replica, path: string, stat: Stat, data?: string): void => {
-      if (stat.ephemeralOwner === NO_ID) promise(by, path, stat.version, data);
-    };
-    const learn = (call: Call): void => {
-      forEachStat(call, promiseStat);
-      if (call.type !== 'ok') return;
-      if (call.f === 'getChildren') {
-        for (const name of call.value.children) promise(call, childOf(call.value.path, name), 0);
-      } else if (call.f === 'create' || call.f === 'multi') {
-        for (const [index, step] of stepsOf(call).entries()) {
-          if (step.f === 'create') promise(call, resultOf(call, index).created ?? step.path, 0, step.data);
-        }
-      }
-    };
-
+    const { calls } = history;
+    const allReadings = readingsOf(history);
+    // Of a round's readings that gave the same tree, the last is held to the most.
+    const readings = allReadings.filter(({ replica }, at) => {
+      const next = allReadings[at + 1]?.replica;
+      return next?.value.round !== replica.value.round || !isSameTree(replica, next);
+    });
+    const promises = new Promises(lastingPathsOf(history));
     const anomalies: Anomaly[] = [];
-    const reported = new Set<string>();
     let unread = readings.map(({ replica }) => replica);
     let inFlight: Call[] = [];
     let next = 0;
@@ -69,57 +105,37 @@ export const lostWriteChecker: Checker = {
       const candidates = inFlight;
       inFlight = [];
       const take = (call: Call): void => {
-        if (call.completed < since) learn(call);
+        if (call.completed < since) promises.learnFrom(call);
         else if (call.type === 'ok') inFlight.push(call);
       };
       candidates.forEach(take);
-      for (; (history.calls[next]?.invoked ?? Infinity) < since; next++) take(history.calls[next] as Call);
-      for (const earlier of unread.filter(({ index }) => index < since)) {
-        for (const entry of earlier.value.entries)
-          if ('stat' in entry) promiseStat(earlier, entry.path, entry.stat, entry.data);
-      }
+      for (; (calls[next]?.invoked ?? Infinity) < since; next++) take(calls[next] as Call);
+      for (const earlier of unread) if (earlier.index < since) promises.learnFromReplica(earlier);
       unread = unread.filter(({ index }) => index >= since);
 
       const entries = entriesOf(replica);
-      for (const [path, promised] of promises) {
+      for (const [path, promised] of promises.byPath) {
         const shortfall = shortfallOf(entries, path, promised);
-        if (shortfall === undefined || reported.has(path)) continue;
-        if (isLasting(path)) anomalies.push(loss(replica, path, promised, shortfall));
-        reported.add(path);
+        if (shortfall === undefined) continue;
+        anomalies.push(loss(replica, path, promised, shortfall));
+        promises.exclude(path);
       }
     }
-    return { anomalies, figures: { replicasRead: readings.length } };
+    return { anomalies, figures: { replicasRead: allReadings.length } };
   },
 };
 
 function readingsOf(history: History): Reading[] {
-  const replicas = notesOf(history, 'replica').filter(({ value }) => value.barrier !== undefined);
-  const readers = new Set(replicas.map(({ value }) => value.session));
-  const writes = new Map<string, Call[]>();
-  for (const call of history.calls) {
-    if (call.session !== undefined && isTreeWrite(call) && readers.has(call.session))
-      append(writes, call.session, call);
-  }
-  return replicas
+  return notesOf(history, 'replica')
     .flatMap((replica) => {
       const { session, barrier, node } = replica.value;
-      const call = writes.get(session)?.find((write) => write.zxid === barrier && write.node === node);
+      const connections = sessionsOf(history).get(session)?.connections ?? [];
+      const call = connections
+        .flatMap((connection) => (connection.node === node ? connection.calls : []))
+        .find((write) => barrier !== undefined && write.zxid === barrier && isTreeWrite(write));
       return call ? [{ replica, since: call.invoked }] : [];
     })
     .sort((a, b) => a.since - b.since);
-}
-
-function lastingPathsOf({ calls }: History): (path: string) => boolean {
-  const mortal = new Set<string>();
-  const mortalPrefixes = new Set<string | undefined>();
-  for (const call of calls) {
-    if (call.type === 'fail' || (call.f !== 'create' && call.f !== 'delete' && call.f !== 'multi')) continue;
-    for (const step of stepsOf(call)) {
-      if (step.f === 'delete') mortal.add(step.path);
-      else if (step.f === 'create' && isFleeting(step)) (isSequential(step) ? mortalPrefixes : mortal).add(step.path);
-    }
-  }
-  return (path) => !mortal.has(path) && !mortalPrefixes.has(sequencePrefixOf(path));
 }
 
 function shortfallOf(entries: Map<string, ReplicaEntry>, path: string, promised: Promised): string | undefined {

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
+import { compareZxids, NO_ID } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
+import { isSameEntry } from '../../history/sharing.js';
 import { append, memoized } from './collections.js';
 import { anomaly } from './guarantees.js';
 import { quote } from './wording.js';
@@ -29,6 +31,22 @@ export function roundsAtRest(history: History): Replica[][] {
   return [...rounds.values()];
 }
 
+export function isSameTree({ value: { entries } }: Replica, { value: { entries: others } }: Replica): boolean {
+  if (entries === others) return true;
+  return (
+    entries.length === others.length && entries.every((entry, at) => isSameEntry(entry, others[at] as ReplicaEntry))
+  );
+}
+
+/** The replicas at rest. Of those in a round that gave the same tree, the one with the last barrier speaks for all. */
+export const treesAtRest = memoized((history: History): Replica[] =>
+  roundsAtRest(history).flatMap((round) =>
+    round
+      .toSorted((a, b) => compareZxids(a.value.barrier ?? NO_ID, b.value.barrier ?? NO_ID))
+      .filter((replica, at, sorted) => !sorted.slice(at + 1).some((later) => isSameTree(replica, later))),
+  ),
+);
+
 /** Compares paths, data, Stat and ACL across the replicas of each round that found them at rest. */
 export const replicaChecker: Checker = {
   name: 'replicas',
@@ -38,12 +56,15 @@ export const replicaChecker: Checker = {
     const rounds = roundsAtRest(history);
     let nodesCompared = 0;
     for (const round of rounds) {
-      const trees = round.map(entriesOf);
-      const paths = new Set(trees.flatMap((tree) => [...tree.keys()]));
-      nodesCompared += paths.size;
-      const differing = [...paths].filter(
-        (path) => differenceAt(round, path) !== undefined && reported.size < reported.add(path).size,
+      const first = round[0] as Replica;
+      nodesCompared += first.value.entries.length;
+      const suspects = round.every((replica) => isSameTree(first, replica))
+        ? first.value.entries.filter((entry) => 'error' in entry)
+        : round.flatMap(({ value }) => value.entries);
+      const differing = [...new Set(suspects.map(({ path }) => path))].filter(
+        (path) => !reported.has(path) && differenceAt(round, path) !== undefined,
       );
+      for (const path of differing) reported.add(path);
       if (differing.length > 0) anomalies.push(divergence(round, differing));
     }
     return { anomalies, figures: { rounds: rounds.length, nodesCompared } };

@@ -1,9 +1,10 @@
 import type { Call, History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
-import { isBarrier, isTreeRead, isTreeWrite, type TreeRead, type TreeWrite } from '../calls.js';
+import { isBarrier, isTreeRead, type TreeRead, type TreeWrite } from '../calls.js';
 import { countLeading, memoized } from '../collections.js';
-import { type Replica, roundsAtRest } from '../replicas.js';
+import { type Replica, treesAtRest } from '../replicas.js';
+import { AFTER_CHANGES, AFTER_TRANSACTION, replyOrderOf } from '../reply-order.js';
 import { type Death, type Session, sessionsOf } from '../session-lives.js';
 import { type Position, type Timeline, timelineOf } from '../timeline.js';
 import type { ChangeLog } from './change-log.js';
@@ -28,71 +29,62 @@ export interface Replay {
   loose: LooseWrites;
 }
 
-type Item = TreeWrite | TreeRead | Replica | Placement | { f: 'death'; session: Session; death: Death };
-
-/** At one position, the transaction comes first, then the end of a session, and then what was read there. */
-const AFTER_TRANSACTION = 0.25;
-const AFTER_CHANGES = 0.5;
+/** What the replay meets besides replies. */
+type Landmark = Replica | Placement | { f: 'death'; session: Session; death: Death };
 
 /** Replays a history in order of zxid against a model of the tree, and tests each reply against its state. */
 export const replayOf = memoized((history: History): Replay => {
-  const timeline = timelineOf(history);
-  const items: Item[] = [];
-  const keys: number[] = [];
-  const schedule = (item: Item, key: number): void => {
-    items.push(item);
-    keys.push(key);
-  };
-
-  let replies = 0;
-  const answered: Position[] = [];
-  for (const call of history.calls) {
-    if (call.type === 'info' || (call.type === 'fail' && call.error === 'NotSent')) continue;
-    if (isTreeRead(call)) {
-      replies++;
-      // A reply with neither a zxid nor a Stat is right if it fits any state that it can have come from.
-      schedule(call, (call.type === 'ok' ? timeline.at(call) : timeline.atMost(call)) + AFTER_CHANGES);
-    } else if (isTreeWrite(call)) {
-      replies++;
-      if (!timeline.isDated(call)) continue;
-      if (call.type === 'ok') answered.push(timeline.at(call));
-      schedule(call, timeline.at(call) + (call.type === 'ok' ? 0 : AFTER_CHANGES));
-    }
-  }
-  const sorted = Float64Array.from(answered).sort();
-  const { placements, loose } = placeUnanswered(
-    history,
-    (at) => sorted[countLeading(sorted, (other) => other < at)] === at,
-  );
-  for (const placement of placements) schedule(placement, timeline.positionOf(placement.sighting.zxid));
-  for (const session of sessionsOf(history).values()) {
-    if (session.death) schedule({ f: 'death', session, death: session.death }, session.death.at + AFTER_TRANSACTION);
-  }
-  for (const replica of roundsAtRest(history).flat()) {
-    if (replica.value.barrier)
-      schedule(replica, positionOfReplica(timeline, replica, replica.value.barrier) + AFTER_CHANGES);
-  }
+  const { places, keys, replies } = replyOrderOf(history);
+  const isAnswered = (at: Position): boolean =>
+    keys[places[countLeading(places, (place) => (keys[place] as number) < at)] ?? -1] === at;
+  const { placements, loose } = placeUnanswered(history, isAnswered);
+  const landmarks = landmarksOf(history, placements);
 
   const tree = new Tree(history, loose);
   const barriers: Call[] = [];
   let exact = 0;
-  for (const place of [...keys.keys()].sort((a, b) => (keys[a] as number) - (keys[b] as number))) {
-    const item = items[place] as Item;
-    const at = Math.floor(keys[place] as number);
-    if (item.f === 'death') replayDeath(tree, item.session, item.death);
-    else if (item.f === 'placement') replayPlacement(tree, item, at);
-    else if (item.f === 'replica') {
-      tree.cursor.moveTo(item, at);
-      expectReplica(tree, item);
-    } else {
-      if (isBarrier(item)) barriers.push(item);
-      replayReply(tree, item, at);
-      if (tree.cursor.isExact) exact++;
+  let next = 0;
+  const passLandmarksBefore = (limit: number): void => {
+    for (let ahead = landmarks[next]; ahead && ahead.key < limit; ahead = landmarks[++next]) {
+      replayLandmark(tree, ahead.landmark, Math.floor(ahead.key));
     }
+  };
+  for (const place of places) {
+    const call = history.calls[place] as TreeWrite | TreeRead;
+    const key = keys[place] as number;
+    passLandmarksBefore(key);
+    if (isBarrier(call)) barriers.push(call);
+    replayReply(tree, call, Math.floor(key));
+    if (tree.cursor.isExact) exact++;
   }
+  passLandmarksBefore(Infinity);
   tree.finish();
   return { anomalies: tree.cursor.anomalies(), replies, exact, barriers, owners: tree.owners, logs: tree.logs, loose };
 });
+
+function landmarksOf(history: History, placements: Placement[]): { landmark: Landmark; key: number }[] {
+  const timeline = timelineOf(history);
+  const landmarks: { landmark: Landmark; key: number }[] = [];
+  for (const landmark of placements) landmarks.push({ landmark, key: timeline.positionOf(landmark.sighting.zxid) });
+  for (const session of sessionsOf(history).values()) {
+    const { death } = session;
+    if (death) landmarks.push({ landmark: { f: 'death', session, death }, key: death.at + AFTER_TRANSACTION });
+  }
+  for (const landmark of treesAtRest(history)) {
+    const { barrier } = landmark.value;
+    if (barrier) landmarks.push({ landmark, key: positionOfReplica(timeline, landmark, barrier) + AFTER_CHANGES });
+  }
+  return landmarks.sort((a, b) => a.key - b.key);
+}
+
+function replayLandmark(tree: Tree, landmark: Landmark, at: Position): void {
+  if (landmark.f === 'death') replayDeath(tree, landmark.session, landmark.death);
+  else if (landmark.f === 'placement') replayPlacement(tree, landmark, at);
+  else {
+    tree.cursor.moveTo(landmark, at);
+    expectReplica(tree, landmark);
+  }
+}
 
 /** The tree was the same from its last change, or from the barrier if that was later, until it was read. */
 function positionOfReplica(timeline: Timeline, { index, value }: Replica, barrier: Id): Position {

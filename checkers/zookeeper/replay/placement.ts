@@ -11,7 +11,7 @@ import {
   stepsOf,
   type TreeWrite,
 } from '../calls.js';
-import { roundsAtRest } from '../replicas.js';
+import { treesAtRest } from '../replicas.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, timelineOf } from '../timeline.js';
 import type { Witness } from './cursor.js';
@@ -100,7 +100,7 @@ function sightingsOf(history: History, loose: LooseWrites, isAnswered: (position
     }
   };
   for (const call of history.calls) forEachStat(call, see);
-  for (const replica of roundsAtRest(history).flat()) {
+  for (const replica of treesAtRest(history)) {
     for (const entry of replica.value.entries) if ('stat' in entry) see(replica, entry.path, entry.stat, entry.data);
   }
   return [...sightings.values()];

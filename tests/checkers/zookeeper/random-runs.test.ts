@@ -1,4 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { linearizabilityChecker } from '../../../checkers/zookeeper/values/index.js';
+import { historyOf } from '../../../history/history.js';
+import { readHistory } from '../../../history/run-files.js';
+import { scratchFolder } from '../../support/cli.js';
 import { ALTERATIONS } from './support/alterations.js';
 import { MODERN } from './support/ensemble.js';
 import { playRandomRun, randomOf } from './support/random-run.js';
@@ -61,4 +67,41 @@ describe('one altered fact is caught', () => {
       expect(typesOf(anomalies), `seed ${seed}, event ${event.index}`).not.toEqual([]);
     }
   });
+});
+
+/** A run with faults, in which a fact of each of these kinds is false. */
+function alteredRun(seed, names, options = {}) {
+  const events = randomRun({ seed, faults: 0.05, ...options });
+  const { pick } = randomOf(seed);
+  for (const { suits, alter } of names.map((name) => ALTERATIONS[name])) {
+    const event = pick(events.filter(suits));
+    if (event) events[event.index] = alter(event);
+  }
+  return events;
+}
+
+test('zxids never sway the check of linearizability', () => {
+  const findingsOf = (events) =>
+    linearizabilityChecker.check(historyOf(events)).anomalies.map(({ message }) => message);
+  const names = ['data', 'version', 'a success for a refusal', 'a refusal for a success', 'a zxid from the future'];
+  let invalid = 0;
+  for (const seed of seeds(60)) {
+    const events = alteredRun(seed, [names[seed % names.length]], { modes: ['persistent'] });
+    const findings = findingsOf(events);
+    expect(findings, `seed ${seed}`).toEqual(findingsOf(events.map((event) => ({ ...event, zxid: undefined }))));
+    if (findings.length > 0) invalid++;
+  }
+  expect(invalid).toBeGreaterThan(10);
+});
+
+test('a stored history is read back with every fact as it was, true or false', async () => {
+  const folder = scratchFolder();
+  for (const seed of seeds(5)) {
+    const events = alteredRun(seed, Object.keys(ALTERATIONS));
+    const replica = events.findLast(({ f }) => f === 'replica').value;
+    replica.entries[0] = { ...replica.entries[0], acl: [] };
+    const lines = events.map((event) => JSON.stringify(event));
+    writeFileSync(join(folder, 'history.jsonl'), lines.join('\n'));
+    expect(await readHistory(folder)).toEqual(historyOf(lines.map((line) => JSON.parse(line))));
+  }
 });

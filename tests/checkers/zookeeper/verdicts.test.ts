@@ -145,5 +145,5 @@ test('a flood of one type is cut to its first few, and counted', () => {
   });
   const { anomalies } = judged(events);
   expect(anomalies).toHaveLength(5);
-  expect(anomalies[0].message).toMatch(/\/n0 .* There are 8 findings of type wrong-stat/);
+  expect(anomalies[0]).toMatchObject({ type: 'wrong-stat', message: expect.stringContaining('/n0'), total: 8 });
 });

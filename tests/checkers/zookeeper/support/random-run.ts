@@ -27,7 +27,7 @@ export function randomOf(seed) {
  */
 export function playRandomRun(
   emit,
-  { seed, requests, faults, capabilities = MODERN, acls = true, uniqueData = true, subtrees = ['/t'] },
+  { seed, requests, faults, capabilities = MODERN, acls = true, modes = MODES, uniqueData = true, subtrees = ['/t'] },
 ) {
   const { chance, pick } = randomOf(seed);
   const ensemble = new Ensemble(emit, capabilities);
@@ -50,7 +50,7 @@ export function playRandomRun(
             data: data(),
             mode: pick(['ephemeral-sequential', 'ephemeral-sequential', 'persistent-sequential']),
           }
-        : { path: anyPath(), data: data(), mode: pick(MODES), acl: acls && chance(0.1) ? pick(ACLS) : undefined },
+        : { path: anyPath(), data: data(), mode: pick(modes), acl: acls && chance(0.1) ? pick(ACLS) : undefined },
     delete: (path = livePath()) => ({ path, version: versionOf(path, 'version') }),
     setData: (path = livePath()) => ({ path, data: data(), version: versionOf(path, 'version') }),
     check: (path = livePath()) => ({ path, version: versionOf(path, 'version') }),

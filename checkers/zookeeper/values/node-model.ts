@@ -1,0 +1,47 @@
+import type { Model } from '../../linearizability/index.js';
+import { ANY_VERSION, type Step } from '../calls.js';
+import { describeStep, quote } from '../wording.js';
+
+export type NodeState = { data: string; version: number } | null;
+
+export type Action =
+  | { f: 'write'; path: string; step: Step; version: number | undefined }
+  | { f: 'refusal'; path: string; step: Step; error: string }
+  /** Without a version, it found no node. */
+  | { f: 'read'; path: string; data: string | undefined; version: number | undefined };
+
+const matches = (state: NodeState, version: number): boolean =>
+  state !== null && (version === ANY_VERSION || version === state.version);
+
+function afterWrite(state: NodeState, step: Step, answeredVersion: number | undefined): NodeState | undefined {
+  if (step.f === 'create') return state === null ? { data: step.data, version: 0 } : undefined;
+  if (state === null || !matches(state, step.version)) return undefined;
+  if (step.f !== 'setData') return step.f === 'delete' ? null : state;
+  const version = state.version + 1;
+  return (answeredVersion ?? version) === version ? { data: step.data, version } : undefined;
+}
+
+function explainsRefusal(state: NodeState, step: Step, error: string): boolean {
+  if (error === 'NoNode') return state === null;
+  return state !== null && (step.f === 'create' || !matches(state, step.version));
+}
+
+/** One persistent node, as a register of data and a version. */
+export const nodeModel: Model<NodeState, Action> = {
+  initial: null,
+  step(state, action) {
+    if (action.f === 'write') return afterWrite(state, action.step, action.version);
+    if (action.f === 'refusal') return explainsRefusal(state, action.step, action.error) ? state : undefined;
+    return state?.version === action.version && (action.data ?? state?.data) === state?.data ? state : undefined;
+  },
+  effect: (action) => (action.f === 'write' && action.step.f !== 'check' ? 'update' : 'read'),
+  key: ({ path }) => path,
+  describeAction(action) {
+    if (action.f === 'refusal') return `${describeStep(action.step)} → ${action.error}`;
+    const version = action.version === undefined ? undefined : `version ${action.version}`;
+    if (action.f === 'write') return `${describeStep(action.step)}${version ? ` → ${version}` : ''}`;
+    const data = action.data === undefined ? '' : `${quote(action.data)}, `;
+    return `barrier and read(${action.path}) → ${data}${version ?? 'NoNode'}`;
+  },
+  describeState: (state) => (state ? `${quote(state.data)} at version ${state.version}` : 'no node'),
+};
