@@ -41,8 +41,10 @@ function targetArguments(target: TargetChoice): string[] {
   }
 }
 
-function driveArguments({ drive, nodes, observers, seed }: Unspelt): string[] {
-  if (drive.kind === 'scenario') return drive.control ? ['--control'] : [];
+function driveArguments({ drive, nodes, observers, runtime, seed }: Unspelt): string[] {
+  if (drive.kind === 'scenario') {
+    return [...(drive.control ? ['--control'] : []), ...(runtime === 'simulation' ? ['--seed', `${seed}`] : [])];
+  }
   const { workload, concurrency, rate } = drive;
   const nemesis = drive.nemeses.join(',') || 'none';
   const options = {

@@ -6,10 +6,11 @@ import type { RunOptions } from '../../runs/run.js';
 import type { LoadedScenario } from '../../runs/scenarios.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import { interruptSignal } from '../interrupt.js';
-import { addRunOptions, positiveNumber, type RunFlags, runOptionsOf } from '../run-options.js';
+import { addRunOptions, positiveNumber, type RunFlags, runOptionsOf, wholeNumber } from '../run-options.js';
 
 interface ReproduceFlags extends RunFlags {
   repeat: number;
+  seed?: number;
   control?: boolean;
   strict?: boolean;
 }
@@ -19,15 +20,15 @@ async function runSides(
   options: RunOptions & { signal: AbortSignal },
   flags: ReproduceFlags,
 ): Promise<Verdict> {
-  const { repeat: count, json } = flags;
+  const { repeat: count, seed, json } = flags;
   const { runScenario } = await import('../../runs/run.js');
   const { showsBug } = await import('../../runs/catalog/claims.js');
   const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
   const shows = ({ result }: FinishedRun): boolean => showsBug(scenario, result);
 
   const runSide = async (control: boolean): Promise<FinishedRun[]> => {
-    const runs = await runSeries({ count, json, signal: options.signal }, (_, observer) =>
-      runScenario(scenario, { ...options, control, observer }),
+    const runs = await runSeries({ count, json, signal: options.signal }, (round, observer) =>
+      runScenario(scenario, { ...options, seed: seed === undefined ? undefined : seed + round, control, observer }),
     );
     if (!runs[0]) return runs;
     const where = `${runs[0].plan.subject.name}${control ? ' (the control)' : ''}`;
@@ -72,7 +73,7 @@ async function reproduceAll(options: RunOptions & { signal: AbortSignal }, flags
 }
 
 async function reproduce(idOrFile: string, flags: ReproduceFlags): Promise<void> {
-  const options = { ...runOptionsOf(flags), strict: flags.strict, signal: interruptSignal() };
+  const options = { ...runOptionsOf(flags), seed: flags.seed, strict: flags.strict, signal: interruptSignal() };
   const { findScenario } = await import('../../runs/scenarios.js');
   const verdict =
     idOrFile.trim().toLowerCase() === 'all'
@@ -87,6 +88,7 @@ export function registerReproduce(program: Command): void {
     .description('stage a known bug: on its affected release and its control, or on the target given')
     .argument('<id|file|all>', 'an id from `list scenarios`, a TypeScript file of your own, or `all` to audit a target')
     .option('--repeat <n>', 'run it this many times, and print the hit rate', positiveNumber, 1)
+    .option('--seed <n>', 'decides all timing in simulation (default: a fresh one)', wholeNumber)
     .option('--control', "run the scenario's control alone")
     .option('--strict', "count ZooKeeper's documented limits as findings");
   addRunOptions(command).action(reproduce);

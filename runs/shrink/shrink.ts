@@ -101,8 +101,10 @@ class Shrinker {
     // The runs of the search were picked for being hits, so they say nothing of the rate.
     const hitRate = { hits: 0, runs: 0 };
     await withinTime(async () => {
-      for (; hitRate.runs < MOST_MEASURING_RUNS; hitRate.runs++) {
+      while (hitRate.runs < MOST_MEASURING_RUNS) {
         if (await this.replay(this.best, measuring)) hitRate.hits++;
+        hitRate.runs++;
+        this.options.onStatus?.(`Measuring: ${hitRate.runs} replayed, ${hitRate.hits} hit`);
       }
     });
     return { from, isFinished, run: this.kept, hitRate };
@@ -138,7 +140,7 @@ class Shrinker {
     if (discarded) rmSync(discarded.folder, { recursive: true, force: true });
     if (shows) this.kept = run;
     if (signal.aborted) throw new TimeIsUp();
-    this.options.onStatus?.(`${shows ? 'a hit' : 'a miss'} with ${describeSize(sizeOf(candidate))}`);
+    if (!shows) this.options.onStatus?.(`a miss with ${describeSize(sizeOf(candidate))}`);
     return shows;
   }
 

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { rehearse } from '../../runs/execute.js';
+import { prepareTest } from '../../runs/run.js';
+import { defects } from '../../server/defects/index.js';
+
+const TEST = { runtime: 'simulation', workload: 'mixed', nemeses: ['all'], rate: 100, timeLimitMs: 30_000 };
+/** Fewer than fit into 60 s. */
+const SEEDS = Array.from({ length: 40 }, (_, at) => at + 1);
+
+/** A defect may cause other findings too, but it must come to this one. */
+const ANOMALIES = {
+  'revived-session': 'orphaned-ephemeral',
+  'early-snapshot': 'diverged-replica',
+  'local-clock-commit': 'diverged-replica',
+  'ack-before-fsync': 'lost-write',
+  'minority-commit': 'lost-write',
+  'skipped-truncation': 'diverged-replica',
+  'gap-in-diff': 'diverged-replica',
+  'half-multi': 'diverged-replica',
+  'wall-clock-expiry': 'expired-early',
+  'inherited-session': 'never-expired',
+  'reused-sequence': 'wrong-sequence-number',
+  'lost-watch': 'missed-watch-event',
+  'backward-session': 'non-monotonic-read',
+  'local-sync': 'stale-read-after-sync',
+};
+
+test.each(defects.map(({ name }) => name))('the same random test finds %s', { timeout: 300_000 }, async (defect) => {
+  const found = new Set();
+  for (const seed of SEEDS) {
+    const { result } = await rehearse(await prepareTest({ ...TEST, seed, target: { kind: 'builtin', defect } }));
+    for (const { type } of result.anomalies) found.add(type);
+    if (found.has(ANOMALIES[defect])) break;
+  }
+  expect([...found]).toContain(ANOMALIES[defect]);
+});
