@@ -6,13 +6,15 @@ import { briefTimeoutMs, move } from './support/sessions.js';
 
 /** Each session has an ephemeral node here that nobody deletes, so that others can see when it ends. */
 const CANARIES = '/session/canaries';
+/** A session that will fall silent has a second node here. Both must go in one transaction. */
+const TWINS = '/session/twins';
 const LEASES = '/session/leases';
 
 const ticksOf = ({ random }: GeneratorContext): { ticks: number } => ({ ticks: random.pick([2, 2, 3, 5]) });
 
 const kinds = {
   /** A session moves to another node, and writes there. */
-  move: { weight: 1 },
+  move: { weight: 2 },
   /** A session is silent for a share of its timeout, which may be all of it, and then asks to go on. */
   lapse: {
     weight: 2,
@@ -28,7 +30,7 @@ const kinds = {
   /** A TTL node is made, renewed or looked for. */
   lease: {
     weight: 1,
-    draw: (context: GeneratorContext) => ({ ...ticksOf(context), renews: context.random.chance(0.2) }),
+    draw: ({ random }: GeneratorContext) => ({ ticks: random.pick([3, 10]), renews: random.chance(0.2) }),
     needs: 'ttl-nodes',
   },
 } as const;
@@ -100,10 +102,9 @@ class SessionWorker implements Worker<SessionOperation> {
       return this.abandonedCanary !== undefined;
     }
     if (!(await steady.barrier())) return false;
-    const listing = await steady.getChildren(CANARIES);
-    if (listing.type !== 'ok' || listing.value.children.some((name) => abandonedCanary.endsWith(`/${name}`))) {
-      return false;
-    }
+    const twin = abandonedCanary.replace(CANARIES, TWINS);
+    const [, found] = await Promise.all([steady.getChildren(CANARIES), steady.getData(twin)]);
+    if (found.type === 'ok' || found.error !== 'NoNode') return false;
     this.abandonedCanary = undefined;
     return true;
   }
@@ -116,6 +117,7 @@ class SessionWorker implements Worker<SessionOperation> {
     if (!(await brief.ensureConnected({ timeoutMs: briefTimeoutMs(this.context, ticks) }))) return undefined;
     const { session } = brief;
     const canary = `${CANARIES}/${value}`;
+    void brief.create(`${TWINS}/${value}`, `${value}-twin`, 'ephemeral');
     const created = await brief.create(canary, `${value}-first`, 'ephemeral');
     brief.abandon();
     return session && created.type === 'ok' ? { session, canary } : undefined;
@@ -136,7 +138,7 @@ export const session: Workload<SessionOperation> = {
   name: 'session',
   summary: 'a session expires neither early nor never, keeps its id when it moves, and is never stuck; TTL nodes too',
   async setUp(client) {
-    for (const path of ['/session', CANARIES, LEASES]) await client.ensurePath(path);
+    for (const path of ['/session', CANARIES, TWINS, LEASES]) await client.ensurePath(path);
   },
   generator: deal(kinds),
   worker: (context) => new SessionWorker(context),
