@@ -4,7 +4,10 @@ import type { Workload } from '../harness/workload.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Transaction } from './support/transaction.js';
 
-const ACCOUNTS = ['/bank/0', '/bank/1', '/bank/2', '/bank/3', '/bank/4'];
+const ACCOUNTS = Array.from({ length: 8 }, (_, at) => `/bank/${at}`);
+/** The others rest, so that half a transfer stays in sight for a while before it is overwritten. */
+const BUSY_ACCOUNTS = 4;
+const SHIFT_MS = 500;
 const OPENING_BALANCE = 20;
 const BOOKS = { total: ACCOUNTS.length * OPENING_BALANCE };
 
@@ -14,8 +17,10 @@ function balanceOf(data: string): number | null {
   return Number.isSafeInteger(balance) ? balance : null;
 }
 
-function draw({ random }: GeneratorContext): { from: string; to: string; amount: number } {
-  const [from, to] = random.shuffled(ACCOUNTS) as [string, string];
+function draw({ random, now }: GeneratorContext): { from: string; to: string; amount: number } {
+  const first = Math.floor(now() / SHIFT_MS) % ACCOUNTS.length;
+  const busy = [...ACCOUNTS, ...ACCOUNTS].slice(first, first + BUSY_ACCOUNTS);
+  const [from, to] = random.shuffled(busy) as [string, string];
   return { from, to, amount: random.integer(1, 10) };
 }
 

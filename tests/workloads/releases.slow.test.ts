@@ -1,0 +1,47 @@
+import { describe, expect, test } from 'vitest';
+import { localRelease } from '../../harness/targets/local.js';
+import { notesOf } from '../../history/history.js';
+import { readHistory } from '../../history/run-files.js';
+import { runTest } from '../../runs/run.js';
+import { ensemble } from '../server/support/fixtures.js';
+import { scratchFolder } from '../support/cli.js';
+import { lacksCommands } from '../support/tools.js';
+import { busyNeighbour, contentsOf, testAt } from './connect-support.js';
+import { expectValid, figuresOf } from './support.js';
+
+describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300_000 }, () => {
+  test("--connect is valid on a busy ensemble with ZooKeeper's sample settings, and leaves it as it was", async () => {
+    const sample = { tickTime: '2000', initLimit: '10', syncLimit: '5', maxSessionTimeout: '40000' };
+    const release = await localRelease('3.9.6', { jvmArgs: [] });
+    const { nodes, connectString } = await ensemble(3, { ...sample, '4lw.commands.whitelist': 'srvr' }, release);
+    const neighbour = await busyNeighbour(nodes[0], '/neighbour');
+    const before = Object.keys(await contentsOf(nodes[1])).filter((path) => !path.includes('visitor'));
+
+    const { result, folder } = await testAt(connectString, { workload: 'mixed', timeLimitMs: 10_000 });
+    expect(await neighbour.stop()).toBeGreaterThan(0);
+    expectValid(result);
+    expect(result.tested).toContain('version 3.9.6, 3 nodes');
+    expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
+    expect(notesOf(await readHistory(folder), 'start')[0].value.timing.tickMs).toBe(2000);
+    expect(Object.keys(await contentsOf(nodes[1]))).toEqual(before);
+  });
+
+  test.each([
+    ['compatibility', '3.9.6'],
+    ['compatibility', '3.3.6'],
+    ['mixed', '3.3.6'],
+    ['mixed', '3.4.14'],
+  ])('%s is valid on %s', async (workload, version) => {
+    const target = { kind: 'release', version };
+    const { result } = await runTest({
+      target,
+      workload,
+      nodes: 1,
+      nemeses: ['none'],
+      timeLimitMs: 4000,
+      store: scratchFolder(),
+    });
+    expectValid(result);
+    expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
+  });
+});

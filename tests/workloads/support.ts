@@ -1,0 +1,18 @@
+import { expect } from 'vitest';
+import { rehearse } from '../../runs/execute.js';
+import { prepareTest } from '../../runs/run.js';
+
+/** A simulated run of our own server. `capabilities` hides from the workload and the checkers what else it can do. */
+export async function simulate({ capabilities, onOperation, ...options }) {
+  const defaults = { runtime: 'simulation', seed: 1, nemeses: ['none'], rate: 100, timeLimitMs: 3000 };
+  const execution = await prepareTest({ ...defaults, ...options }, onOperation);
+  return rehearse({ ...execution, ...(capabilities && { capabilities }) });
+}
+
+export const typesOf = ({ anomalies }) => [...new Set(anomalies.map(({ type }) => type))].sort();
+
+export const figuresOf = (result, checker) => result.checkers.find(({ name }) => name === checker).figures;
+
+export function expectValid({ anomalies, doubts, verdict }) {
+  expect({ anomalies, doubts, verdict }).toEqual({ anomalies: [], doubts: [], verdict: 'valid' });
+}
