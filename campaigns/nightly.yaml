@@ -1,6 +1,6 @@
 # What .github/workflows/nightly.yml runs. docs/campaigns.md describes the keys.
 name: nightly
-budget: 90m
+budget: 2h
 
 targets:
   ours: { builtin: true }
@@ -20,6 +20,10 @@ tests:
     workloads: mixed
     nemeses: [all, [partition, pause], [kill, power-loss], [delay, slow-disk, clock]]
     time-limit: 2m
+
+  - targets: [ours, image-3.9, image-3.8]
+    workloads: compatibility
+    nemeses: none
 
   - targets: [ours, 3.9.6]
     workloads: mixed
@@ -50,6 +54,10 @@ scenarios:
   - ids: all
   - ids: all
     targets: ours
+
+hunts:
+  - targets: [ours, 3.9.6]
+    time-limit: 20m
 
 # Open bugs that random faults meet now and then. Each is told by its own words, so that it hides no other.
 expected:

@@ -23,8 +23,12 @@ export function errorLineOf({ evidence }: Pick<Anomaly, 'evidence'>): string | u
   return /^[\w.$]+(Exception|Error)\b/.test(lines[error + 1] ?? '') ? lines[error + 1] : lines[error];
 }
 
-/** Equal for like findings: of one type, with one reason in the log or one kind of difference between replicas. */
+/** The words that tell a finding from others of its type: the reason in the log, or how replicas differ. */
+export function hallmarkOf(finding: Pick<Anomaly, 'message' | 'evidence'>): string {
+  return errorLineOf(finding) ?? (finding.evidence?.kind === 'replicas' ? finding.message : '');
+}
+
+/** Equal for like findings. */
 export function likenessOf(finding: Pick<Anomaly, 'type' | 'message' | 'evidence'>): string {
-  const difference = finding.evidence?.kind === 'replicas' ? finding.message : '';
-  return JSON.stringify([finding.type, shapeOf(errorLineOf(finding) ?? difference)]);
+  return JSON.stringify([finding.type, shapeOf(hallmarkOf(finding))]);
 }

@@ -53,7 +53,12 @@ export function longRun(operations) {
     });
     if (at % FAULT_EVERY !== FAULT_EVERY - 1) continue;
     const struck = 1 + (history.faults.length % 3);
-    const span = { invoked: index++, invokedAt: nanoseconds(at), completed: index++, completedAt: nanoseconds(at + 600) };
+    const span = {
+      invoked: index++,
+      invokedAt: nanoseconds(at),
+      completed: index++,
+      completedAt: nanoseconds(at + 600),
+    };
     history.faults.push({ ...span, f: 'kill', value: {}, landed: true, nodes: [struck], evidence: path });
     note(at, 'node', { node: struck, state: 'killed' });
     note(at, 'node', { node: struck, state: 'started' });

@@ -59,11 +59,13 @@ async function campaign(file: string, flags: CampaignFlags): Promise<void> {
       );
     },
     onStart: ({ name }) => console.error(plain(`running ${name}`)),
-    onEnd({ name }, { outcome: { status, remark, seconds }, run }) {
+    onEnd({ name }, { outcome: { status, remark, seconds }, runs }) {
       const line = `[${++progress.done}/${progress.total}] ${STATUSES[status].word}: ${name} (${Math.round(seconds)} s)`;
       console.error(plain(line));
-      if (run && json) printJson({ ...run.result, run: run.folder, command: run.plan.command, name, status });
-      else if (!run) console.error(plain(`  ${remark}`));
+      if (runs.length === 0) console.error(plain(`  ${remark}`));
+      for (const { result, folder, plan } of json ? runs : []) {
+        printJson({ ...result, run: folder, command: plan.command, name, status });
+      }
     },
   });
   const verdict = verdictOfNight(night);
@@ -87,7 +89,7 @@ async function campaign(file: string, flags: CampaignFlags): Promise<void> {
 export function registerCampaign(program: Command): void {
   program
     .command('campaign')
-    .description('run a matrix of tests and scenarios from a YAML file')
+    .description('run a matrix of tests, scenarios and hunts from a YAML file')
     .argument('<file>', 'the campaign')
     .option('--shard <i/n>', "run this machine's share of it", shardOf)
     .option('--night <date>', 'names the night and decides its seeds (default: today, in UTC)', dateOf)

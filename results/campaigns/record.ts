@@ -7,6 +7,7 @@ import { InputError } from '../../history/input-error.js';
 import type { Anomaly, Result } from '../../history/result.js';
 import { groupBy } from '../collections.js';
 import { clip } from '../format.js';
+import { hallmarkOf, likenessOf } from '../likeness.js';
 import { attempt, readJson, slug, writeJson } from '../store.js';
 
 export const RECORD_FORMAT = 1;
@@ -32,12 +33,14 @@ const outcomeSchema = z.object({
   /** Why it has that status, in a sentence; empty for a plain pass. */
   remark: z.string(),
   seconds: z.number(),
+  /** Of a hunt's rounds, the one with its first finding. */
   run: runName.optional(),
   command: z.string().optional(),
-  verdict: z.enum(['valid', 'invalid', 'unknown']).optional(),
   operations: z.number().optional(),
-  /** The first of each type among the expected ones, and among the others. */
-  findings: z.array(z.object({ type: z.string(), message: z.string(), expected: z.boolean() })),
+  /** The first of each kind, the unexpected before the expected. A hunt's come from several runs. */
+  findings: z.array(
+    z.object({ type: z.string(), message: z.string(), hallmark: z.string(), expected: z.boolean(), run: runName }),
+  ),
 });
 
 const jobSchema = z.object({
@@ -68,8 +71,8 @@ const recordSchema = z.object({
   finished: z.boolean(),
   /** The jobs of every shard, so that any one record tells what is missing. Only its own have outcomes. */
   jobs: z.array(jobSchema),
-  /** Runs that were cut short or tried again. They found nothing new, and are no job's outcome. */
-  discarded: z.array(runName),
+  /** Every run that the shard made, with those that were cut short or tried again, and each round of a hunt. */
+  runs: z.array(runName),
 });
 
 export type Outcome = z.infer<typeof outcomeSchema>;
@@ -127,16 +130,38 @@ export function isRecord(record: ShardRecord | InputError): record is ShardRecor
   return !(record instanceof InputError);
 }
 
-/** What an outcome keeps of its run's result. `news` are those of its anomalies that nobody expected. */
-export function gistOf(result: Result, news: Anomaly[]): Pick<Outcome, 'verdict' | 'operations' | 'findings'> {
-  const { ok, fail, info } = result.operations;
-  const firsts = (anomalies: Anomaly[], expected: boolean): Outcome['findings'] =>
-    [...groupBy(anomalies, ({ type }) => type).values()].map(([{ type, message }]) => ({
-      type,
-      message: clip(message, LONGEST_TEXT),
+/** A judged run, by the name of its folder. */
+export interface JudgedRun {
+  name: string;
+  result: Result;
+}
+
+/** What an outcome keeps of its runs' results. */
+export function gistOf(
+  runs: JudgedRun[],
+  isExpected: (anomaly: Anomaly) => boolean,
+): Pick<Outcome, 'operations' | 'findings'> {
+  const all = runs.flatMap(({ name, result }) => result.anomalies.map((anomaly) => ({ anomaly, run: name })));
+  const firsts = (expected: boolean): Outcome['findings'] => {
+    const some = all.filter(({ anomaly }) => isExpected(anomaly) === expected);
+    return [...groupBy(some, ({ anomaly }) => likenessOf(anomaly)).values()].map(([{ anomaly, run }]) => ({
+      type: anomaly.type,
+      message: clip(anomaly.message, LONGEST_TEXT),
+      hallmark: clip(hallmarkOf(anomaly), LONGEST_TEXT),
       expected,
+      run,
     }));
-  const known = result.anomalies.filter((anomaly) => !news.includes(anomaly));
-  const findings = [...firsts(news, false), ...firsts(known, true)];
-  return { verdict: result.verdict, operations: ok + fail + info, findings };
+  };
+  const operations = runs.reduce(
+    (
+      sum,
+      {
+        result: {
+          operations: { ok, fail, info },
+        },
+      },
+    ) => sum + ok + fail + info,
+    0,
+  );
+  return { operations, findings: [...firsts(false), ...firsts(true)] };
 }

@@ -11,6 +11,11 @@ export function reportName({ run, digest }: Pick<Entry, 'run' | 'digest'>): stri
   return `${run}.${digest}.html`;
 }
 
+/** The runs whose reports tell of a job. */
+export function runsOf({ run, findings }: Pick<Entry, 'run' | 'findings'>): string[] {
+  return run === undefined ? [] : [run, ...findings.map((finding) => finding.run)];
+}
+
 export function campaignPage(campaign: string | undefined): string {
   return `campaign-${campaignSlug(campaign)}.html`;
 }

@@ -6,7 +6,7 @@ import { type Night, nightsOf } from '../campaigns/night.js';
 import { writeRecord } from '../campaigns/record.js';
 import { groupBy } from '../collections.js';
 import { writeAtomically } from '../store.js';
-import { campaignPage, Links, nightPage, reportName } from './addresses.js';
+import { campaignPage, Links, nightPage, reportName, runsOf } from './addresses.js';
 import { keepReports, openSite } from './folder.js';
 import { groupSightings } from './sightings.js';
 import { joinRecords, readStores } from './stores.js';
@@ -27,9 +27,11 @@ export interface BuiltSite {
 }
 
 function wantedReports({ nights, sightings }: CampaignHistory, keepNights: number): string[] {
+  const kept = nights.flatMap(({ entries, superseded }, age) =>
+    [...entries, ...superseded].filter(({ status }) => age < keepNights || status === 'finding'),
+  );
   return [
-    ...nights.flatMap(({ entries }, age) => entries.filter(({ status }) => age < keepNights || status === 'finding')),
-    ...nights.flatMap(({ superseded }) => superseded),
+    ...kept.flatMap((entry) => runsOf(entry).map((run) => ({ ...entry, run }))),
     ...sightings.flatMap(({ byTarget }) => byTarget.map(([first]) => first.entry)),
   ].map(reportName);
 }

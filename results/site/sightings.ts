@@ -5,9 +5,11 @@ import { shapeOf } from '../likeness.js';
 
 export interface Sighting {
   night: Night;
+  /** With the run that showed the finding. */
   entry: Entry;
   type: string;
   message: string;
+  hallmark: string;
   expected: boolean;
 }
 
@@ -26,11 +28,11 @@ export function groupSightings(nights: Night[]): LikeFindings[] {
     .toReversed()
     .flatMap((night) =>
       [...night.superseded, ...night.entries].flatMap((entry) =>
-        entry.findings.map((finding): Sighting => ({ night, entry, ...finding })),
+        entry.findings.map(({ run, ...finding }): Sighting => ({ night, entry: { ...entry, run }, ...finding })),
       ),
     );
-  const groups = groupBy(sightings, ({ type, message, expected }) =>
-    JSON.stringify([type, shapeOf(message), expected]),
+  const groups = groupBy(sightings, ({ type, hallmark, expected }) =>
+    JSON.stringify([type, shapeOf(hallmark), expected]),
   );
   return [...groups.values()]
     .map((alike) => ({

@@ -20,7 +20,7 @@ import { groupBy } from '../collections.js';
 import { clip } from '../format.js';
 import { isLive } from '../live-mark.js';
 import { attempt, listRuns, readResult } from '../store.js';
-import { reportName } from './addresses.js';
+import { reportName, runsOf } from './addresses.js';
 
 export interface Harvest {
   records: ShardRecord[];
@@ -31,14 +31,14 @@ export interface Harvest {
 }
 
 /** Outside a campaign nothing is expected, so every finding is a failure. */
-function outcomeOf(result: Result | InputError): Outcome {
+function outcomeOf(name: string, result: Result | InputError): Outcome {
   if (result instanceof InputError) {
     return { status: 'unknown', remark: `It has no verdict. ${result.nextStep}`, seconds: 0, findings: [] };
   }
   const [anomaly] = result.anomalies;
   const status = ({ valid: 'passed', invalid: 'finding', unknown: 'unknown' } as const)[result.verdict];
   const remark = anomaly ? `${anomaly.type}: ${anomaly.message}` : (result.doubts[0]?.cause ?? '');
-  return { status, remark: clip(remark, LONGEST_TEXT), seconds: 0, ...gistOf(result, result.anomalies) };
+  return { status, remark: clip(remark, LONGEST_TEXT), seconds: 0, ...gistOf([{ name, result }], () => false) };
 }
 
 function recordOfRun(store: string, run: string, plan: Plan): ShardRecord {
@@ -51,21 +51,19 @@ function recordOfRun(store: string, run: string, plan: Plan): ShardRecord {
     kind: drive.kind,
     target: runtime === 'process' ? subject.name : `${subject.name} (${runtime})`,
     ...(drive.kind === 'test' ? { topic: drive.workload } : { topic: drive.id, title: drive.title }),
-    outcome: { ...outcomeOf(result), run, command },
+    outcome: { ...outcomeOf(run, result), run, command },
   };
   const night = new Date(plan.startedAt).toISOString().slice(0, 10);
   const midnight = `${night}T00:00:00.000Z`;
   const times = { night, startedAt: midnight, updatedAt: midnight };
-  return { format: RECORD_FORMAT, ...times, shard: { index: 1, count: 1 }, finished: true, jobs: [job], discarded: [] };
+  return { format: RECORD_FORMAT, ...times, shard: { index: 1, count: 1 }, finished: true, jobs: [job], runs: [] };
 }
 
 function readStore(store: string): (ShardRecord | InputError)[] {
   const runs = listRuns(store);
   const records = readRecords(store);
   if (runs.length + records.length === 0) return [new InputError(`${store} holds no runs.`, '')];
-  const claimed = new Set(
-    records.filter(isRecord).flatMap(({ jobs, discarded }) => [...discarded, ...jobs.map((job) => job.outcome?.run)]),
-  );
+  const claimed = new Set(records.filter(isRecord).flatMap((record) => record.runs));
   const others = runs
     .filter((run) => !claimed.has(run))
     .map((run) => {
@@ -85,8 +83,10 @@ export function readStores(stores: string[]): Harvest {
         continue;
       }
       harvest.records.push(record);
-      for (const { digest, outcome: { run } = {} } of record.jobs) {
-        if (run) harvest.reports.set(reportName({ run, digest }), join(store, run, RUN_FILES.report));
+      for (const { digest, outcome } of record.jobs) {
+        for (const run of outcome ? runsOf(outcome) : []) {
+          harvest.reports.set(reportName({ run, digest }), join(store, run, RUN_FILES.report));
+        }
       }
     }
   }

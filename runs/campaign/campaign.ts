@@ -44,12 +44,13 @@ async function addExpectation(file: CampaignFile, matrix: Matrix, entry: Expecta
 /** Reads a campaign's file. Its first mistake is an InputError that names the line. */
 export async function loadCampaign(path: string): Promise<Campaign> {
   const file = new CampaignFile(path);
-  const { budget = Infinity, parallel = 1, tests = [], scenarios = [], expected = [] } = file.content;
+  const { budget = Infinity, parallel = 1, tests = [], scenarios = [], hunts = [], expected = [] } = file.content;
   const matrix = new Matrix(file, await readTargets(file));
   for (const [at, entry] of tests.entries()) await matrix.addTests(entry, ['tests', at]);
   for (const [at, entry] of scenarios.entries()) await matrix.addScenarios(entry, ['scenarios', at]);
+  for (const [at, entry] of hunts.entries()) await matrix.addHunts(entry, ['hunts', at]);
   if (matrix.cells.length === 0)
-    throw file.mistake([], 'The campaign has nothing to run.', 'Add `tests` or `scenarios`.');
+    throw file.mistake([], 'The campaign has nothing to run.', 'Add `tests`, `scenarios` or `hunts`.');
   for (const [at, entry] of expected.entries()) await addExpectation(file, matrix, entry, ['expected', at]);
   return { name: file.name, budgetMs: budget, parallel, cells: matrix.cells };
 }

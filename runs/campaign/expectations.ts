@@ -1,6 +1,6 @@
 // Tells news from what was known. This comes after the checkers' verdict, and never changes it.
-import type { Anomaly, Result } from '../../history/result.js';
-import { gistOf, type Outcome } from '../../results/campaigns/record.js';
+import type { Anomaly, Result, Verdict } from '../../history/result.js';
+import { gistOf, type JudgedRun, type Outcome } from '../../results/campaigns/record.js';
 import { distinct } from '../../results/collections.js';
 
 /** A known way in which a job fails. */
@@ -16,6 +16,8 @@ export interface Expectation {
   claimed?: boolean;
 }
 
+type Judgement = Pick<Result, 'verdict' | 'anomalies' | 'doubts'>;
+
 function holds({ containing = '' }: Expectation, texts: string[]): boolean {
   return texts.some((text) => text.includes(containing));
 }
@@ -25,12 +27,12 @@ function covers(expectation: Expectation, { type, message, evidence }: Anomaly):
   return expectation.anomalies.includes(type) && holds(expectation, [message, ...log]);
 }
 
-function isMet(expectation: Expectation, { verdict, anomalies, doubts }: Result): boolean {
+function isMet(expectation: Expectation, { verdict, anomalies, doubts }: Judgement): boolean {
   if (expectation.anomalies.length > 0) return anomalies.some((anomaly) => covers(expectation, anomaly));
   return verdict === 'unknown' && doubts.some(({ cause, log = [] }) => holds(expectation, [cause, ...log]));
 }
 
-function statusWithoutNews(result: Result, expectations: Expectation[]): Pick<Outcome, 'status' | 'remark'> {
+function statusWithoutNews(result: Judgement, expectations: Expectation[]): Pick<Outcome, 'status' | 'remark'> {
   const met = expectations.filter((expectation) => isMet(expectation, result));
   const expected = { status: 'expected', remark: distinct(met.map(({ reason }) => reason)).join('; ') } as const;
   if (result.verdict === 'unknown') {
@@ -44,14 +46,27 @@ function statusWithoutNews(result: Result, expectations: Expectation[]): Pick<Ou
   return met.length > 0 ? expected : { status: 'passed', remark: '' };
 }
 
+/** What a job came to: one run, or the rounds of a hunt. */
+export interface Performed {
+  verdict: Verdict;
+  runs: JudgedRun[];
+}
+
 /** `symptoms` are the findings that show a scenario's bug. Where that is expected, all else that it causes is too. */
-export function weigh(result: Result, expectations: Expectation[], symptoms: string[] = []): Omit<Outcome, 'seconds'> {
-  const isExpected = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
-  const bugShowed = result.anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isExpected(anomaly));
-  const news = bugShowed ? [] : result.anomalies.filter((anomaly) => !isExpected(anomaly));
-  const [first] = news;
-  const standing = first
-    ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
-    : statusWithoutNews(result, expectations);
-  return { ...standing, ...gistOf(result, news) };
+export function weigh(
+  { verdict, runs }: Performed,
+  expectations: Expectation[],
+  symptoms: string[] = [],
+): Omit<Outcome, 'seconds'> {
+  const anomalies = runs.flatMap(({ result }) => result.anomalies);
+  const isCovered = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
+  const bugShowed = anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isCovered(anomaly));
+  const gist = gistOf(runs, (anomaly) => bugShowed || isCovered(anomaly));
+  const [first] = gist.findings;
+  const standing =
+    first && !first.expected
+      ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
+      : statusWithoutNews({ verdict, anomalies, doubts: runs.flatMap(({ result }) => result.doubts) }, expectations);
+  const run = first?.run ?? runs.find(({ result }) => result.verdict === verdict)?.name;
+  return { ...standing, ...gist, run };
 }

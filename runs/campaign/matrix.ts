@@ -6,20 +6,25 @@ import { plural } from '../../results/format.js';
 import { scenarios as catalog } from '../../scenarios/index.js';
 import { DEFAULT_WORKLOAD } from '../../workloads/index.js';
 import { formatDuration } from '../duration.js';
+import type { HuntOptions } from '../hunt/hunt.js';
 import { choiceOf, type ScenarioOptions, type TestOptions } from '../run.js';
 import { findScenario, type LoadedScenario, namesFile } from '../scenarios.js';
 import type { Expectation } from './expectations.js';
 import type { CampaignFile, Place } from './file.js';
-import type { ScenariosEntry, TestsEntry } from './schema.js';
+import type { Entry, HuntsEntry, ScenariosEntry, TestsEntry } from './schema.js';
 import { findTargets, type NamedTarget, runsIn, usualRuntime, vet } from './targets.js';
 
 const MOST_RUNS = 10_000;
 /** What a run takes besides its load, and what a scenario takes: rough, and only for sharing out the work. */
 const OVERHEAD_MS = 15_000;
 const USUAL_LOAD_MS = 30_000;
+const USUAL_HUNT_MS = 600_000;
 
 /** What a worker is asked to do. It is plain data. */
-export type Task = { kind: 'test'; options: TestOptions } | { kind: 'scenario'; id: string; options: ScenarioOptions };
+export type Task =
+  | { kind: 'test'; options: TestOptions }
+  | { kind: 'scenario'; id: string; options: ScenarioOptions }
+  | { kind: 'hunt'; options: HuntOptions };
 
 export interface Cell extends Omit<Job, 'digest' | 'shard' | 'outcome'>, Pick<NamedTarget, 'written'> {
   task: Task;
@@ -73,27 +78,27 @@ export class Matrix {
 
   async addTests(entry: TestsEntry, place: Place): Promise<void> {
     const { particulars, options } = loadOf(entry);
-    const targets = entry.targets ? await this.targetsOf(entry.targets, place) : this.targets;
-    if (targets.length === 0)
-      throw this.file.mistake(place, 'These tests have no target.', 'Name one under `targets`.');
     const estimateMs = (options.timeLimitMs ?? USUAL_LOAD_MS) + OVERHEAD_MS;
     const upgrade = options.upgradeTo ? ` to ${options.upgradeTo}` : '';
-    for (const { name: targetName, written, options: ofTarget } of targets) {
-      for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
-        const target = labelOf(`${targetName}${upgrade}`, ofTarget.target, runtime);
-        const common = { target, targetName, written, runtime, estimateMs, expectations: [] };
-        for (const workload of entry.workloads ?? [DEFAULT_WORKLOAD]) {
-          for (const nemeses of entry.nemeses ?? [undefined]) {
-            const name = [
-              `${workload} on ${target}${nemeses ? ` under ${nemeses.join('+')}` : ''}`,
-              ...particulars,
-            ].join(', ');
-            const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses, runtime } };
-            await this.file.within(place, () => vet(task.options));
-            this.add({ ...common, kind: 'test', name, topic: workload, task }, entry, place);
-          }
+    for (const { ofTarget, ...venue } of await this.venuesOf(entry, place, upgrade)) {
+      for (const workload of entry.workloads ?? [DEFAULT_WORKLOAD]) {
+        for (const nemeses of entry.nemeses ?? [undefined]) {
+          const faults = nemeses ? ` under ${nemeses.join('+')}` : '';
+          const name = [`${workload} on ${venue.target}${faults}`, ...particulars].join(', ');
+          const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses } };
+          await this.file.within(place, () => vet(task.options));
+          this.add({ ...venue, kind: 'test', name, topic: workload, task, estimateMs }, entry, place);
         }
       }
+    }
+  }
+
+  async addHunts(entry: HuntsEntry, place: Place): Promise<void> {
+    const { 'time-limit': timeLimitMs = USUAL_HUNT_MS, jobs, strict } = entry;
+    for (const { ofTarget, ...venue } of await this.venuesOf(entry, place)) {
+      const name = `a hunt on ${venue.target}, ${formatDuration(timeLimitMs)}${strict ? ', strict' : ''}`;
+      const task: Task = { kind: 'hunt', options: { ...ofTarget, timeLimitMs, jobs, strict } };
+      this.add({ ...venue, kind: 'hunt', name, topic: 'hunt', task, estimateMs: timeLimitMs }, entry, place);
     }
   }
 
@@ -152,7 +157,23 @@ export class Matrix {
     }
   }
 
-  private runtimesOf(entry: TestsEntry | ScenariosEntry, name: string, target: TargetChoice, place: Place) {
+  /** Each of an entry's targets in each of its runtimes. `suffix` goes after the target's name. */
+  private async venuesOf(entry: Entry, place: Place, suffix = '') {
+    const targets = entry.targets ? await this.targetsOf(entry.targets, place) : this.targets;
+    if (targets.length === 0) throw this.file.mistake(place, 'This entry has no target.', 'Name one under `targets`.');
+    return targets.flatMap(({ name: targetName, written, options }) =>
+      this.runtimesOf(entry, targetName, options.target, place).map((runtime) => ({
+        target: labelOf(`${targetName}${suffix}`, options.target, runtime),
+        targetName,
+        written,
+        runtime,
+        expectations: [],
+        ofTarget: { ...options, runtime },
+      })),
+    );
+  }
+
+  private runtimesOf(entry: Entry, name: string, target: TargetChoice, place: Place) {
     const runtimes = entry.runtimes ?? [usualRuntime(target)];
     const unfit = runtimes.findIndex((runtime) => !runsIn(target, runtime));
     if (unfit === -1) return runtimes;
@@ -160,7 +181,7 @@ export class Matrix {
     throw this.file.mistake([...place, 'runtimes', unfit], cause, 'Give it an entry of its own.');
   }
 
-  private add(cell: Cell, { repeat = 1, seed }: TestsEntry | ScenariosEntry, place: Place): void {
+  private add(cell: Cell, { repeat = 1, seed }: Entry, place: Place): void {
     if (this.cells.length + repeat > MOST_RUNS) {
       throw this.file.mistake(place, `This takes the campaign past ${MOST_RUNS} runs.`, 'Split it into several files.');
     }

@@ -5,21 +5,27 @@ import { clip, duration } from '../../results/format.js';
 import type { FinishedRun } from '../execute.js';
 import type { PlannedJob } from './campaign.js';
 import { weigh } from './expectations.js';
-import type { WorkerReply } from './worker.js';
+import type { WorkerMessage } from './worker.js';
 
 /** Beyond twice its estimate. It covers fetching a release and checking a long history. */
 const PATIENCE_MS = 15 * 60_000;
 /** For a run that is asked to stop, to end its servers and be judged. */
 const GRACE_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Performance {
   outcome: Outcome;
-  run?: FinishedRun;
+  /** Those of every attempt. */
+  runs: FinishedRun[];
+}
+
+export function timeoutSignal(ms: number): AbortSignal {
+  return AbortSignal.timeout(Math.min(ms, LONGEST_TIMER_MS));
 }
 
 async function performOnce(job: PlannedJob, store: string, signal: AbortSignal): Promise<Performance> {
   const patienceMs = 2 * job.estimateMs + PATIENCE_MS;
-  const overdue = AbortSignal.timeout(patienceMs);
+  const overdue = timeoutSignal(patienceMs);
   const worker = await execaNode(new URL('./worker.js', import.meta.url), {
     ipcInput: { ...job.task, options: { ...job.task.options, store } } as object,
     cancelSignal: AbortSignal.any([signal, overdue]),
@@ -29,55 +35,46 @@ async function performOnce(job: PlannedJob, store: string, signal: AbortSignal):
     stdout: 'ignore',
     reject: false,
   });
-  const [reply] = worker.ipcOutput as WorkerReply[];
-  const seconds = worker.durationMs / 1000;
-  const bare = (status: Outcome['status'], remark: string): Outcome => ({
-    status,
-    remark,
-    seconds,
-    findings: [],
-  });
-  if (!reply) {
-    const cause = /^\w*Error\b.*/m.exec(worker.stderr)?.[0] ?? worker.signal ?? `exit code ${worker.exitCode}`;
-    return {
-      outcome: bare('broken', overdue.aborted ? `It hung for ${duration(patienceMs)}.` : `It crashed: ${cause}`),
-    };
-  }
-  if ('refusal' in reply) return { outcome: bare(reply.notApplicable ? 'not-applicable' : 'broken', reply.refusal) };
-  const { folder, plan, result } = reply;
-  const weighed = weigh(result, job.expectations, job.symptoms);
-  return { outcome: { ...weighed, seconds, run: basename(folder), command: plan.command }, run: reply };
+  const messages = worker.ipcOutput as WorkerMessage[];
+  const runs = messages.flatMap((message) => ('run' in message ? [message.run] : []));
+  const verdict = messages.find((message) => 'verdict' in message)?.verdict;
+  const refused = messages.find((message) => 'refusal' in message);
+
+  const judged = runs.map(({ folder, result }) => ({ name: basename(folder), result }));
+  const weighed = weigh({ verdict: verdict ?? 'unknown', runs: judged }, job.expectations, job.symptoms);
+  const command = runs.find(({ folder }) => basename(folder) === weighed.run)?.plan.command;
+  const outcome = { ...weighed, command, seconds: worker.durationMs / 1000 };
+  if (outcome.status === 'finding' || (verdict && !overdue.aborted)) return { outcome, runs };
+
+  const cause = /^\w*Error\b.*/m.exec(worker.stderr)?.[0] ?? worker.signal ?? `exit code ${worker.exitCode}`;
+  const remark = overdue.aborted
+    ? `It hung for ${duration(patienceMs)}.`
+    : (refused?.refusal ?? `It crashed: ${cause}`);
+  return { outcome: { ...outcome, status: refused?.notApplicable ? 'not-applicable' : 'broken', remark }, runs };
 }
 
 function attemptsFor({ kind }: PlannedJob, { status }: Outcome): number {
   // A busy machine gives an unknown now and then, and a large campaign would never be complete.
-  if (status === 'unknown') return 2;
+  if (status === 'unknown' && kind !== 'hunt') return 2;
   // Some bugs are races, so a scenario's miss is believed only when it keeps missing.
   return status === 'unexpected-pass' && kind === 'scenario' ? 3 : 1;
 }
 
-/**
- * Runs a job in a worker process. Whatever goes wrong there becomes its outcome. `onDiscard` hears of each run that
- * is tried again; one with an unexpected finding never is.
- */
-export async function perform(
-  job: PlannedJob,
-  store: string,
-  signal: AbortSignal,
-  onDiscard: (run: string) => void,
-): Promise<Performance> {
+/** Does a job in a worker process. Whatever goes wrong there becomes its outcome. */
+export async function perform(job: PlannedJob, store: string, signal: AbortSignal): Promise<Performance> {
+  const runs: FinishedRun[] = [];
   let seconds = 0;
   let earlier = '';
   for (let attempt = 1; ; attempt++) {
-    const { outcome, run } = await performOnce(job, store, signal);
+    const { outcome, runs: own } = await performOnce(job, store, signal);
+    runs.push(...own);
     seconds += outcome.seconds;
-    if (!run || attempt >= attemptsFor(job, outcome) || signal.aborted) {
+    if (attempt >= attemptsFor(job, outcome) || signal.aborted) {
       return {
-        run,
+        runs,
         outcome: { ...outcome, seconds, remark: clip(`${outcome.remark}${earlier}`.trim(), LONGEST_TEXT) },
       };
     }
     earlier = ` (Attempt ${attempt + 1}. The one before: ${outcome.remark})`;
-    onDiscard(basename(run.folder));
   }
 }

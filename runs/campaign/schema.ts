@@ -95,6 +95,8 @@ const tests = mapping({
 
 const scenarios = mapping({ ...common, ids: listOf(text) });
 
+const hunts = mapping({ ...common, 'time-limit': duration.optional(), jobs: whole(1, 64).optional() });
+
 const expectation = mapping({
   reason: text,
   targets: listOf(text).optional(),
@@ -114,6 +116,7 @@ export const campaignSchema = mapping({
   targets: z.record(z.string(), target, 'must be a mapping from names to targets').optional(),
   tests: listOf(tests).optional(),
   scenarios: listOf(scenarios).optional(),
+  hunts: listOf(hunts).optional(),
   expected: listOf(expectation).optional(),
 });
 
@@ -121,4 +124,7 @@ export type CampaignContent = z.infer<typeof campaignSchema>;
 export type TargetEntry = z.infer<typeof target>;
 export type TestsEntry = z.infer<typeof tests>;
 export type ScenariosEntry = z.infer<typeof scenarios>;
+export type HuntsEntry = z.infer<typeof hunts>;
+/** What the three kinds of entry share. */
+export type Entry = z.infer<z.ZodObject<typeof common>>;
 export type ExpectationEntry = z.infer<typeof expectation>;

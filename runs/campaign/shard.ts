@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import PQueue from 'p-queue';
 import { renderJUnit } from '../../results/campaigns/junit.js';
 import { renderMarkdown } from '../../results/campaigns/markdown.js';
@@ -17,12 +17,10 @@ import {
 } from '../../results/campaigns/record.js';
 import { makeFolder, writeAtomically } from '../../results/store.js';
 import { type Campaign, type PlannedJob, planNight, today } from './campaign.js';
-import { type Performance, perform } from './perform.js';
+import { type Performance, perform, timeoutSignal } from './perform.js';
 
 /** Long enough to go on after midnight, and too short for tonight's campaign to resume last night's. */
 const RESUMABLE_MS = 12 * 3_600_000;
-/** A timer cannot wait for longer. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const OUT_OF_TIME = { status: 'out-of-time', remark: "The campaign's budget of time ran out." } as const;
 
 export interface ShardOptions {
@@ -62,7 +60,7 @@ export async function runShard(campaign: Campaign, options: ShardOptions): Promi
   const night = interrupted?.night ?? options.night ?? today();
   const jobs = planNight(campaign, night, shard.count);
   const outcomes = new Map(interrupted?.jobs.map(({ digest, outcome }) => [digest, outcome]));
-  const { startedAt = new Date().toISOString(), discarded = [] } = interrupted ?? {};
+  const { startedAt = new Date().toISOString(), runs = [] } = interrupted ?? {};
   const own = jobs.filter((job) => job.shard === shard.index);
   const left = (): PlannedJob[] => own.filter(({ digest }) => !outcomes.get(digest));
 
@@ -77,7 +75,7 @@ export async function runShard(campaign: Campaign, options: ShardOptions): Promi
       updatedAt: new Date().toISOString(),
       finished: left().length === 0,
       jobs: jobs.map((job) => jobOf(job, job.shard === shard.index ? outcomes.get(job.digest) : undefined)),
-      discarded,
+      runs,
     };
     const saved = { night: shardOf(record), junit: `${stem}.xml`, markdown: `${stem}.md` };
     writeRecord(store, record);
@@ -90,18 +88,15 @@ export async function runShard(campaign: Campaign, options: ShardOptions): Promi
   options.onBegin({ night, total: own.length, resumed: own.length - left().length });
 
   const failure = new AbortController();
-  const budget = AbortSignal.timeout(Math.min(campaign.budgetMs, LONGEST_TIMER_MS));
+  const budget = timeoutSignal(campaign.budgetMs);
   const stop = AbortSignal.any([signal, budget, failure.signal]);
   const carryOut = async (job: PlannedJob): Promise<void> => {
     if (stop.aborted) return;
     options.onStart(job);
-    const performance = await perform(job, store, stop, (run) => discarded.push(run));
+    const performance = await perform(job, store, stop);
+    runs.push(...performance.runs.map(({ folder }) => basename(folder)));
     // A run that we cut short has proved nothing, unless it has proved a violation.
-    const { status, run } = performance.outcome;
-    if (stop.aborted && status !== 'finding' && status !== 'passed') {
-      if (run) discarded.push(run);
-      return;
-    }
+    if (stop.aborted && performance.outcome.status !== 'finding') return;
     outcomes.set(job.digest, performance.outcome);
     save();
     options.onEnd(job, performance);

@@ -1,18 +1,35 @@
-// Makes one run of a campaign, in a process of its own: checking one run must not stall the clients of another,
-// and a crash must take only one run with it.
+// Does one job of a campaign, in a process of its own: checking one run must not stall the clients of another,
+// and a crash must take only one job with it.
 import { getCancelSignal, getOneMessage, sendMessage } from 'execa';
 import { InputError } from '../../history/input-error.js';
+import type { Verdict } from '../../history/result.js';
 import type { FinishedRun } from '../execute.js';
+import { hunt } from '../hunt/hunt.js';
 import { NotApplicable, runScenario, runTest } from '../run.js';
 import { findScenario } from '../scenarios.js';
 import type { Task } from './matrix.js';
 
-export type WorkerReply = FinishedRun | { refusal: string; notApplicable: boolean };
+type Ending = { verdict: Verdict } | { refusal: string; notApplicable: boolean };
 
-async function perform(task: Task, signal: AbortSignal): Promise<WorkerReply> {
+/** Each run is sent as it ends, so that a hunt which crashes later has not lost what it found. */
+export type WorkerMessage = { run: FinishedRun } | Ending;
+
+async function send(message: WorkerMessage): Promise<void> {
+  // A campaign that has died hears nothing, and its runs are in the store all the same.
+  await sendMessage(message as object).catch(() => {});
+}
+
+async function perform(task: Task, signal: AbortSignal): Promise<Ending> {
   try {
-    if (task.kind === 'test') return await runTest({ ...task.options, signal });
-    return await runScenario(await findScenario(task.id), { ...task.options, signal });
+    if (task.kind === 'hunt') {
+      const { verdict } = await hunt({ ...task.options, signal, onRound: (run) => void send({ run }) });
+      return { verdict };
+    }
+    const run = await (task.kind === 'test'
+      ? runTest({ ...task.options, signal })
+      : runScenario(await findScenario(task.id), { ...task.options, signal }));
+    await send({ run });
+    return { verdict: run.result.verdict };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const notApplicable = error instanceof NotApplicable;
@@ -24,7 +41,6 @@ async function perform(task: Task, signal: AbortSignal): Promise<WorkerReply> {
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => {});
 
 const task = (await getOneMessage()) as Task;
-const reply = await perform(task, await getCancelSignal());
-if (process.connected) await sendMessage(reply as object);
+await send(await perform(task, await getCancelSignal()));
 // A user's scenario may have left a timer behind.
 process.exit(0);

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
-import { weigh } from '../../runs/campaign/expectations.js';
+import { weigh as weighRuns } from '../../runs/campaign/expectations.js';
 import { anomalyWith, resultWith } from '../results/scripted-run.js';
 
+const weigh = (result, ...rest) => weighRuns({ verdict: result.verdict, runs: [{ name: 'run', result }] }, ...rest);
 const restart = (line) => anomalyWith({ type: 'failed-restart', evidence: { kind: 'log', node: 1, lines: [line] } });
 const invalid = (...anomalies) => resultWith({ anomalies });
 const valid = resultWith();
@@ -32,6 +33,20 @@ it.each([
 it("takes the other symptoms of a scenario's bug as known only if the bug showed", () => {
   const statusOf = (...anomalies) => weigh(invalid(...anomalies), [known], ['failed-restart']).status;
   expect([statusOf(anomalyWith(), restart('epoch')), statusOf(anomalyWith())]).toEqual(['expected', 'finding']);
+});
+
+it('finds the news in a hunt that mostly met a known bug, and points at its round', () => {
+  const results = [valid, invalid(restart('epoch')), unknown, invalid(restart('epoch'), anomalyWith())];
+  const runs = results.map((result, at) => ({ name: `round-${at}`, result }));
+  expect(weighRuns({ verdict: 'invalid', runs }, [rare])).toMatchObject({
+    status: 'finding',
+    run: 'round-3',
+    operations: 52,
+    findings: [
+      { type: 'lost-write', run: 'round-3' },
+      { type: 'failed-restart', run: 'round-1' },
+    ],
+  });
 });
 
 it('keeps the news apart from a known finding of the same type', () => {

@@ -85,6 +85,17 @@ tests: [{ targets: ours, nodes: 1, nemeses: none, time-limit: 1h }, ${QUICK}]`);
   expect(jsonLines((await zooquake(['report', '--json'], { cwd })).stdout)).toMatchObject([{ verdict: 'unknown' }]);
 });
 
+it('counts a hunt as one run, whose rounds are not runs outside the campaign', async () => {
+  const { cwd, run, read } = project(
+    `${TARGETS}hunts: { targets: ours, runtimes: simulation, time-limit: 1ms, jobs: 2 }`,
+  );
+  const rounds = jsonLines((await run()).stdout);
+  expect(rounds).toHaveLength(2);
+  const total = rounds.reduce((sum, { operations: { ok, fail, info } }) => sum + ok + fail + info, 0);
+  expect(JSON.parse(read('.json')).jobs).toMatchObject([{ kind: 'hunt', outcome: { operations: total } }]);
+  expect(jsonLines((await zooquake(['report', '--json'], { cwd })).stdout)).toHaveLength(1);
+});
+
 it('tries once more a run that proved nothing, and says so', async () => {
   const { cwd, run, read } = project('scenarios: { ids: ./stuck.js, runtimes: simulation }');
   const stuck = "run: (stage) => stage.step('a miracle', () => new Promise(() => {}), 10)";
@@ -94,7 +105,7 @@ it('tries once more a run that proved nothing, and says so', async () => {
   );
   expect((await run()).exitCode).toBe(2);
   expect(JSON.parse(read('.json'))).toMatchObject({
-    discarded: [expect.stringContaining('stuck')],
+    runs: [expect.stringContaining('stuck'), expect.stringContaining('stuck')],
     jobs: [{ outcome: { status: 'unknown', remark: expect.stringContaining('Attempt 2') } }],
   });
 });

@@ -6,8 +6,8 @@ import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { verdictOfNight } from '../../results/campaigns/night.js';
+import { shapeOf } from '../../results/likeness.js';
 import { buildSite } from '../../results/site/index.js';
-import { shapeOf } from '../../results/site/sightings.js';
 import { createRunFolder } from '../../results/store.js';
 import { useBrowser } from '../support/browser.js';
 import { scratchFolder } from '../support/cli.js';
@@ -15,7 +15,10 @@ import { lacksCommands } from '../support/tools.js';
 import { anomalyWith, HOSTILE, planWith } from './scripted-run.js';
 import { storeRun, storeShard } from './stores.js';
 
-const lost = (path, node) => ({ message: `Node ${node} lacks ${path}, which held "it. was". More words.` });
+const lost = (path, node) => ({
+  message: `Node ${node} lacks ${path}.`,
+  hallmark: `IOException: no ${path} on ${node}`,
+});
 const titlesIn = (site) =>
   readdirSync(join(site, 'reports'))
     .map((name) => /<title>(.*)</.exec(readFileSync(join(site, 'reports', name), 'utf8'))[1])
@@ -90,7 +93,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
       '3.9.6 | 2026-03-03 | 2026-03-03 | 1 | lock',
       '3.9.6 | 2026-03-02 | 2026-03-03 | 2 | set',
     ]);
-    expect(await page.locator('#findings .card:has(.badge) p').innerText()).toContain('Something else happened.');
+    expect(await page.locator('#findings .card:has(.badge)').innerText()).toContain('Something else happened.');
   });
 
   it('works under a prefix: every link leads somewhere, and by keyboard to the right report', async () => {

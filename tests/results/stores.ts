@@ -16,22 +16,23 @@ export function storeRun(store, { plan = {}, result = {}, title = 'A report', by
 
 /**
  * The store of one shard of a night. A job is `[topic, target, status, more]`; `more` may have its `shard`, and the
- * `message` of its finding.
+ * `message` and `hallmark` of its finding.
  */
 export function storeShard(night, jobs, { index = 1, count = 1, campaign = 'nightly', hour = '02' } = {}) {
   const store = scratchFolder();
   const startedAt = `${night}T${hour}:00:00.000Z`;
-  const jobOf = ([topic, target, status, { shard = 1, message } = {}]) => {
+  const jobOf = ([topic, target, status, { shard = 1, message, hallmark = '' } = {}]) => {
     const name = `${topic} on ${target}`;
     const job = { name, digest: digestOf(night, name), shard, kind: /^BUG/.test(topic) ? 'scenario' : 'test' };
     if (shard !== index) return { ...job, target, topic };
     const run = basename(storeRun(store, { plan: { startedAt }, title: `${night} ${hour} ${topic.slice(0, 8)}` }));
-    const findings = message ? [{ type: 'lost-write', message, expected: status === 'expected' }] : [];
+    const findings = message ? [{ type: 'lost-write', message, hallmark, expected: status === 'expected', run }] : [];
     const outcome = { status, remark: message ?? '', seconds: 1, run, command: name, operations: 100, findings };
     return { ...job, target, topic, outcome };
   };
   mkdirSync(join(store, 'campaigns'));
   const record = { format: 1, campaign, night, shard: { index, count }, startedAt, updatedAt: startedAt };
-  writeRecord(store, { ...record, finished: true, jobs: jobs.map(jobOf), discarded: [] });
+  const all = jobs.map(jobOf);
+  writeRecord(store, { ...record, finished: true, jobs: all, runs: all.flatMap(({ outcome }) => outcome?.run ?? []) });
   return store;
 }

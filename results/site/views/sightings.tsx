@@ -27,6 +27,11 @@ function Group({
       <p>
         <span class="aside">As first seen:</span> {first.message}
       </p>
+      {first.hallmark && first.hallmark !== first.message && (
+        <p>
+          <span class="aside">The server's reason:</span> <code>{first.hallmark}</code>
+        </p>
+      )}
       <Table head={['Target', 'First seen', 'Last seen', 'Runs', 'Under']}>
         {byTarget.map((sightings) => (
           <tr>
@@ -57,7 +62,7 @@ export function Sightings({ groups, ...props }: { groups: LikeFindings[] } & Sig
       {unexpected.length === 0 ? (
         <p>No night has had a finding that was not expected.</p>
       ) : (
-        <p class="aside">Findings are grouped if they differ only in paths, numbers and data.</p>
+        <p class="aside">Findings are grouped by their type, and by the reason that a server gave.</p>
       )}
       {cardsOf(unexpected)}
       {expected.length > 0 && (
