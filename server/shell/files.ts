@@ -1,9 +1,7 @@
 import { createReadStream } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import { type Disk, type DiskFile, diskFailure, type ServerError } from '../core/host.js';
-
-/** Syncing over zeros that are already on the disk is about three times as fast, since no metadata changes. */
-const PADDING = 256 * 1024;
+import { OpenFile } from './open-file.js';
 
 function failure(action: string, path: string, error: unknown): ServerError {
   const { code, message } = error as NodeJS.ErrnoException;
@@ -35,20 +33,10 @@ export class Files implements Disk {
       this.handles.add(opened);
       return opened;
     });
-    let end = 0;
-    let length = 0;
+    const file = new OpenFile(handle, padded);
     return {
-      append: (bytes) =>
-        this.run('write', path, async () => {
-          const start = end;
-          end += bytes.length;
-          const all = padded && end > length ? Buffer.concat([bytes], bytes.length + PADDING) : bytes;
-          length = Math.max(length, start + all.length);
-          for (let done = 0; done < all.length; ) {
-            done += (await handle.write(all, done, undefined, start + done)).bytesWritten;
-          }
-        }),
-      sync: () => this.run('sync', path, () => handle.datasync()),
+      append: (bytes) => this.run('write', path, () => file.append(bytes)),
+      sync: () => this.run('sync', path, () => file.sync()),
       close: () => this.run('close', path, () => handle.close().finally(() => this.handles.delete(handle))),
     };
   }

@@ -16,8 +16,9 @@ const REFUSED: [keys: RegExp, lack: string][] = [
 ];
 
 /** These ask for nothing that we do not do anyway. */
-const HARMLESS =
-  /^(preAllocSize|autopurge\.purgeInterval|extendedTypesEnabled|standaloneEnabled|peerType|electionAlg|syncEnabled)$/;
+const HARMLESS = /^(preAllocSize|autopurge\.purgeInterval|standaloneEnabled|peerType|electionAlg|syncEnabled|version)$/;
+const ALWAYS_ON = /^(extendedTypesEnabled|leaderServes)$/;
+const ALWAYS_OFF = /^(admin\.enableServer|reconfigEnabled|readonlymode\.enabled|localSessions\w+|skipACL)$/;
 
 const HOST = String.raw`(\[[^\]]+\]|[^\s:;|[\]]+)`;
 const MEMBER = new RegExp(String.raw`^${HOST}:(\d+):(\d+)(?::participant)?\s*(?:;\s*(?:${HOST}:)?(\d+))?$`, 'i');
@@ -117,6 +118,12 @@ function refuseUnsupported(settings: Settings): void {
   }
 }
 
+/** Whether a setting that we do not read asks for what we do anyway. */
+function isHonoured(key: string, value: string): boolean {
+  if (HARMLESS.test(key) || REFUSED.some(([keys]) => keys.test(key))) return true;
+  return (isOff(value) ? ALWAYS_OFF : ALWAYS_ON).test(key);
+}
+
 function missing(key: string, example: string): never {
   throw new ServerError(`The configuration has no ${key}.`, `Add a line such as ${key}=${example}.`);
 }
@@ -140,7 +147,7 @@ export function setupOf(settings: Settings, warn: (line: string) => void, read: 
   const member = own && { quorum: { ...own.quorum, ...everywhere }, election: { ...own.election, ...everywhere } };
   const config = { id, peers, dataFolder, logFolder, ...takeTuning(unread) };
 
-  const ignored = [...unread.settings].filter(([key, value]) => !HARMLESS.test(key) && !isOff(value));
+  const ignored = [...unread.settings].filter(([key, value]) => !isHonoured(key, value));
   if (ignored.length > 0)
     warn(`Ignoring settings that this server does not have: ${ignored.map(([key]) => key).join(', ')}.`);
   return { config, client, member: peers.size > 0 ? member : undefined };

@@ -62,10 +62,12 @@ export class Replica {
   }
 
   async open(): Promise<void> {
-    const { acceptedEpoch, currentEpoch, lastFileNumber } = await recover(this.context, this);
+    const { acceptedEpoch, currentEpoch, lastFileNumber, isNew } = await recover(this.context, this);
     this.enteredEpoch = currentEpoch;
     this.acceptedEpoch = Math.max(acceptedEpoch, this.currentEpoch);
     this.storage = new this.context.parts.Storage(this.context, lastFileNumber);
+    // From now on there is always a log, so that a log folder that has gone missing cannot pass for a new one.
+    if (isNew) this.storage.truncate(0n, 0n);
   }
 
   restore(snapshot: Database): void {

@@ -22,6 +22,8 @@ export interface Recovering {
 export interface Recovered extends Record<EpochName, number> {
   /** The highest number that a log or a snapshot has. */
   lastFileNumber: number;
+  /** Nothing has been stored yet. */
+  isNew: boolean;
 }
 
 /** Reads the newest snapshot and the logs after it. */
@@ -41,7 +43,14 @@ export async function recover({ host, config }: Context, replica: Recovering): P
   let lastRead = `${dataFolder}/${fileName('snapshot', snapshot)}`;
   replica.restore(snapshot === 0 ? Database.initial() : await readSnapshot(disk, lastRead));
 
-  const logs = numbersOf('log', await disk.list(logFolder)).filter((number) => number >= snapshot);
+  const allLogs = numbersOf('log', await disk.list(logFolder));
+  if (allLogs.length === 0 && (snapshot > 0 || names.includes('currentEpoch'))) {
+    throw new ServerError(
+      `${logFolder} has no log, though ${dataFolder} has been used: starting would lose writes.`,
+      'Check dataLogDir and that its disk is mounted. If you changed it, move the log files there.',
+    );
+  }
+  const logs = allLogs.filter((number) => number >= snapshot);
   for (const number of logs) {
     const path = `${logFolder}/${fileName('log', number)}`;
     await readBlocks(disk, path, (content) => {
@@ -62,5 +71,6 @@ export async function recover({ host, config }: Context, replica: Recovering): P
     acceptedEpoch: await epoch('acceptedEpoch'),
     currentEpoch: await epoch('currentEpoch'),
     lastFileNumber: logs.at(-1) ?? snapshot,
+    isNew: allLogs.length === 0,
   };
 }

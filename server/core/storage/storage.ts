@@ -141,7 +141,8 @@ export class Storage {
       ['snapshot', config.dataFolder],
       ['log', config.logFolder],
     ] as const) {
-      for (const number of numbersOf(kind, await host.disk.list(folder))) {
+      // The newest log stays even if a leader's snapshot has replaced it: recovery insists on one.
+      for (const number of numbersOf(kind, await host.disk.list(folder)).slice(0, -1)) {
         if (number < oldestKept) await host.disk.remove(`${folder}/${fileName(kind, number)}`);
       }
     }

@@ -1,5 +1,5 @@
 // Servers of any Target as bare processes, with no proxy between them. The server's benchmark uses this too.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import net from 'node:net';
@@ -52,6 +52,12 @@ class Node {
   kill() {
     this.process?.kill('SIGKILL');
     return this.exited;
+  }
+
+  /** Resolves once it has stopped, which is some time after the signal. */
+  pause() {
+    this.process.kill('SIGSTOP');
+    return until('it stops', () => String(execFileSync('ps', ['-o', 'stat=', '-p', this.process.pid])).includes('T'));
   }
 
   role() {

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { builtinTarget } from '../../../harness/targets/builtin.js';
 import { startServer } from '../../../server/start-server.js';
-import { Ensemble } from './ensemble.js';
+import { ask, Ensemble, until } from './ensemble.js';
 import { WireClient } from './wire-client.js';
 
 /** A server in this process, until the test ends. */
@@ -35,4 +35,17 @@ export async function treeOf(client, path = '/') {
   );
   const below = await Promise.all(children.map((name) => treeOf(client, `${path === '/' ? '' : path}/${name}`)));
   return Object.assign({ [path]: { data: data?.toString('base64'), stat, acl } }, ...below);
+}
+
+/** One figure of `mntr`. */
+export async function metric({ port }, name) {
+  return Number(new RegExp(`^zk_${name}\t(.*)$`, 'm').exec(await ask(port, 'mntr'))?.[1]);
+}
+
+export const logged = (node, pattern) => until(`node ${node.id} logs ${pattern}`, () => pattern.test(node.log));
+
+/** The leader of a serving ensemble, and then its followers. */
+export async function byRole(running) {
+  const leader = await running.leader();
+  return [leader, ...running.nodes.filter((node) => node !== leader)];
 }
