@@ -75,7 +75,9 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
   checkJvmArgs(jvm.args);
   const isEarly = !within(version, '3.4.6');
   const clockOffsetMs = isEarly ? offsetToSafeDate() : undefined;
-  const sharesLeadersList = within(version, '3.5.0', '3.5.4');
+  // Up to 3.5.3 followers dial by their leader's list. In the rest of these, one that later leads finds another address
+  // for itself in that list, and commits nothing (ZOOKEEPER-3829).
+  const sharesLeadersList = within(version, '3.5.0', '3.5.9') || within(version, '3.6.0', '3.6.2');
   const logging = loggingFor(classpath, jvm.logLevel);
   return {
     subject: { name, version, sha256 },
