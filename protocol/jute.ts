@@ -12,6 +12,7 @@ export interface Codec<T> {
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
+const FIRST_BLOCK_SIZE = 512;
 const TWO_TO_32 = 2 ** 32;
 // Passing through a DataView is several times faster than Buffer's own bigint methods.
 const scratch = new DataView(new ArrayBuffer(8));
@@ -200,7 +201,9 @@ export class Writer {
   private reserve(count: number): number {
     if (this.end + count > this.bytes.length) {
       const { length } = this;
-      const larger = Buffer.allocUnsafe(Math.max(this.blockSize, 2 * length + count));
+      // Blocks begin small, since many a connection says a few words and closes.
+      const block = Math.min(this.blockSize, Math.max(FIRST_BLOCK_SIZE, 4 * this.bytes.length));
+      const larger = Buffer.allocUnsafe(Math.max(block, 2 * length + count));
       if (length > 0) this.bytes.copy(larger, 0, this.start, this.end);
       this.bytes = larger;
       this.start = 0;
