@@ -31,7 +31,9 @@ async function thinOut<T>(items: readonly T[], failsWith: (rest: T[]) => Promise
 }
 
 async function endEarlier(search: Search): Promise<void> {
-  for (let tooShort = 0; search.best.timeLimitMs - tooShort > GRAIN_MS; ) {
+  // Generated load means real servers, where each run is dear.
+  const grainMs = (): number => Math.max(GRAIN_MS, search.best.operations ? 0 : search.best.timeLimitMs / 4);
+  for (let tooShort = 0; search.best.timeLimitMs - tooShort > grainMs(); ) {
     const { faults, operations } = search.best;
     const timeLimitMs = Math.round((tooShort + search.best.timeLimitMs) / 2);
     const isInTime = ({ atMs }: { atMs: number }): boolean => atMs < timeLimitMs;
@@ -95,7 +97,7 @@ export async function reduce(search: Search): Promise<void> {
   // A listed client goes cheaply and makes every later run cheaper. Generated load is what makes a fault bite.
   const reductions = search.best.operations
     ? [endEarlier, dropClients, dropFaults, dropOperations, closeGaps]
-    : [dropFaults, closeGaps, endEarlier, dropClients, dropOperations];
+    : [endEarlier, dropFaults, closeGaps, dropClients, dropOperations];
   for (let turn = 0, fruitless = 0; fruitless < reductions.length; turn++) {
     const before = search.best;
     await reductions[turn % reductions.length]?.(search);
