@@ -52,12 +52,13 @@ function conductIn(world: World, execution: Execution, onEvent: (event: Event) =
   );
 }
 
-async function record(folder: string, execution: Execution, onFirstNode: () => void): Promise<void> {
+/** Conducts a run, and writes its history into `folder`. */
+export async function record(folder: string, execution: Execution, onFirstNode?: () => void): Promise<void> {
   const { plan, abilities, observer } = execution;
   const unwritable = new AbortController();
   const writer = new HistoryWriter(folder, (error) => unwritable.abort(error));
   const onEvent = (event: Event): void => {
-    if (event.f === 'node') onFirstNode();
+    if (event.f === 'node') onFirstNode?.();
     writer.write(event);
     observer?.onEvent?.(event);
   };

@@ -20,8 +20,6 @@ export interface Session {
   /** As it was asked for. A resume asks for the same, since releases differ in what a change would do. */
   timeoutMs: number;
   grantedMs: number;
-  /** Its close was acknowledged. */
-  isClosed: boolean;
 }
 
 /** What the clients of a run share. */
@@ -32,6 +30,8 @@ export interface ClientHost {
   nodes(): readonly NodeId[];
   open(node: NodeId, listeners: Pick<ConnectionParts, 'onOutcome' | 'onEvent'>): ClientConnection;
   remember(session: Session): void;
+  /** Its close was acknowledged. */
+  forget(session: Session): void;
 }
 
 export interface ConnectOptions {
@@ -76,7 +76,7 @@ export class Client {
     const outcome = await connection.handshake({ client: this.name, timeoutMs }, undefined, patienceMs);
     if (outcome.type === 'ok') {
       const { session: id, grantedMs } = outcome.value;
-      this.session = { id, password: connection.password, timeoutMs, grantedMs, isClosed: false };
+      this.session = { id, password: connection.password, timeoutMs, grantedMs };
       this.host.remember(this.session);
     }
     return outcome;
@@ -126,7 +126,7 @@ export class Client {
   async close(options?: Partial<CallOptions>): Promise<Outcome<'close'>> {
     const { session } = this;
     const outcome = await this.send('close', {}, options);
-    if (session && outcome.type === 'ok') session.isClosed = true;
+    if (session && outcome.type === 'ok') this.host.forget(session);
     this.abandon();
     return outcome;
   }

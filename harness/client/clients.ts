@@ -43,7 +43,7 @@ export class Clients {
     return client;
   }
 
-  /** Any session that a client of this run ever had. */
+  /** Any session that a client of this run ever had, unless it is known to be closed. */
   session(id: Id): Session | undefined {
     return this.sessions.get(id);
   }
@@ -71,6 +71,7 @@ export class Clients {
       timing: cluster.timing,
       nodes: () => cluster.nodes,
       remember: (session) => this.sessions.set(session.id, session),
+      forget: ({ id }) => this.sessions.delete(id),
       open: (node, listeners) => {
         const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...listeners };
         return library

@@ -169,7 +169,8 @@ export class Connection {
     const { timeoutMs, sessionId, password } = connectResponseCodec.read(reader);
     if (timeoutMs <= 0) return new Refusal('SessionExpired');
     this.session = formatId(sessionId);
-    this.password = Buffer.from(password);
+    // Sessions are remembered for the whole run, and a copy from Buffer's pool would keep 8 KB alive.
+    this.password = Buffer.alloc(password.length, password);
     this.isEstablished = true;
     this.pingEveryMs = timeoutMs / 3;
     this.wakeBy(this.lastSentAt + this.pingEveryMs);

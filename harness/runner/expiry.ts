@@ -38,7 +38,7 @@ async function outlastOwners(run: Run, nodes: readonly NodeId[]): Promise<Sessio
     if (epochs.add(epoch).size > MOST_EPOCHS) return [];
     const { paths, owners } = ephemeralsIn(readings);
     ephemerals = paths;
-    const open = owners.flatMap((id) => clients.session(id) ?? []).filter((s) => !s.isClosed);
+    const open = owners.flatMap((id) => clients.session(id) ?? []);
     return open.every(({ grantedMs }) => time.now() - since > grantedMs + EXPIRY_SLACK_TICKS * tickMs) && open;
   });
   await readers.close();
