@@ -1,3 +1,4 @@
+import { argumentOf } from '../../history/jepsen/call.js';
 import { type Identity, identityOf, showIdentity } from '../fingerprint.js';
 import type { Effect } from '../linearizability/index.js';
 import { foreignCall, misshapenInput } from './calls.js';
@@ -31,7 +32,8 @@ export function register(hasCas: boolean, initial: unknown = null): JepsenObject
       describeState: showIdentity,
     },
     actionOf(call, key) {
-      const { f, input } = call;
+      const { f } = call;
+      const input = argumentOf(call);
       if (f === 'read') return { key, f: 'read', found: identityOf(call.value), written: null };
       if (f === 'write') return { key, f: 'write', found: null, written: identityOf(input) };
       if (f !== 'cas' || !hasCas) {

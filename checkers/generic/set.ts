@@ -1,4 +1,4 @@
-import { bestValue, type JepsenCall } from '../../history/jepsen/call.js';
+import { argumentOf, type JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
 import { type Identity, identityOf, showIdentity } from '../fingerprint.js';
@@ -22,7 +22,7 @@ export function checkSet(calls: Iterable<JepsenCall>, options: { budget?: Budget
     for (const call of calls) {
       budget.spend();
       if (call.f === 'add') {
-        const element = identityOf(bestValue(call) ?? call.input);
+        const element = identityOf(argumentOf(call));
         adds.get(element)?.push(call) ?? adds.set(element, [call]);
       } else if (call.f !== 'read') throw foreignCall(call, 'a set', 'add and read');
       else if (call.type === 'ok') {

@@ -2,6 +2,16 @@ import { countBelow } from '../sorted.js';
 import { Machine } from './machine.js';
 import type { Model, Operation } from './model.js';
 
+interface Slots {
+  size: number;
+  free: number[];
+}
+
+function firstLevels(operations: readonly Operation<unknown>[], levels: number): Int32Array {
+  const returns = operations.slice(0, levels).map(({ completed }) => completed);
+  return new Int32Array(operations.map(({ invoked }) => countBelow(returns, invoked)));
+}
+
 /**
  * One key's operations, laid out for a search that works only when an operation returns. Those that return are
  * numbered in that order, so that *level* n is the moment just before operation n returns. The indeterminate follow.
@@ -22,41 +32,42 @@ export class Timeline<State = unknown, Action = unknown> {
   constructor(model: Model<State, Action>, operations: readonly Operation<Action>[]) {
     const returning = operations.filter(({ type }) => type !== 'info').sort((a, b) => a.completed - b.completed);
     const indeterminate = operations.filter(({ type }) => type === 'info').sort((a, b) => a.invoked - b.invoked);
-    const all = returning.concat(indeterminate);
-    const levels = returning.length;
-    this.machine = new Machine(model, all);
-    this.levels = levels;
+    this.machine = new Machine(model, returning.concat(indeterminate));
+    this.levels = returning.length;
+    this.firstLevel = firstLevels(this.machine.operations, this.levels);
+    this.firstArrival = new Int32Array(this.levels + 1);
+    this.arrivals = new Int32Array(this.levels);
+    this.sortArrivals();
 
-    const returns = returning.map(({ completed }) => completed);
-    const firstLevel = new Int32Array(all.length);
-    const firstArrival = new Int32Array(levels + 1);
-    all.forEach(({ invoked }, operation) => {
-      const level = countBelow(returns, invoked);
-      firstLevel[operation] = level;
-      if (operation < levels) (firstArrival[level] as number)++;
-    });
+    this.slot = new Int32Array(this.levels);
+    const updates: Slots = { size: 0, free: [] };
+    const others: Slots = { size: 0, free: [] };
+    this.assignSlots(updates, others);
+    this.updateSlots = updates.size;
+    this.otherSlots = others.size;
+  }
+
+  private sortArrivals(): void {
+    const { levels, firstLevel, firstArrival, arrivals } = this;
+    for (let operation = 0; operation < levels; operation++)
+      (firstArrival[firstLevel[operation] as number] as number)++;
     for (let level = 1; level <= levels; level++) (firstArrival[level] as number) += firstArrival[level - 1] as number;
-    this.arrivals = new Int32Array(levels);
     for (let operation = levels - 1; operation >= 0; operation--) {
-      this.arrivals[--(firstArrival[firstLevel[operation] as number] as number)] = operation;
+      arrivals[--(firstArrival[firstLevel[operation] as number] as number)] = operation;
     }
-    this.firstLevel = firstLevel;
-    this.firstArrival = firstArrival;
+  }
 
-    this.slot = new Int32Array(levels);
-    const updates = { size: 0, free: [] as number[] };
-    const others = { size: 0, free: [] as number[] };
+  private assignSlots(updates: Slots, others: Slots): void {
+    const { levels, firstArrival, arrivals, slot } = this;
     const { effects } = this.machine;
     for (let level = 0, arrival = 0; level < levels; level++) {
       for (; arrival < (firstArrival[level + 1] as number); arrival++) {
-        const operation = this.arrivals[arrival] as number;
-        const pool = effects[operation] === 'update' ? updates : others;
-        this.slot[operation] = pool.free.pop() ?? pool.size++;
+        const operation = arrivals[arrival] as number;
+        const slots = effects[operation] === 'update' ? updates : others;
+        slot[operation] = slots.free.pop() ?? slots.size++;
       }
-      (effects[level] === 'update' ? updates : others).free.push(this.slot[level] as number);
+      (effects[level] === 'update' ? updates : others).free.push(slot[level] as number);
     }
-    this.updateSlots = updates.size;
-    this.otherSlots = others.size;
   }
 
   /** The operations that have been invoked at a level and have yet to return, in order of return. */

@@ -35,6 +35,11 @@ export function bestValue(call: JepsenCall): unknown {
   return call.type === 'ok' ? call.value : call.input;
 }
 
+/** What a write was asked to do. Some recorders say that only once it has succeeded. */
+export function argumentOf(call: JepsenCall): unknown {
+  return call.input ?? bestValue(call);
+}
+
 /** The position of the event that holds the best value. */
 export function bestEvent(call: JepsenCall): number {
   return call.type === 'ok' ? call.completed : call.invoked;

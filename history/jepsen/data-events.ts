@@ -1,5 +1,6 @@
-import { EdnParser } from './edn.js';
-import { readJsonObject } from './json.js';
+import { EDN_SPELLING, EdnParser } from './edn.js';
+import { JSON_SPELLING, readJsonObject } from './json.js';
+import { Layouts } from './layouts.js';
 import { CUT_SHORT, Malformed, type Source } from './source.js';
 
 /** Gives a file's events in order, and then undefined. */
@@ -16,6 +17,7 @@ export class DataEvents implements EventReader {
   line = 0;
   private list: { closer: number; line: number } | undefined;
   private isJson: boolean | undefined;
+  private layouts: Layouts | undefined;
 
   constructor(private readonly source: Source) {}
 
@@ -45,9 +47,17 @@ export class DataEvents implements EventReader {
     source.offset = parser.offset;
     this.line = source.lineAt(source.offset);
     this.isJson ??= startsJsonObject(source);
-    if (this.isJson && code === OPEN_MAP) return readJsonObject(source);
-    const event = parser.form();
-    source.offset = parser.offset;
+    this.layouts ??= new Layouts(this.isJson ? JSON_SPELLING : EDN_SPELLING);
+    let event: unknown = this.layouts.read(source);
+    if (event) return event;
+
+    const start = source.offset;
+    if (this.isJson && code === OPEN_MAP) event = readJsonObject(source);
+    else {
+      event = parser.form();
+      source.offset = parser.offset;
+    }
+    this.layouts.learn(event, source.text, start);
     return event;
   }
 

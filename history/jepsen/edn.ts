@@ -1,4 +1,5 @@
 import { InputError } from '../input-error.js';
+import { type Spelling, STRING, WORD } from './layouts.js';
 import { CUT_SHORT, DEEPEST_NESTING, Malformed, tooDeep } from './source.js';
 
 // The edn-data package accepts unbalanced brackets and odd maps in silence, and gives no position for what it rejects.
@@ -32,15 +33,31 @@ function textOf(value: unknown): string {
   return JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part));
 }
 
-/** Reads a text that holds one value, such as an option. Throws an InputError for any other. */
-export function parseEdn(text: string): unknown {
+/** Gives undefined unless the text is exactly one value. */
+function soleValueOf(text: string, depth: number): unknown {
   const parser = new EdnParser(text, 0, true);
   try {
-    const value = parser.form();
-    if (parser.peek() === -1) return value;
+    const value = parser.form(depth);
+    return parser.offset === text.length ? value : undefined;
   } catch (error) {
     if (error !== CUT_SHORT && !(error instanceof Malformed)) throw error;
+    return undefined;
   }
+}
+
+export const EDN_SPELLING: Spelling = {
+  word: (pattern) => `:${pattern}`,
+  text: `:${WORD}|${STRING}`,
+  nil: 'nil',
+  afterName: ' +',
+  betweenFields: '[, \\r\\n]+',
+  parseValue: (text) => soleValueOf(text, 1),
+};
+
+/** Reads a text that holds one value, such as an option. Throws an InputError for any other. */
+export function parseEdn(text: string): unknown {
+  const value = soleValueOf(text.trim(), 0);
+  if (value !== undefined) return value;
   throw new InputError(
     `${JSON.stringify(text)} is not one EDN value.`,
     "Write it like 0, '\"text\"' or '{:x 0, :y 0}'.",

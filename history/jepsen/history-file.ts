@@ -26,7 +26,8 @@ export class HistoryFile {
   readonly lines: number[] = [];
   /** Whether the file has been read to its end. */
   isRead = false;
-  private readonly open = new Map<unknown, JepsenCall>();
+  /** By process. An entry stays between calls, since deleting it would have the Map rebuilt again and again. */
+  private readonly open = new Map<unknown, JepsenCall | undefined>();
 
   constructor(
     readonly name: string,
@@ -45,8 +46,9 @@ export class HistoryFile {
       this.chunks.return(undefined);
     }
     this.isRead = true;
-    this.counts.info += this.open.size;
-    yield* this.open.values();
+    const unfinished = [...this.open.values()].filter((call) => call !== undefined);
+    this.counts.info += unfinished.length;
+    yield* unfinished;
   }
 
   /** Says where in this file the call is. */
@@ -100,7 +102,7 @@ export class HistoryFile {
     if (f !== call.f && f !== '' && call.f !== '') {
       throw new UnfitCall(position, `process ${process} completes a ${f}, but invoked a ${call.f}.`, MEND);
     }
-    this.open.delete(process);
+    this.open.set(process, undefined);
     this.counts[type]++;
     call.type = type;
     call.f ||= f;

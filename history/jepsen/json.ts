@@ -1,7 +1,24 @@
 import { integerOf } from './edn.js';
+import { type Spelling, STRING } from './layouts.js';
 import { CUT_SHORT, DEEPEST_NESTING, Malformed, type Source, tooDeep } from './source.js';
 
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+export const JSON_SPELLING: Spelling = {
+  word: (pattern) => `"${pattern}"`,
+  text: STRING,
+  nil: 'null',
+  afterName: ': ?',
+  betweenFields: ', ?',
+  parseValue(text) {
+    try {
+      const value = JSON.parse(text);
+      return isRounded(value, 1, 0) ? undefined : value;
+    } catch {
+      return undefined;
+    }
+  },
+};
 
 /** Reads the object at the source's offset, and moves past it. Throws Malformed or CUT_SHORT. */
 export function readJsonObject(source: Source): unknown {

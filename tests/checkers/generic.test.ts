@@ -65,6 +65,20 @@ test.each([
   (model, expected, steps, settings) => expect(judge(model, steps, settings)).toBe(expected),
 );
 
+test.each([
+  ['register', 'write', 3],
+  ['set', 'add', [3]],
+])('%s takes an argument from the invocation, or else from the completion', (model, f, seen) => {
+  const read = { process: 0, type: 'ok', f: 'read', input: null, value: seen, invoked: 2, completed: 3 };
+  for (const values of [
+    { input: 3, value: 'done' },
+    { input: null, value: 3 },
+  ]) {
+    const write = { process: 0, type: 'ok', f, ...values, invoked: 0, completed: 1 };
+    expect(verdictOf(checks[model]([write, read], { budget: new Budget() }))).toBe('valid');
+  }
+});
+
 test.each(models.map(({ name }) => name))('%s refuses the operations of another model', (model) => {
   expect(() => judge(model, [['enqueue', 1]])).toThrow(/^Event [01]: /);
 });

@@ -4,9 +4,11 @@ import { Budget } from '../../checkers/budget.js';
 import { models } from '../../checkers/models.js';
 import { InputError } from '../../history/input-error.js';
 import { UnfitCall } from '../../history/jepsen/call.js';
-import { parseEdn } from '../../history/jepsen/edn.js';
+import { EDN_SPELLING, parseEdn } from '../../history/jepsen/edn.js';
 import { HistoryFile } from '../../history/jepsen/history-file.js';
+import { JSON_SPELLING } from '../../history/jepsen/json.js';
 import { withKeys } from '../../history/jepsen/keys.js';
+import { Layouts } from '../../history/jepsen/layouts.js';
 import { ednLines } from '../../history/jepsen/write-edn.js';
 import { runs } from '../checkers/support/seeds.js';
 
@@ -105,6 +107,29 @@ describe.each(Object.entries(FORMATS))('%s', (_, text) => {
   });
 });
 
+test.each([
+  ['EDN', '{:time 1, :type :ok, :f :txn, :key "k", :process 1, :value [[:r :x [1 2]]]}'],
+  ['EDN', '{:type :ok :value [1 "]"] :f :cas :process 12 :error :timed-out}'],
+  ['JSON', '{"time":1,"type":"ok","f":"txn","key":5,"process":1,"value":[["r","x",[1,2]]]}'],
+  ['JSON', '{"type": "ok", "value": 10, "f": "read", "process": 12, "node": "n1"}'],
+])('what the short cut reads of a damaged %s event is what the parser does: %s', (format, text) => {
+  const [spelling, parse] = format === 'EDN' ? [EDN_SPELLING, parseEdn] : [JSON_SPELLING, JSON.parse];
+  const layouts = new Layouts(spelling);
+  layouts.learn(parse(text), text, 0);
+  let accepted = 0;
+  const scrap = fc.constantFrom(...'[]"\\#:;, 0-7.a', '', '] [', '],"x":[', 'nil', 'null', '9'.repeat(15), '#_');
+  const property = fc.property(fc.noBias(fc.tuple(fc.nat(text.length - 1), fc.nat(2), scrap)), ([at, cut, put]) => {
+    const source = { text: text.slice(0, at) + put + text.slice(at + cut), offset: 0 };
+    const event = layouts.read(source);
+    if (!event) return;
+    accepted++;
+    const { process, type, f, value, key } = parse(source.text.slice(0, source.offset));
+    expect(event).toEqual({ process, type, f, value, key });
+  });
+  fc.assert(property, runs(1000));
+  expect(accepted).toBeGreaterThan(10);
+});
+
 const INVOKE = '{:process 0 :type :invoke :f :read}';
 test.each(
   [
@@ -176,7 +201,9 @@ test('pairs that could be either are not guessed at', () => {
 });
 
 test('what is written as EDN is read back the same', () => {
-  const value = fc.jsonValue({ maxDepth: 3 }).map((json) => JSON.parse(JSON.stringify(json)));
+  // Whole numbers beyond a double's precision would come back as bigints, and no run records any.
+  const small = (_, part) => (Math.abs(part) > 1e15 ? 1 : part);
+  const value = fc.jsonValue({ maxDepth: 3 }).map((json) => JSON.parse(JSON.stringify(json), small));
   const property = fc.property(value, (input) => {
     const call = { process: 0, type: 'ok', f: 'write', input, value: input, key: 1, invoked: 0, completed: 1 };
     const [back] = read(ednLines([{ ...call, invokedAt: 0, completedAt: 5 }]).join('\n'));
