@@ -9,6 +9,14 @@ import { KNOWN_RELEASES, publishedVersion, within } from './releases.js';
 const INSTALL_MAVEN =
   'Install it (`apt install maven`, `brew install maven`), or give an unpacked release with --zookeeper-home DIR.';
 
+const MAVEN_OPTIONS = [
+  ...['--batch-mode', '--quiet', '--strict-checksums', '-Dstyle.color=never'],
+  // Or Maven would remember a failed download for a day.
+  '--update-snapshots',
+  // Or Mavens that run at once would share one partial file for each download, and take it from under each other.
+  '-Daether.connector.resumeDownloads=false',
+];
+
 /** Named one by one: old POMs list artifacts that no longer exist, and newer ones mark needed jars as provided. */
 function artifactsOf(release: string): string[] {
   const version = publishedVersion(release);
@@ -45,9 +53,7 @@ function pomFor(artifacts: string[]): string {
 async function download(release: string, folder: string, signal?: AbortSignal): Promise<void> {
   const pom = join(folder, 'pom.xml');
   writeFileSync(pom, pomFor(artifactsOf(release)));
-  // Without --update-snapshots, Maven would remember a failed download for a day.
-  const options = ['--batch-mode', '--quiet', '--strict-checksums', '--update-snapshots', '-Dstyle.color=never'];
-  const result = await execa('mvn', [...options, 'dependency:copy'], {
+  const result = await execa('mvn', [...MAVEN_OPTIONS, 'dependency:copy'], {
     cwd: folder,
     all: true,
     reject: false,

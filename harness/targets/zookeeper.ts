@@ -24,14 +24,10 @@ export interface Jvm {
 const DAY_MS = 86_400_000;
 
 /** Releases ignore the keys that they do not know. */
-const DEFAULTS: Settings = {
-  maxClientCnxns: '0',
-  preAllocSize: '1024',
-  '4lw.commands.whitelist': '*',
-  'admin.enableServer': 'false',
-  reconfigEnabled: 'false',
-  extendedTypesEnabled: 'true',
-};
+const DEFAULTS: Settings = { maxClientCnxns: '0', 'admin.enableServer': 'false', reconfigEnabled: 'false' };
+
+/** The keys that ZooKeeper turns into system properties. */
+const DEFAULT_PROPERTIES: Settings = { preAllocSize: '1024', '4lw.commands.whitelist': '*', extendedTypesEnabled: 'true' };
 
 /** Agents and remote JMX bind where they please. */
 const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.)/;
@@ -78,6 +74,10 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
   // Up to 3.5.3 followers dial by their leader's list. In the rest of these, one that later leads finds another address
   // for itself in that list, and commits nothing (ZOOKEEPER-3829).
   const sharesLeadersList = within(version, '3.5.0', '3.5.9') || within(version, '3.6.0', '3.6.2');
+  // A key of zoo.cfg would replace the user's system property of that name.
+  const isUsers = (key: string): boolean => jvm.args.some((arg) => arg.startsWith(`-Dzookeeper.${key}=`));
+  const properties = Object.entries(DEFAULT_PROPERTIES).filter(([key]) => !isUsers(key));
+  const defaults = { ...DEFAULTS, ...Object.fromEntries(properties) };
   const logging = loggingFor(classpath, jvm.logLevel);
   return {
     subject: { name, version, sha256 },
@@ -90,7 +90,7 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
     launch(given) {
       const { dynamic } = given;
       const { layout, redirects } = sharesLeadersList || dynamic ? withCommonList(given) : { layout: given };
-      const config = { 'zoo.cfg': zooCfg(layout, DEFAULTS, dynamic && RECONFIG_SETTINGS) };
+      const config = { 'zoo.cfg': zooCfg(layout, defaults, dynamic && RECONFIG_SETTINGS) };
       return {
         files: { ...logging.files, ...(dynamic?.keepsItsList ? {} : config), 'data/myid': `${layout.id}\n` },
         command: jvm.command,

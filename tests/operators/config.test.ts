@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { checkJvmArgs, checkSettings } from '../../harness/targets/setting-rules.js';
+import { zookeeperTarget } from '../../harness/targets/zookeeper.js';
 import { readHistory } from '../../history/run-files.js';
 import { readConfigFile } from '../../runs/config-file.js';
 import { prepareTest, runTest } from '../../runs/run.js';
@@ -147,6 +148,15 @@ describe('settings and JVM arguments that are given by name', () => {
     const message = messageOf(() => checkJvmArgs([arg]));
     expect(message).toMatch(cause);
     expect(message).not.toMatch(PRIVATE);
+  });
+
+  it('win over our defaults', () => {
+    const build = { name: '', version: '3.9.6', classpath: [], sha256: {} };
+    const listen = { client: { host: '127.0.0.1', port: 1 } };
+    const zooCfgWith = (args) =>
+      zookeeperTarget(build, { command: 'java', args }).launch({ id: 1, listen, peers: [], settings: {} }).files['zoo.cfg'];
+    expect(zooCfgWith([])).toContain('preAllocSize=1024');
+    expect(zooCfgWith(['-Dzookeeper.preAllocSize=65536'])).not.toContain('preAllocSize');
   });
 
   it('refuse a secret or a folder, and take their look-alikes', () => {
