@@ -27,7 +27,11 @@ const DAY_MS = 86_400_000;
 const DEFAULTS: Settings = { maxClientCnxns: '0', 'admin.enableServer': 'false', reconfigEnabled: 'false' };
 
 /** The keys that ZooKeeper turns into system properties. */
-const DEFAULT_PROPERTIES: Settings = { preAllocSize: '1024', '4lw.commands.whitelist': '*', extendedTypesEnabled: 'true' };
+const DEFAULT_PROPERTIES: Settings = {
+  preAllocSize: '1024',
+  '4lw.commands.whitelist': '*',
+  extendedTypesEnabled: 'true',
+};
 
 /** Agents and remote JMX bind where they please. */
 const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.)/;

@@ -154,7 +154,9 @@ describe('settings and JVM arguments that are given by name', () => {
     const build = { name: '', version: '3.9.6', classpath: [], sha256: {} };
     const listen = { client: { host: '127.0.0.1', port: 1 } };
     const zooCfgWith = (args) =>
-      zookeeperTarget(build, { command: 'java', args }).launch({ id: 1, listen, peers: [], settings: {} }).files['zoo.cfg'];
+      zookeeperTarget(build, { command: 'java', args }).launch({ id: 1, listen, peers: [], settings: {} }).files[
+        'zoo.cfg'
+      ];
     expect(zooCfgWith([])).toContain('preAllocSize=1024');
     expect(zooCfgWith(['-Dzookeeper.preAllocSize=65536'])).not.toContain('preAllocSize');
   });
