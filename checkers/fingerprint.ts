@@ -48,3 +48,12 @@ export function show(value: unknown): string {
 export function showIdentity(identity: Identity): string {
   return typeof identity === 'string' && identity.startsWith(MARK) ? shorten(identity.slice(1)) : show(identity);
 }
+
+const MOST_KEYS_NAMED = 10;
+
+/** The part of a history that these keys make up. A history without keys has only the key undefined. */
+export function nameKeys(keys: readonly unknown[]): string {
+  if (keys[0] === undefined) return 'the whole history';
+  const more = keys.length > MOST_KEYS_NAMED ? ` and ${keys.length - MOST_KEYS_NAMED} more` : '';
+  return `${keys.length > 1 ? 'keys' : 'key'} ${keys.slice(0, MOST_KEYS_NAMED).map(show).join(', ')}${more}`;
+}

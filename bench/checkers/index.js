@@ -2,11 +2,11 @@
 // `node bench/checkers/index.js --seed 2 --scale 2 --only broken` measures other histories, or fewer.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { appendHistory } from './append-history.js';
-import { measure, STOP_SECONDS, writeHistory } from './measure.js';
+import { measure, writeHistory } from './measure.js';
 import { registerHistory } from './register-history.js';
 import { SHAPES } from './shapes.js';
 
@@ -23,6 +23,15 @@ process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 const porcupine = join(folder, 'porcupine');
 const file = join(folder, 'history.jsonl');
 execFileSync('go', ['build', '-o', porcupine, '.'], { cwd: join(import.meta.dirname, 'porcupine'), stdio: 'inherit' });
+
+// It can take hundreds of megabytes a second, and must not bring the machine down. Out of memory, it counts as unknown.
+const porcupineCommand = [
+  'sh',
+  '-c',
+  `ulimit -d ${Math.floor(totalmem() / 2 / 1024)} && exec "$0" "$1"`,
+  porcupine,
+  file,
+];
 
 const costOf = ({ verdict, seconds, mb }) => `${seconds.toFixed(2)} s, ${mb.toFixed(0)} MB, ${verdict}`;
 
@@ -44,7 +53,7 @@ function oursOn(shape, who) {
   return ours('cas-register', shape.violation, who);
 }
 
-const both = (shape) => [oursOn(shape), run('Porcupine', [porcupine, file], shape.violation ? 'invalid' : 'valid')];
+const both = (shape) => [oursOn(shape), run('Porcupine', porcupineCommand, shape.violation ? 'invalid' : 'valid')];
 
 function goal(what, figure, relation, limit) {
   const isMet = relation === 'at least' ? figure >= limit : figure <= limit;
@@ -63,7 +72,7 @@ function oursOnVariants(shape) {
 
 function broken(shape) {
   const [we, they] = both(shape);
-  const stopped = they.verdict === 'stopped' ? `, stopped at ${STOP_SECONDS} s` : '';
+  const stopped = they.verdict === 'invalid' ? '' : ', had it finished then';
   goal(`times Porcupine's speed${stopped}`, they.seconds / we.seconds, 'at least', 25);
   oursOnVariants(shape);
 }

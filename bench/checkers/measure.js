@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 
-export const STOP_SECONDS = 60;
+const STOP_SECONDS = 60;
 const VERDICTS = { 0: 'valid', 1: 'invalid', 2: 'unknown', 124: 'stopped', 137: 'out of memory' };
 
 /** Writes events as JSON Lines, with the `index` and `time` that a recorded history has. */

@@ -18,7 +18,7 @@ export function explainCycle(
   const shown = edges.slice(0, MOST_SENTENCES).map(({ sentence }) => sentence);
   if (edges.length > shown.length) shown.push(`The cycle has ${edges.length - shown.length} more steps.`);
   return {
-    message: `Each of ${hops.length} transactions comes before itself. ${shown.join(' ')}`,
+    message: `${hops.length} transactions form a cycle. ${shown.join(' ')}`,
     evidence: { kind: 'cycle', edges },
   };
 }

@@ -145,6 +145,7 @@ class ReadChecker {
     if (history.datatype === 'register') return history.version.at(read) === version;
     const position = history.position.at(version);
     const stray = history.strayReads.get(read);
+    if (stray) history.budget.spend(stray.length >> 4);
     return stray
       ? stray.includes(version)
       : position !== NONE && position <= history.position.at(history.version.at(read));

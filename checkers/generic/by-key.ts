@@ -1,8 +1,8 @@
 import type { JepsenCall } from '../../history/jepsen/call.js';
 import { BudgetSpent } from '../budget.js';
 import { CONSISTENCY_MODELS } from '../elle/consistency.js';
-import { show } from '../fingerprint.js';
-import type { ModelCheck } from '../models.js';
+import { nameKeys, show } from '../fingerprint.js';
+import type { ModelCheck, ModelFindings } from '../models.js';
 import { type Key, keyOf } from './objects.js';
 
 const MOST_FINDINGS = 10;
@@ -11,6 +11,7 @@ const MOST_FINDINGS = 10;
 export function byKey(check: ModelCheck): ModelCheck {
   return (calls, options) => {
     const keys = new Map<Key | undefined, JepsenCall[]>();
+    const results: (ModelFindings & { prefix: string })[] = [];
     try {
       for (const call of calls) {
         options.budget.spend();
@@ -18,11 +19,16 @@ export function byKey(check: ModelCheck): ModelCheck {
         if (ofKey) ofKey.push(call);
         else keys.set(keyOf(call), [call]);
       }
+      for (const [key, ofKey] of keys) {
+        // A check that runs out of budget says so in a doubt, and the next must then not begin.
+        if (results.at(-1)?.doubts?.length) options.budget.reserve(0);
+        results.push({ prefix: `Key ${show(key)}: `, ...check(ofKey, options) });
+      }
     } catch (error) {
       if (!(error instanceof BudgetSpent)) throw error;
-      return { anomalies: [], doubts: [error.doubt('the whole history')] };
+      const left = results.length > 0 ? [...keys.keys()].slice(results.length) : [];
+      results.unshift({ prefix: '', anomalies: [], doubts: [error.doubt(nameKeys(left))] });
     }
-    const results = Array.from(keys, ([key, ofKey]) => ({ prefix: `Key ${show(key)}: `, ...check(ofKey, options) }));
     const anomalies = results.flatMap(({ prefix, anomalies }) =>
       anomalies.map((anomaly) => ({ ...anomaly, message: prefix + anomaly.message })),
     );
@@ -34,7 +40,7 @@ export function byKey(check: ModelCheck): ModelCheck {
       anomalies: anomalies.slice(0, MOST_FINDINGS),
       doubts: doubts.slice(0, MOST_FINDINGS),
       figures: { keys: keys.size, anomalies: anomalies.length, doubts: doubts.length },
-      ...(results[0]?.ruledOut && { ruledOut }),
+      ...(results.at(-1)?.ruledOut && { ruledOut }),
     };
   };
 }

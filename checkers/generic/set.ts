@@ -37,8 +37,9 @@ export function checkSet(calls: Iterable<JepsenCall>, options: { budget?: Budget
     const owed = checkLastRead(tally, last, adds);
     for (const read of reads) {
       for (const [element, count] of copiesIn(read)) {
-        budget.spend();
-        checkPresent(tally, read, element, count, adds.get(element) ?? []);
+        const attempts = adds.get(element) ?? [];
+        budget.spend(1 + attempts.length);
+        checkPresent(tally, read, element, count, attempts);
       }
       tally.count('reads');
     }

@@ -1,6 +1,6 @@
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { Budget, BudgetSpent } from '../budget.js';
-import { show } from '../fingerprint.js';
+import { nameKeys, show } from '../fingerprint.js';
 import { decide } from './decide.js';
 import type { Search } from './dive.js';
 import { explain } from './explain.js';
@@ -15,7 +15,6 @@ export type { Effect, Model, Operation } from './model.js';
 type Key = string | number | undefined;
 
 const MOST_ANOMALIES = 10;
-const MOST_KEYS_NAMED = 10;
 /** A key's share of a round, beside one that grows with its length. Keys take turns, so that a hard one hides no other. */
 const WORK_PER_ROUND = 200_000;
 const WORK_PER_OPERATION = 100;
@@ -96,10 +95,4 @@ function* checkKey<State, Action>(
   const problem = { timeline, spares: new Spares(timeline), budget };
   const decision = yield* decide(problem);
   return decision === 'linearizable' ? undefined : explain(problem, decision, key);
-}
-
-function nameKeys(keys: Key[]): string {
-  if (keys[0] === undefined) return 'the whole history';
-  const more = keys.length > MOST_KEYS_NAMED ? ` and ${keys.length - MOST_KEYS_NAMED} more` : '';
-  return `${keys.length > 1 ? 'keys' : 'key'} ${keys.slice(0, MOST_KEYS_NAMED).map(show).join(', ')}${more}`;
 }

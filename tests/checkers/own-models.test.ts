@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { checkListAppend } from '../../checkers/elle/index.js';
 import { checkBank } from '../../checkers/generic/bank.js';
+import { byKey } from '../../checkers/generic/by-key.js';
 import { checkCounter } from '../../checkers/generic/counter.js';
 import { checkSet } from '../../checkers/generic/set.js';
 import { Budget, checkLinearizability } from '../../checkers/linearizability/index.js';
@@ -78,6 +79,19 @@ test('an anomaly that was found before the budget ran out still counts', () => {
     outcomes.add(`${anomalies.length} found, ${doubts.length} doubts`);
   }
   expect([...outcomes]).toEqual(['0 found, 1 doubts', '1 found, 1 doubts', '1 found, 0 doubts']);
+});
+
+test('key by key, the check stops with the budget', () => {
+  const calls = Array.from({ length: 3000 }, (_, key) => ({
+    type: 'ok',
+    f: 'read',
+    value: 0,
+    key,
+    invoked: 0,
+    completed: 1,
+  }));
+  const { doubts } = byKey(checkCounter)(calls, { budget: new Budget({ timeMs: 0 }) });
+  expect(doubts[0].cause).toMatch(/Left unchecked: keys \d+, .* and \d{4} more\.$/);
 });
 
 test.each([
