@@ -1,5 +1,6 @@
 // Measures whole processes of `zooquake check` beside Porcupine, on the same files. It needs go and GNU time.
 // `node bench/checkers/index.js --seed 2 --scale 2 --only broken` measures other histories, or fewer.
+// Porcupine is stopped after `--stop` seconds, which can only understate our lead.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir, totalmem } from 'node:os';
@@ -14,7 +15,7 @@ const CLI = join(import.meta.dirname, '../../dist/cli/main.js');
 const NODE_START_SECONDS = 0.3;
 
 const text = (fallback) => ({ type: 'string', default: fallback });
-const { values } = parseArgs({ options: { seed: text('1'), scale: text('1'), only: text('') } });
+const { values } = parseArgs({ options: { seed: text('1'), scale: text('1'), only: text(''), stop: text('12') } });
 const seed = Number(values.seed);
 const scaled = (size) => Math.round(size * Number(values.scale));
 
@@ -36,7 +37,7 @@ const porcupineCommand = [
 const costOf = ({ verdict, seconds, mb }) => `${seconds.toFixed(2)} s, ${mb.toFixed(0)} MB, ${verdict}`;
 
 function run(who, command, rightVerdict) {
-  const cost = measure(command);
+  const cost = measure(command, who === 'Porcupine' ? values.stop : undefined);
   console.log(`  ${who.padEnd(34)}${costOf(cost)}`);
   const gaveUp = who === 'Porcupine' && !cost.verdict.endsWith('valid');
   if (cost.verdict !== rightVerdict && !gaveUp) throw new Error(`${who} says ${cost.verdict}, not ${rightVerdict}.`);
@@ -72,7 +73,7 @@ function oursOnVariants(shape) {
 
 function broken(shape) {
   const [we, they] = both(shape);
-  const stopped = they.verdict === 'invalid' ? '' : ', had it finished then';
+  const stopped = they.verdict === 'invalid' ? '' : ', at least';
   goal(`times Porcupine's speed${stopped}`, they.seconds / we.seconds, 'at least', 25);
   oursOnVariants(shape);
 }

@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 
-const STOP_SECONDS = 60;
 const VERDICTS = { 0: 'valid', 1: 'invalid', 2: 'unknown', 124: 'stopped', 137: 'out of memory' };
 
 /** Writes events as JSON Lines, with the `index` and `time` that a recorded history has. */
@@ -20,9 +19,9 @@ export function writeHistory(file, events) {
   return file;
 }
 
-function measureOnce(command) {
+function measureOnce(command, stopSeconds) {
   const start = performance.now();
-  const { status, stderr, error } = spawnSync('time', ['-f', '%M', 'timeout', String(STOP_SECONDS), ...command], {
+  const { status, stderr, error } = spawnSync('time', ['-f', '%M', 'timeout', String(stopSeconds), ...command], {
     encoding: 'utf8',
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -32,8 +31,9 @@ function measureOnce(command) {
 }
 
 /** The wall time and peak memory of a whole process: the median of three runs, or one run if that is long. */
-export function measure(command) {
-  const first = measureOnce(command);
-  if (first.seconds > 5) return first;
-  return [first, measureOnce(command), measureOnce(command)].sort((a, b) => a.seconds - b.seconds)[1];
+export function measure(command, stopSeconds = 120) {
+  const once = () => measureOnce(command, stopSeconds);
+  const first = once();
+  if (first.seconds > 2.5) return first;
+  return [first, once(), once()].sort((a, b) => a.seconds - b.seconds)[1];
 }
