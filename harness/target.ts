@@ -25,6 +25,8 @@ export interface NodeLayout {
   peers: Peer[];
   /** The members that do not vote, which may include this one. */
   observers?: readonly NodeId[];
+  /** In an upgrade: the version that other members may be running. */
+  otherVersion?: string;
   /** Given when members will change by `reconfig`. */
   dynamic?: {
     /** Nodes that may become members during this life. */

@@ -33,7 +33,7 @@ const CHECKS: { name: string; neededFor: string; find(): Promise<string> }[] = [
   },
   {
     name: 'shim',
-    neededFor: 'clock and disk faults; ZooKeeper up to 3.4.5, and 3.5.0 to 3.5.3',
+    neededFor: 'clock, disk and membership faults; ZooKeeper up to 3.4.5, 3.5.0 to 3.5.8, 3.6.0 and 3.6.1',
     async find() {
       const { checkShim } = await import('../harness/runtimes/process.js');
       return `builds and loads, from ${await checkShim()}`;

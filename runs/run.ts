@@ -29,7 +29,7 @@ import { lookUp } from './lookup.js';
 import { PROGRAM_HISTORY_CHECKER, type ProgramOptions, programOf } from './program.js';
 import type { LoadedScenario } from './scenarios.js';
 import { resolveTarget, subjectOf } from './targets.js';
-import { upgradeTarget } from './upgrade-target.js';
+import { beside, upgradeTarget } from './upgrade-target.js';
 
 export interface RunOptions {
   /** For a test, by default our own server; for a scenario, the one that it names. */
@@ -157,7 +157,7 @@ async function prepare(venture: Venture, options: RunOptions): Promise<Execution
   const plan = { ...unspelt, command };
   return {
     plan,
-    target,
+    target: beside(target, upgrade),
     capabilities,
     driver: venture.driver(upgrade),
     abilities,

@@ -19,5 +19,11 @@ export async function upgradeTarget(
   const preview = [firstVersion, release].find((candidate) => within(candidate, '3.5.0', '3.5.4'));
   if (preview)
     throw new InputError(`The preview release ${preview} cannot be part of an upgrade.`, 'Use 3.5.4 or later.');
-  return resolveTarget({ kind: 'release', version: release }, options);
+  return beside(await resolveTarget({ kind: 'release', version: release }, options), first.target);
+}
+
+/** `target`, with its nodes told of the release that runs beside them, if there is one. */
+export function beside(target: Target, other: Target | undefined): Target {
+  if (!other) return target;
+  return { ...target, launch: (layout) => target.launch({ ...layout, otherVersion: other.subject.version }) };
 }

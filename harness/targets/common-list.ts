@@ -5,11 +5,20 @@ import type { NodeId } from '../../history/ids.js';
 import type { Port } from '../../history/notes.js';
 import type { Address } from '../env.js';
 import type { Launch, NodeLayout, Settings, Target } from '../target.js';
+import { within } from './releases.js';
 import { serverEntry } from './zoo-cfg.js';
 
 const FIRST_STAND_IN_PORT = 10_000;
 /** No secret: it opens nothing but a test ensemble that only this machine can reach. */
 const ADMINISTRATOR = 'zooquake:reconfig';
+
+/**
+ * Up to 3.5.3 followers dial by their leader's list. In the rest of these releases, one that later leads finds another
+ * address for itself in that list, and commits nothing (ZOOKEEPER-3829).
+ */
+export function needsCommonList(version: string): boolean {
+  return within(version, '3.5.0', '3.5.9') || within(version, '3.6.0', '3.6.2');
+}
 
 function standInsOf(id: NodeId): { id: NodeId } & Record<Port, Address> {
   const address = (offset: number): Address => ({ host: '127.0.0.1', port: FIRST_STAND_IN_PORT + 3 * id + offset });

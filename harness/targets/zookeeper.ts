@@ -4,7 +4,7 @@ import type { LogLevel } from '../../history/plan.js';
 import { timingOf } from '../settings.js';
 import type { Launch, Settings, Target } from '../target.js';
 import type { Build } from './build.js';
-import { RECONFIG, RECONFIG_SETTINGS, withCommonList } from './common-list.js';
+import { needsCommonList, RECONFIG, RECONFIG_SETTINGS, withCommonList } from './common-list.js';
 import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
 import { capabilitiesOf, within } from './releases.js';
@@ -75,9 +75,6 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
   checkJvmArgs(jvm.args);
   const isEarly = !within(version, '3.4.6');
   const clockOffsetMs = isEarly ? offsetToSafeDate() : undefined;
-  // Up to 3.5.3 followers dial by their leader's list. In the rest of these, one that later leads finds another address
-  // for itself in that list, and commits nothing (ZOOKEEPER-3829).
-  const sharesLeadersList = within(version, '3.5.0', '3.5.9') || within(version, '3.6.0', '3.6.2');
   // A key of zoo.cfg would replace the user's system property of that name.
   const isUsers = (key: string): boolean => jvm.args.some((arg) => arg.startsWith(`-Dzookeeper.${key}=`));
   const properties = Object.entries(DEFAULT_PROPERTIES).filter(([key]) => !isUsers(key));
@@ -92,8 +89,10 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
       return timingOf(settings);
     },
     launch(given) {
-      const { dynamic } = given;
-      const { layout, redirects } = sharesLeadersList || dynamic ? withCommonList(given) : { layout: given };
+      const { dynamic, otherVersion = version } = given;
+      // Before 3.5 a leader sends no list.
+      const sharesList = within(version, '3.5.0') && [version, otherVersion].some(needsCommonList);
+      const { layout, redirects } = sharesList || dynamic ? withCommonList(given) : { layout: given };
       const config = { 'zoo.cfg': zooCfg(layout, defaults, dynamic && RECONFIG_SETTINGS) };
       return {
         files: { ...logging.files, ...(dynamic?.keepsItsList ? {} : config), 'data/myid': `${layout.id}\n` },

@@ -6,7 +6,7 @@ import { InputError } from '../../../history/input-error.js';
 import { cached, sha256Of } from '../cache.js';
 
 export const SHIM_LIBRARY = 'libzooquake-shim.so';
-export const NEEDS_SHIM = 'Clock and disk faults, and ZooKeeper up to 3.4.5 or from 3.5.0 to 3.5.3, need the shim';
+export const NEEDS_SHIM = 'Clock and disk faults, changes of membership and some old releases need the shim';
 
 /** The package ships the C files where they are written, not in dist/. */
 const SOURCES = fileURLToPath(new URL('.', import.meta.url)).replace(/dist\/(harness\/runtimes\/shim\/)$/, '$1');
