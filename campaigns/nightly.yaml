@@ -3,7 +3,8 @@ name: nightly
 budget: 2h
 
 targets:
-  ours: { builtin: true }
+  # Our own server.
+  builtin: { builtin: true }
   # These tags follow the newest release of each line.
   image-3.9: { image: "zookeeper:3.9" }
   image-3.8: { image: "zookeeper:3.8" }
@@ -11,27 +12,33 @@ targets:
   3.8.6: { zookeeper: 3.8.6 }
 
 tests:
-  - targets: [ours, image-3.9, image-3.8]
-    workloads: [ephemeral, register, tree, set, sequence, bank, list-append, session, watch, lock]
+  - targets: builtin
+    workloads: &each [ephemeral, register, tree, set, sequence, bank, list-append, session, watch, lock]
     nemeses: all
     time-limit: 60s
 
-  - targets: [ours, image-3.9, image-3.8]
+  # All but disk-full. That meets ZOOKEEPER-4882, whose lost writes cannot be expected without hiding all others.
+  - targets: [image-3.9, image-3.8]
+    workloads: *each
+    nemeses: &faults partition,pause,kill,restart,delay,clock,slow-disk,power-loss
+    time-limit: 60s
+
+  - targets: [builtin, image-3.9, image-3.8]
     workloads: mixed
-    nemeses: [all, [partition, pause], [kill, power-loss], [delay, slow-disk, clock]]
+    nemeses: [*faults, [partition, pause], [kill, power-loss], [delay, slow-disk, clock]]
     time-limit: 2m
 
-  - targets: [ours, image-3.9, image-3.8]
+  - targets: [builtin, image-3.9, image-3.8]
     workloads: compatibility
     nemeses: none
 
-  - targets: [ours, 3.9.6]
+  - targets: [builtin, 3.9.6]
     workloads: mixed
-    nemeses: all
+    nemeses: *faults
     nodes: 5
     time-limit: 2m
 
-  - targets: ours
+  - targets: builtin
     runtimes: simulation
     workloads: mixed
     nemeses: all
@@ -53,16 +60,17 @@ scenarios:
   # Each bug must show on the release that had it, and not on its control.
   - ids: all
   - ids: all
-    targets: ours
+    targets: builtin
+    runtimes: simulation
 
 hunts:
-  - targets: [ours, 3.9.6]
+  - targets: [builtin, 3.9.6]
     time-limit: 20m
 
 # Open bugs that random faults meet now and then. Each is told by its own words, so that it hides no other.
 expected:
   - reason: ZOOQUAKE-1, a follower killed during catch-up never starts again
-    targets: [image-3.9, image-3.8, 3.9.6, 3.8.6]
+    targets: &releases [image-3.9, image-3.8, 3.9.6, 3.8.6]
     anomalies: failed-restart
     containing: is older than the last zxid
     sometimes: true
@@ -73,7 +81,13 @@ expected:
     containing: FileHeader.deserialize
     sometimes: true
 
+  - reason: ZOOKEEPER-4882, a passing disk error leaves a hole in the log
+    targets: *releases
+    anomalies: failed-restart
+    containing: Committed proposal cached out of order
+    sometimes: true
+
   - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
-    targets: [image-3.9, image-3.8, 3.9.6, 3.8.6]
+    targets: *releases
     anomalies: false-not-empty
     sometimes: true

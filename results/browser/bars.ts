@@ -37,6 +37,8 @@ export interface Box {
 }
 
 function paintFill(pen: CanvasRenderingContext2D, { fill }: BarLook, { x, y, width, height }: Box): void {
+  // Bars can overlap on a lane's last row, and their labels must not show through each other.
+  pen.clearRect(x, y, width, height);
   pen.globalAlpha = { solid: 1, tint: 0.2, hatched: 0.08, hollow: 0 }[fill];
   pen.fillRect(x, y, width, height);
   if (fill === 'hatched') {

@@ -4,7 +4,6 @@ import type { Bar, Lane } from '../report/timeline/data.js';
 import { colour, FONT_FAMILY, GUTTER, type TimeAxis } from './axis.js';
 import { type Box, type KeyEntry, paintBar, paintKey, paintRing } from './bars.js';
 
-const MOST_ROWS = 3;
 const LANE_GAP = 3;
 const KEY_HEIGHT = 22;
 /** What uPlot takes of a panel's height for padding and the time axis. */
@@ -18,11 +17,11 @@ interface PlacedBar {
 }
 
 /** Bars that overlap go on rows of their own, while there are rows left. */
-function rowsOf(bars: Bar[]): number[] {
+function rowsOf(bars: Bar[], mostRows: number): number[] {
   const busyUntil: number[] = [];
   return bars.map(({ from, to }) => {
     let row = busyUntil.findIndex((until) => until <= from);
-    if (row === -1) row = Math.min(busyUntil.length, MOST_ROWS - 1);
+    if (row === -1) row = Math.min(busyUntil.length, mostRows - 1);
     busyUntil[row] = Math.max(to, busyUntil[row] ?? to);
     return row;
   });
@@ -40,10 +39,11 @@ export class LanePanel {
     lanes: Lane[],
     private readonly key: KeyEntry[],
     private readonly rowHeight: number,
+    mostRows: number,
   ) {
     let height = KEY_HEIGHT;
     for (const lane of lanes) {
-      const rows = rowsOf(lane.bars);
+      const rows = rowsOf(lane.bars, mostRows);
       this.tops.set(lane, height);
       for (const [at, bar] of lane.bars.entries()) {
         this.placed.push({ bar, lane, top: height + (rows[at] as number) * rowHeight });

@@ -96,10 +96,10 @@ const lanes = [...data.ensemble, ...data.clients];
 const hasProofs = data.clients.some((lane) => lane.bars.some((bar) => bar.finding));
 const proofKey: KeyEntry[] = hasProofs ? [{ style: 'ok', meaning: 'proves a finding: click it', ringed: true }] : [];
 
-new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY, 19);
+new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY, 19, 8);
 if (data.clients.length > 0) {
   addLoadPanels(axis, data.load);
-  new LanePanel(axis, "Each client's operations", data.clients, [...CLIENT_KEY, ...proofKey], 16);
+  new LanePanel(axis, "Each client's operations", data.clients, [...CLIENT_KEY, ...proofKey], 16, 2);
 }
 connectControls(axis);
 mirrorInTable(axis, lanes);

@@ -13,7 +13,7 @@ export type Place = readonly PropertyKey[];
 function readText(path: string): string {
   try {
     if (statSync(path).size > LARGEST_FILE) throw new Error('it is larger than 1 MB');
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const nextStep = 'Give a campaign: a YAML file, saved as UTF-8.';
     throw new InputError(`Cannot read ${path}: ${(error as Error).message}`, nextStep);
@@ -24,12 +24,14 @@ function readText(path: string): string {
 export class CampaignFile {
   readonly name: string;
   readonly content: CampaignContent;
+  private readonly text: string;
   private readonly lines = new LineCounter();
   private readonly document: Document;
 
   constructor(readonly path: string) {
     const options = { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter: this.lines } as const;
-    this.document = parseDocument(readText(path), options);
+    this.text = readText(path);
+    this.document = parseDocument(this.text, options);
     const [flaw] = [...this.document.errors, ...this.document.warnings];
     if (flaw) throw this.mistakeAt(flaw.pos[0], flaw.message, 'Mend the YAML.');
     const parsed = campaignSchema.safeParse(this.plainContent(), { reportInput: true });
@@ -48,7 +50,7 @@ export class CampaignFile {
       throw this.mistakeAt(offset, cause, nextStep);
     }
     this.content = parsed.data;
-    this.name = parsed.data.name ?? parse(path).name;
+    this.name = (parsed.data.name ?? parse(path).name).normalize();
   }
 
   /** A path in the file starts from the file's folder. */
@@ -78,7 +80,10 @@ export class CampaignFile {
   }
 
   private mistakeAt(offset: number, cause: string, nextStep: string): InputError {
-    return new InputError(`${this.path}, line ${Math.max(1, this.lines.linePos(offset).line)}: ${cause}`, nextStep);
+    const line = Math.max(1, this.lines.linePos(offset).line);
+    // Text that was pasted from a web page has these, and they look like any space.
+    const hint = this.text.split('\n')[line - 1]?.includes('\xa0') && 'The line has a no-break space: type it again.';
+    return new InputError(`${this.path}, line ${line}: ${cause}`, hint || nextStep);
   }
 
   /** Of the nearest thing on the way to `place` that is written in the file. */

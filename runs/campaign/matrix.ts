@@ -42,8 +42,14 @@ function labelOf(name: string, target: TargetChoice, runtime: RuntimeName): stri
   return runtime === usualRuntime(target) ? name : `${name} (${runtime})`;
 }
 
+function describeFaults(nemeses: string[] | undefined): string {
+  if (!nemeses) return '';
+  const names = nemeses.join('+');
+  return names === 'none' ? ' with no faults' : ` under ${names === 'all' ? 'all faults' : names}`;
+}
+
 function ownTarget(subject: Subject): NamedTarget {
-  const name = subject.zookeeper ?? (subject.defect ? `builtin with ${subject.defect}` : 'builtin');
+  const name = subject.zookeeper ?? subject.defect ?? 'builtin';
   return { name, written: subject, options: { target: choiceOf(subject) } };
 }
 
@@ -83,8 +89,7 @@ export class Matrix {
     for (const { ofTarget, ...venue } of await this.venuesOf(entry, place, upgrade)) {
       for (const workload of entry.workloads ?? [DEFAULT_WORKLOAD]) {
         for (const nemeses of entry.nemeses ?? [undefined]) {
-          const faults = nemeses ? ` under ${nemeses.join('+')}` : '';
-          const name = [`${workload} on ${venue.target}${faults}`, ...particulars].join(', ');
+          const name = [`${workload} on ${venue.target}${describeFaults(nemeses)}`, ...particulars].join(', ');
           const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses } };
           await this.file.within(place, () => vet(task.options));
           this.add({ ...venue, kind: 'test', name, topic: workload, task, estimateMs }, entry, place);

@@ -26,9 +26,9 @@ describe('a campaign file', () => {
   it('is spelt out as every combination', async () => {
     const jobs = await jobsOf(matrix);
     expect(jobs.map(({ name }) => name).slice(2, 5)).toEqual([
-      'set on ours under none, 90s',
+      'set on ours with no faults, 90s',
       'set on ours under partition+kill, 90s',
-      'register on new under none, 90s',
+      'register on new with no faults, 90s',
     ]);
     expect(jobs).toHaveLength(8);
     expect(jobs[7].task.options).toMatchObject({
@@ -41,6 +41,7 @@ describe('a campaign file', () => {
 
   it.each([
     ['with a byte order mark and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+    ['with CR alone', (text) => text.replaceAll('\n', '\r')],
     ['with nemeses as on the command line', (text) => text.replace('[partition, kill]', '"partition, kill"')],
     ['with capitals', (text) => text.replace('register', 'Register').replace('kill', 'KILL').replace('true', 'Yes')],
   ])('means the same %s', async (_, retype) => {
@@ -94,6 +95,15 @@ tests:
     const error = await load(TARGETS + rest).catch((thrown) => thrown);
     expect(error).toMatchObject({ name: 'InputError', message: expect.stringContaining(`night.yaml, line ${line}: `) });
     expect(error.message).toContain(cause);
+  });
+
+  it('names a no-break space, which cannot be seen', async () => {
+    const error = await load(matrix.replace('time-limit: ', 'time-limit:\xa0')).catch((thrown) => thrown);
+    expect(`${error.message} ${error.nextStep}`).toMatch(/line 7: .* no-break space/);
+  });
+
+  it('is the same campaign however the accents of its name are stored', async () => {
+    expect((await load(`name: Zoe\u0308\n${matrix}`)).name).toBe('Zo\u00eb');
   });
 
   it('names the cause when it is not UTF-8', async () => {

@@ -7,7 +7,7 @@ import { renderFindingsPage } from '../../results/report/views/page.js';
 import { useBrowser } from '../support/browser.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
-import { anomalyWith, HOSTILE, resultWith, Script, STAT } from './scripted-run.js';
+import { anomalyWith, HOSTILE, planWith, resultWith, Script, STAT } from './scripted-run.js';
 
 /** Ten seconds in which a leader is killed and an ephemeral outlives its session. */
 function orphanRun({ path = '/lock', client = 'namenode', logLine = 'Expiring session 0xa1' } = {}) {
@@ -189,6 +189,26 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       '1 follower catch-up 1 by SNAP',
       '2 sessions opened 0 resumes, 0 seen to expire',
       '99.9% of replies checked exactly 9,999 of 10,000, against the replayed tree',
+    ]);
+  });
+
+  it("shows an upgrade's releases and steps, the members, and what each restart cost", async () => {
+    const { script, anomaly } = orphanRun();
+    script.note(0.1, 'node', { node: 4, state: 'started', release: 'ZooKeeper 3.8.6' });
+    script.note(4, 'node', { node: 4, state: 'started', release: 'ZooKeeper 3.9.6' });
+    script.note(4.5, 'step', { name: 'upgrade node 4', outcome: 'done', startedAt: 4e9 });
+    script.note(8, 'members', { voters: [1, 2, 3], observers: [4] });
+    const drive = { ...planWith().drive, upgrade: { name: 'ZooKeeper 3.9.6', sha256: {} } };
+    const availability = [{ name: 'upgrade node 4', atMs: 4000, nodes: [4], unavailableMs: 1250, sessionsLost: 3 }];
+    const result = { anomalies: [{ ...anomaly, step: 'upgrade node 4' }], availability };
+    const page = await open(script, { plan: { drive }, result });
+    expect(await page.locator('.cards').innerText()).toContain('Seen at the step: upgrade node 4');
+    expect(await page.locator('#upgrade tbody').innerText()).toContain('✓ 1. upgrade node 4');
+    expect(await page.locator('#availability tbody').innerText()).toBe('4.000 s\tupgrade node 4\tnode 4\t3\t1.25 s');
+    expect((await rowsInView(page)).filter((row) => /release|members/.test(row)).map((row) => row.trim())).toEqual([
+      '0.100 s\t4.000 s\tnode 4 release\tZooKeeper 3.8.6',
+      '4.000 s\t10.000 s\tnode 4 release\tZooKeeper 3.9.6',
+      '8.000 s\t10.000 s\tmembers\tvoters 1, 2, 3; observers 4',
     ]);
   });
 

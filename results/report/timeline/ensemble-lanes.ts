@@ -91,7 +91,8 @@ function ruleBars({ history, end }: Recording): Bar[] {
 }
 
 function findingBars(findings: Clues[]): Bar[] {
-  return findings.flatMap(({ finding, stretch }): Bar[] => {
+  const firsts = [...groupBy(findings, ({ finding }) => finding.anomaly.type).values()].map(([first]) => first);
+  return firsts.flatMap(({ finding, stretch }): Bar[] => {
     const style = finding.tolerated ? 'plain' : 'finding';
     const label = `${finding.title}: ${finding.anomaly.type}`;
     return stretch ? [{ ...stretch, style, label, detail: 'Click for the evidence.', finding: finding.id }] : [];
@@ -140,7 +141,7 @@ export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
     { name: 'links and disks', bars: ruleBars(recording) },
     { name: 'members', bars: members },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
-    { name: 'stalls', bars: stalls },
+    { name: 'harness stalls', bars: stalls },
   ]
     .filter((lane) => lane.bars.length > 0)
     .map(({ name, bars }) => ({ name, bars: bars.sort((a, b) => a.from - b.from) }));

@@ -147,7 +147,8 @@ export function EvidenceCard({ finding, open, children }: { finding: Finding; op
         </h3>
       </summary>
       <div id={finding.id} tabindex={-1}>
-        <p>{clip(message, LONGEST_MESSAGE)}</p>
+        {/* A cycle's drawing has the same sentences. */}
+        {evidence?.kind !== 'cycle' && <p>{clip(message, LONGEST_MESSAGE)}</p>}
         {evidence && <Drawing evidence={evidence} />}
         {children}
       </div>

@@ -28,8 +28,11 @@ export interface RunReport {
 
 const titleOf = (result: Result): string => `${VERDICTS[result.verdict].word}: ${result.tested}`;
 
+/** One fault often breaks many guarantees, and the evidence of each is long. */
+const OPEN_AT_FIRST = 2;
+
 function isOpen(finding: Finding, groups: FindingGroup[]): boolean {
-  return groups.some((group) => !group.tolerated && group.shown[0] === finding);
+  return groups.slice(0, OPEN_AT_FIRST).some((group) => !group.tolerated && group.shown[0] === finding);
 }
 
 export function renderRunPage({ plan, result, recording, groups, clues, logs }: RunReport): string {
@@ -40,7 +43,12 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
     <>
       <Summary result={result} groups={groups}>
         <p class="command">
-          <span class="aside">Repeat it with</span> <code>{plan.command}</code>
+          <span class="aside">Repeat it with</span>{' '}
+          <code>
+            {plan.command.split(/(?= --)/).map((option) => (
+              <span>{option}</span>
+            ))}
+          </code>
         </p>
       </Summary>
       {result.verdict !== 'invalid' && exercised}

@@ -49,7 +49,7 @@ function GroupCard({ group: { type, tolerated, total, shown } }: { group: Findin
             <a href={`#${id}`}>{title}</a>
           </>
         ))}
-        {total > shown.length && ` · ${count(total - shown.length)} more are not shown`}
+        {total > shown.length && ` · ${count(total - shown.length)} more not shown`}
       </p>
     </article>
   );

@@ -17,7 +17,7 @@ import type { Links } from '../addresses.js';
 import type { LikeFindings } from '../sightings.js';
 import { BugGrid, WorkloadGrid } from './grids.js';
 import { NightHeader, pageTitle, RunName } from './night.js';
-import { Sightings } from './sightings.js';
+import { Reason, Sightings } from './sightings.js';
 import { Trend } from './trend.js';
 
 const MOST_CARDS = 6;
@@ -44,6 +44,7 @@ function Attention({ night, links }: { night: Night; links: Links }): VNode {
               <Badge look={STATUSES[entry.status]} /> <RunName entry={entry} links={links} />
             </h2>
             <p>{entry.remark}</p>
+            {entry.status === 'finding' && <Reason finding={entry.findings[0]} />}
           </article>
         ))}
       </div>

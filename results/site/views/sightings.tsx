@@ -11,6 +11,15 @@ interface SightingsProps {
   links: Links;
 }
 
+export function Reason({ finding }: { finding?: Pick<Sighting, 'hallmark' | 'message'> }): VNode | null {
+  if (!finding?.hallmark || finding.hallmark === finding.message) return null;
+  return (
+    <p>
+      <span class="aside">The server's reason:</span> <code>{finding.hallmark}</code>
+    </p>
+  );
+}
+
 function Group({
   group: { first, last, byTarget },
   lastNight,
@@ -27,11 +36,7 @@ function Group({
       <p>
         <span class="aside">As first seen:</span> {first.message}
       </p>
-      {first.hallmark && first.hallmark !== first.message && (
-        <p>
-          <span class="aside">The server's reason:</span> <code>{first.hallmark}</code>
-        </p>
-      )}
+      <Reason finding={first} />
       <Table head={['Target', 'First seen', 'Last seen', 'Runs', 'Under']}>
         {byTarget.map((sightings) => (
           <tr>
