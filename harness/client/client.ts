@@ -16,7 +16,7 @@ import { Watches } from './watches.js';
 
 export interface Session {
   id: Id;
-  password: Buffer;
+  password: string;
   /** As it was asked for. A resume asks for the same, since releases differ in what a change would do. */
   timeoutMs: number;
   grantedMs: number;

@@ -70,7 +70,8 @@ const PING = encodeRequest(XIDS.ping, 'ping', {});
 /** One connection to one node. It never retries, queues or reconnects, and settles each request exactly once. */
 export class Connection {
   session?: Id;
-  password: Buffer = Buffer.alloc(PASSWORD_LENGTH);
+  /** In hexadecimal. Abandoned sessions are remembered for a whole run, and a Buffer costs several times as much. */
+  password = '00'.repeat(PASSWORD_LENGTH);
   private socket: Socket | undefined;
   private readonly frames = new FrameSplitter(MAX_REPLY_LENGTH);
   private readonly pending: Pending[] = [];
@@ -93,13 +94,13 @@ export class Connection {
     return this.isEstablished && this.socket !== undefined;
   }
 
-  handshake(args: Arguments<'connect'>, password: Buffer | undefined, patienceMs: number): Promise<Outcome<'connect'>> {
+  handshake(args: Arguments<'connect'>, password: string | undefined, patienceMs: number): Promise<Outcome<'connect'>> {
     this.session = args.resume;
     const bytes = encodeFrame(connectRequestCodec, {
       lastZxidSeen: parseId(args.lastZxid ?? '0x0'),
       timeoutMs: args.timeoutMs,
       sessionId: parseId(args.resume ?? '0x0'),
-      password: password ?? this.password,
+      password: Buffer.from(password ?? this.password, 'hex'),
     });
     return this.submit('connect', 0, args, bytes, (reader) => this.establish(reader), { patienceMs });
   }
@@ -169,8 +170,7 @@ export class Connection {
     const { timeoutMs, sessionId, password } = connectResponseCodec.read(reader);
     if (timeoutMs <= 0) return new Refusal('SessionExpired');
     this.session = formatId(sessionId);
-    // Sessions are remembered for the whole run, and a copy from Buffer's pool would keep 8 KB alive.
-    this.password = Buffer.alloc(password.length, password);
+    this.password = password.toString('hex');
     this.isEstablished = true;
     this.pingEveryMs = timeoutMs / 3;
     this.wakeBy(this.lastSentAt + this.pingEveryMs);

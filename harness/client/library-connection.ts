@@ -31,7 +31,7 @@ type Reply = (answer: object) => void;
  * what the library was asked and what it made of each reply.
  */
 export class LibraryConnection implements ClientConnection {
-  password: Buffer = Buffer.alloc(0);
+  password = '';
   private session?: Id;
   private client?: LibraryClient;
   private calls?: LibraryCalls;
@@ -52,7 +52,7 @@ export class LibraryConnection implements ClientConnection {
   async handshake(
     // The library cannot tell a server which zxid a session has seen.
     { lastZxid: _, ...args }: Arguments<'connect'>,
-    sessionPassword: Buffer | undefined,
+    password: string | undefined,
     patienceMs: number,
   ): Promise<Outcome<'connect'>> {
     const [{ default: library }, address] = await Promise.all([import('node-zookeeper-client'), this.parts.entrance]);
@@ -60,14 +60,19 @@ export class LibraryConnection implements ClientConnection {
     sessionId.writeBigInt64BE(parseId(args.resume ?? NO_ID));
     this.session = args.resume;
     return this.submit('connect', args, patienceMs, (reply) => {
-      const options = { sessionTimeout: args.timeoutMs, retries: 0, sessionId, sessionPassword };
+      const options = {
+        sessionTimeout: args.timeoutMs,
+        retries: 0,
+        sessionId,
+        sessionPassword: Buffer.from(password ?? '', 'hex'),
+      };
       const client = library.createClient(formatAddress(address), options) as unknown as LibraryClient;
       this.client = client;
       client.once('expired', () => reply(new Refusal('SessionExpired')));
       client.once('connected', () => {
         if (this.isDropped) return client.connectionManager.socket?.destroy();
         this.session = idOf(client.getSessionId());
-        this.password = client.getSessionPassword();
+        this.password = client.getSessionPassword().toString('hex');
         this.calls = { ...libraryCalls(library, client, this.parts.dialect), close: (_, done) => close(client, done) };
         reply({ session: this.session, grantedMs: client.getSessionTimeout() });
       });
