@@ -36,9 +36,17 @@ function toInteger(what: string, text: string, least: number, most: number = MAX
 
 /** Hands out each setting once, so that those left over are the ones that we do not know. */
 class Unread {
-  constructor(readonly settings: Settings) {}
+  /** The keys as they are written, by their lower case. */
+  private readonly spellings: Map<string, string>;
+
+  constructor(readonly settings: Settings) {
+    this.spellings = new Map([...settings.keys()].map((key) => [key.toLowerCase(), key]));
+  }
 
   text(key: string): string | undefined {
+    // ZooKeeper would ignore it, and so three servers with `Server.1` lines would each run alone.
+    const spelling = this.spellings.get(key.toLowerCase()) ?? key;
+    if (spelling !== key) throw new ServerError(`${spelling} is not a setting: capitals matter.`, `Write ${key}.`);
     const value = this.settings.get(key);
     this.settings.delete(key);
     return value || undefined;
@@ -55,7 +63,8 @@ type MemberLine = Member & { client: Partial<Address> };
 
 function takeMembers(unread: Unread): Map<number, MemberLine> {
   const members = new Map<number, MemberLine>();
-  for (const key of [...unread.settings.keys()].filter((each) => each.startsWith('server.'))) {
+  for (const key of [...unread.settings.keys()].map((each) => each.toLowerCase())) {
+    if (!key.startsWith('server.')) continue;
     const text = unread.text(key) ?? '';
     const [, host, quorumPort = '', electionPort = '', clientHost, clientPort] = MEMBER.exec(text) ?? [];
     if (!host) {

@@ -6,7 +6,7 @@ import { ServerError } from '../core/host.js';
 export type Settings = Map<string, string>;
 
 const MAX_FILE_BYTES = 2 ** 20;
-const PATH_KEYS = ['dataDir', 'dataLogDir', 'dynamicConfigFile'];
+const PATH_LINES = /^[ \t]*(dataDir|dataLogDir|dynamicConfigFile)[ \t=:]+(.*)/gm;
 /** A properties file has no quotes, variables or trailing comments: data would go to a folder with them in its name. */
 const SHELL_HABITS = /^(["'“‘~]|\$[{\w])|\$\{|\s[#;]/;
 
@@ -30,19 +30,20 @@ export function parseSettings(text: string): Settings {
   return new Map(pairs.map(([key = '', value = '']) => [key.trim(), value.trim()]));
 }
 
+function refuseShellHabits(path: string, text: string): void {
+  for (const [, key, written = ''] of text.matchAll(PATH_LINES)) {
+    if (!SHELL_HABITS.test(written.trim())) continue;
+    throw new ServerError(
+      `${key} in ${path} holds quotes, ~, $ or a comment, which would be part of the name: ${written.trim()}`,
+      'Write the path plainly, and a comment on a line of its own. If such a character is meant, put a backslash before it.',
+    );
+  }
+}
+
 function readProperties(path: string): Settings {
   const text = readText(path);
-  const pairs = parseLines(text).filter((line) => Array.isArray(line));
-  const settings: Settings = new Map(pairs.map(([key = '', value = '']) => [key.trim(), value.trim()]));
-  for (const key of PATH_KEYS) {
-    const written = [...text.matchAll(new RegExp(String.raw`^[ \t]*${key}[ \t=:]+(.*)`, 'gm'))].at(-1)?.[1] ?? '';
-    if (SHELL_HABITS.test(written.trim())) {
-      throw new ServerError(
-        `${key} in ${path} is ${written.trim()}, where quotes, ~, $ and a comment would be part of the name.`,
-        'Write the path plainly, with a backslash before such a character if it is meant. A comment needs a line of its own.',
-      );
-    }
-  }
+  refuseShellHabits(path, text);
+  const settings = parseSettings(text);
   // Bytes that are not UTF-8 do no harm in a comment, but in a value they would name the wrong folder.
   for (const [key, value] of settings) {
     if (value.includes('\ufffd'))

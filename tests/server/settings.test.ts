@@ -77,8 +77,8 @@ describe('zoo.cfg', () => {
   });
 
   test('gets one warning for all that is ignored', () => {
-    expect(read(`${CLEAN}ticktime=5\nleaderServes=no\nskipACL=yes\nreconfigEnabled=true`).warnings).toEqual([
-      'Ignoring settings that this server does not have: ticktime, leaderServes, skipACL, reconfigEnabled.',
+    expect(read(`${CLEAN}tickTim=5\nleaderServes=no\nskipACL=yes\nreconfigEnabled=true`).warnings).toEqual([
+      'Ignoring settings that this server does not have: tickTim, leaderServes, skipACL, reconfigEnabled.',
     ]);
   });
 
@@ -98,6 +98,8 @@ describe('zoo.cfg', () => {
     ['server.4=four:2888:3888:observer', 'server.4 is "four:2888:3888:observer"'],
     ['server.4=four:2888:99999', 'A port of server.4 is "99999"'],
     ['server.x=four:2888:3888', 'The id in server.x'],
+    ['Server.4=four:2888:3888', 'Server.4 is not a setting: capitals matter.'],
+    ['datalogdir=/fast', 'datalogdir is not a setting'],
     ['tickTime=2s', 'tickTime is "2s"'],
     ['tickTime=2,000', 'tickTime is "2,000"'],
     ['tickTime=2000 # ms', 'tickTime is "2000 # ms"'],
