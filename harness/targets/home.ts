@@ -20,7 +20,12 @@ const LAYOUTS = [
 /** The folders below a home that may hold jars. */
 export const JAR_FOLDERS = [...new Set(LAYOUTS.flatMap(({ server, libraries }) => [server, ...libraries]))];
 
-const SERVER_JAR = /^zookeeper-(\d+\.\d+\.\d+.*)(?<!-bin|-tests?|-sources|-javadoc|-fatjar)\.jar$/;
+const SERVER_JAR = /^zookeeper-(\d+\.\d+\.\d+.*)\.jar$/;
+
+/** A build puts jars like zookeeper-VERSION-tests.jar beside the server's own. */
+function isSideJar(jar: string, among: string[]): boolean {
+  return among.some((main) => jar.startsWith(main.replace(/\.jar$/, '-')));
+}
 
 /** Picks the server's jar and its libraries among a home's jars. All paths are relative to the home. */
 export function pickJars(
@@ -29,14 +34,15 @@ export function pickJars(
   nextStep: string,
 ): { version: string; jars: string[]; classes?: string } {
   for (const { server, classes, libraries } of LAYOUTS) {
-    const [jar, rival] = jars.filter((path) => dirname(path) === server && SERVER_JAR.test(basename(path)));
+    const named = jars.filter((path) => dirname(path) === server && SERVER_JAR.test(basename(path)));
+    const [jar, rival] = named.filter((path) => !isSideJar(path, named));
     if (!jar) continue;
     if (rival) throw new InputError(`${where} holds both ${jar} and ${rival}.`, 'Remove the one that is not meant.');
     const version = SERVER_JAR.exec(basename(jar))?.[1] as string;
     if (!within(version, KNOWN_RELEASES[0] as string)) {
       throw new InputError(`${where} holds ZooKeeper ${version}.`, `Use ${KNOWN_RELEASES[0]} or later.`);
     }
-    const others = jars.filter((path) => path !== jar && libraries.includes(dirname(path)));
+    const others = jars.filter((path) => !named.includes(path) && libraries.includes(dirname(path)));
     return { version, jars: [jar, ...others.sort()], classes };
   }
   throw new InputError(`${where} holds no zookeeper-VERSION.jar.`, nextStep);

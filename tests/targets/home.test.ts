@@ -24,7 +24,7 @@ describe('--zookeeper-home', () => {
       'a tree built by Maven',
       '3.10.0-SNAPSHOT',
       [`${target}/classes`, `${target}/zookeeper-3.10.0-SNAPSHOT.jar`, `${target}/lib/slf4j.jar`],
-      [`${target}/zookeeper-3.10.0-SNAPSHOT-tests.jar`, `${target}/zookeeper-3.10.0-SNAPSHOT-sources.jar`],
+      ['tests', 'sources', 'osgi'].map((kind) => `${target}/zookeeper-3.10.0-SNAPSHOT-${kind}.jar`),
     ],
     ['a tree built by Ant', '3.4.6', ['build/classes', 'build/zookeeper-3.4.6.jar', 'build/lib/log4j.jar'], []],
   ])('reads %s', (_, version, classpath, others) => {
