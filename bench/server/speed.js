@@ -1,10 +1,10 @@
 import { LOADS, openClients, rateOf } from './loads.js';
 import { compare, median, megabytesOf, ours, theirs, withEnsemble } from './sides.js';
 
-const SAMPLE_MS = 700;
-const ROUNDS = 3;
+const SAMPLE_MS = 300;
+const ROUNDS = 5;
 /** Each JVM compiles for itself, on cores that they share. */
-const WARM_UP_MS = { ours: 4000, zookeeper: 12_000 };
+const WARM_UP_MS = { ours: 3000, zookeeper: 11_000 };
 const LONG_SESSIONS = { maxSessionTimeout: '600000' };
 
 async function warmUp(ensemble, msForEachNode) {
