@@ -15,6 +15,7 @@ import type { Entry, HuntsEntry, ScenariosEntry, TestsEntry } from './schema.js'
 import { findTargets, type NamedTarget, runsIn, usualRuntime, vet } from './targets.js';
 
 const MOST_RUNS = 10_000;
+const MOST_NAMED_NEMESES = 3;
 /** What a run takes besides its load, and what a scenario takes: rough, and only for sharing out the work. */
 const OVERHEAD_MS = 15_000;
 const USUAL_LOAD_MS = 30_000;
@@ -44,7 +45,7 @@ function labelOf(name: string, target: TargetChoice, runtime: RuntimeName): stri
 
 function describeFaults(nemeses: string[] | undefined): string {
   if (!nemeses) return '';
-  const names = nemeses.join('+');
+  const names = nemeses.length > MOST_NAMED_NEMESES ? `${nemeses.length} kinds of fault` : nemeses.join('+');
   return names === 'none' ? ' with no faults' : ` under ${names === 'all' ? 'all faults' : names}`;
 }
 
@@ -92,7 +93,8 @@ export class Matrix {
           const name = [`${workload} on ${venue.target}${describeFaults(nemeses)}`, ...particulars].join(', ');
           const task: Task = { kind: 'test', options: { ...ofTarget, ...options, workload, nemeses } };
           await this.file.within(place, () => vet(task.options));
-          this.add({ ...venue, kind: 'test', name, topic: workload, task, estimateMs }, entry, place);
+          const written = { ...venue.written, nemeses };
+          this.add({ ...venue, written, kind: 'test', name, topic: workload, task, estimateMs }, entry, place);
         }
       }
     }

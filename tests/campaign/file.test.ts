@@ -126,6 +126,12 @@ describe('a night', () => {
     expect(await seedsOf('2026-03-01', 5)).toEqual(tonight);
   });
 
+  it('takes a run whose faults have changed for another, even if its name has not', async () => {
+    const jobOf = async (last) => (await jobsOf(`${TARGETS}tests: { nemeses: "pause,kill,delay,${last}" }`))[0];
+    const [one, other] = [await jobOf('clock'), await jobOf('restart')];
+    expect([one.name, one.digest === other.digest]).toEqual([other.name, false]);
+  });
+
   it('is shared out by length', async () => {
     const jobs = await jobsOf(content, '2026-03-01', 3);
     const minutesOf = (index) =>
