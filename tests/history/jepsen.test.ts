@@ -202,7 +202,7 @@ test('pairs that could be either are not guessed at', () => {
 
 test('what is written as EDN is read back the same', () => {
   // Whole numbers beyond a double's precision would come back as bigints, and no run records any.
-  const small = (_, part) => (Math.abs(part) > 1e15 ? 1 : part);
+  const small = (_, part) => (typeof part === 'number' && Math.abs(part) > 1e15 ? 1 : part);
   const value = fc.jsonValue({ maxDepth: 3 }).map((json) => JSON.parse(JSON.stringify(json), small));
   const property = fc.property(value, (input) => {
     const call = { process: 0, type: 'ok', f: 'write', input, value: input, key: 1, invoked: 0, completed: 1 };
