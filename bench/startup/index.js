@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError, runTest } from '../../dist/index.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const CONTAINER_GOAL_SECONDS = 10;
 const WAYS = [
   { name: 'processes', runtime: 'process', nemeses: ['none'] },
