@@ -1,8 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { Random } from '../../harness/random.js';
+import { settingsOf, timingOf } from '../../harness/settings.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Anomaly, Verdict } from '../../history/result.js';
 import { likenessOf } from '../../results/likeness.js';
+import { readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
 import { freshSeed, type RunOptions, runTest } from '../run.js';
 import { freshRound, type PlayedRound, type Round, variationOf } from './rounds.js';
@@ -37,7 +39,8 @@ export interface HuntResult {
   sequences: number;
 }
 
-const ROUND = { timeLimitMs: 14_000, rate: 150 };
+const ROUND_TICKS = 70;
+const RATE = 150;
 const VARIATION_CHANCE = 0.35;
 
 class Hunt {
@@ -79,6 +82,9 @@ class Hunt {
 
   private async play(round: Round, signal: AbortSignal): Promise<void> {
     const { options } = this;
+    const { config } = readConfigFile(options, { isForScenario: false });
+    // A user's own file is what they want tested, so it is not varied.
+    const settings = { ...(config ? {} : round.settings), ...options.settings };
     const states = new StateSequences();
     const faults: PlayedRound['faults'] = [];
     let timing: PlayedRound['timing'] | undefined;
@@ -86,8 +92,9 @@ class Hunt {
     const run = await runTest({
       ...options,
       ...round,
-      ...ROUND,
-      settings: { ...round.settings, ...options.settings },
+      timeLimitMs: ROUND_TICKS * timingOf(settingsOf({ config, settings })).tickMs,
+      rate: RATE,
+      settings,
       signal,
       observer: {
         onStatus: (text) => this.runs.length === 0 && options.onStatus?.(text),
