@@ -42,6 +42,7 @@ const MOST_MEASURING_RUNS = 10;
 const MOST_REAL_TRIES = 4;
 /** Taking one thing out can change which node a client picks, and so look needed. Other seeds get around that. */
 const SEEDS_AT_THE_END = 4;
+const SEEDS_AFRESH = 24;
 
 /** Unwinds the search. */
 class TimeIsUp extends Error {}
@@ -71,8 +72,8 @@ class Shrinker {
     const from = sizeOf(this.best);
     if (!this.showsIn(result)) return { from, isFinished: true };
 
-    const showsWith = (seeds: number) => async (candidate: Candidate) => {
-      for (let more = 0; more < seeds; more++) {
+    const showsWith = (seeds: number) => async (candidate: Candidate, afresh: boolean) => {
+      for (let more = 0; more < (afresh ? seeds * SEEDS_AFRESH : seeds); more++) {
         const tried = { ...candidate, seed: candidate.seed + more };
         const execution = await prepareTest({ ...this.begin(tried, signal), signal });
         if (this.showsIn((await rehearse(execution)).result) && !signal.aborted) return tried;
@@ -111,14 +112,14 @@ class Shrinker {
   }
 
   /** `confirm` gives the candidate as it failed, if it did. */
-  private search(confirm: (candidate: Candidate) => Promise<Candidate | undefined>): Promise<void> {
+  private search(confirm: (candidate: Candidate, afresh: boolean) => Promise<Candidate | undefined>): Promise<void> {
     const passed = new Set<string>();
     const search = {
       best: this.best,
-      attempt: async (change: Partial<Candidate>): Promise<boolean> => {
+      attempt: async (change: Partial<Candidate>, afresh = false): Promise<boolean> => {
         const candidate = { ...this.best, ...change };
         const key = hash('sha1', JSON.stringify(candidate));
-        const failing = passed.has(key) ? undefined : await confirm(candidate);
+        const failing = passed.has(key) ? undefined : await confirm(candidate, afresh);
         if (!failing) passed.add(key);
         else {
           search.best = this.best = failing;
