@@ -50,23 +50,31 @@ export interface Checker {
   check(history: History, limits?: Partial<Limits>): Findings;
 }
 
-export function notesOf<F extends NoteName>(history: History, name: F): NoteEvent<F>[] {
-  return history.notes.filter((note) => note.f === name) as NoteEvent<F>[];
+/** A long run has hundreds of thousands of notes, and is asked for them by name all the time. Notes are only added. */
+const noteIndexes = new WeakMap<NoteEvent[], { indexed: number; byName: Map<NoteName, NoteEvent[]> }>();
+
+export function notesOf<F extends NoteName>({ notes }: History, name: F): NoteEvent<F>[] {
+  const index = noteIndexes.get(notes) ?? { indexed: 0, byName: new Map() };
+  noteIndexes.set(notes, index);
+  for (; index.indexed < notes.length; index.indexed++) {
+    const note = notes[index.indexed] as NoteEvent;
+    if (!index.byName.get(note.f)?.push(note)) index.byName.set(note.f, [note]);
+  }
+  return index.byName.get(name)?.slice() ?? [];
 }
 
 /** Builds a History from events as they are read, so that no event need be kept. */
 export class HistoryBuilder {
   readonly history: History = { calls: [], operations: [], faults: [], notes: [] };
-  private readonly open = new Map<number, Span>();
 
   /** Throws a RangeError for a completion of a call that is not open. */
   add(event: Event): void {
     if (event.kind === 'note') this.history.notes.push(event);
-    else if (event.type === 'invoke') this.open.set(event.index, this.begin(event));
+    else if (event.type === 'invoke') this.begin(event);
     else this.complete(event);
   }
 
-  private begin(event: RequestEvent | OperationEvent | FaultEvent): Span {
+  private begin(event: RequestEvent | OperationEvent | FaultEvent): void {
     const { index: invoked, time: invokedAt, f, value } = event;
     if (event.kind === 'request') {
       // Spelt out, so that every call has the same shape: there can be millions.
@@ -86,24 +94,27 @@ export class HistoryBuilder {
         zxid: undefined,
       } as Call;
       this.history.calls.push(call);
-      return call;
+      return;
     }
     const common = { invoked, invokedAt, completed: Infinity, completedAt: Infinity, f, value };
     if (event.kind === 'fault') {
       const fault: FaultCall = { ...common, landed: false };
       this.history.faults.push(fault);
-      return fault;
+      return;
     }
     const { process, workload } = event;
     const operation: OperationCall = { ...common, process, workload, type: 'info', input: value };
     this.history.operations.push(operation);
-    return operation;
   }
 
   private complete(event: Exclude<RequestEvent, { type: 'invoke' }> | OperationEvent | FaultEvent): void {
-    const span = this.open.get(event.call ?? -1);
-    if (!span) throw new RangeError(`it completes event ${event.call}, which is not an open call`);
-    this.open.delete(span.invoked);
+    const { calls, operations, faults } = this.history;
+    const span = spanInvokedAt(
+      event.kind === 'request' ? calls : event.kind === 'fault' ? faults : operations,
+      event.call ?? -1,
+    );
+    if (span?.completed !== Infinity)
+      throw new RangeError(`it completes event ${event.call}, which is not an open call`);
     span.completed = event.index;
     span.completedAt = event.time;
     if (event.kind === 'fault') {
@@ -111,7 +122,11 @@ export class HistoryBuilder {
     } else if (event.kind === 'operation') {
       Object.assign(span, { type: event.type, value: event.value });
     } else {
-      const call = span as Span & Record<'type' | 'value' | 'zxid' | 'session' | 'error' | 'culprit', unknown>;
+      const call = span as Span & Record<keyof Call | 'error' | 'culprit', unknown>;
+      call.process = event.process;
+      call.node = event.node;
+      call.xid = event.xid;
+      call.f = event.f;
       call.type = event.type;
       call.value = event.value;
       call.zxid = event.zxid;
@@ -120,6 +135,19 @@ export class HistoryBuilder {
       if (event.type === 'fail' && event.culprit !== undefined) call.culprit = event.culprit;
     }
   }
+}
+
+/** Searches from the end, where the open calls mostly are. A Map that changes this often would fill the heap with garbage. */
+function spanInvokedAt(spans: readonly Span[], index: number): Span | undefined {
+  let high = spans.length;
+  let low = high;
+  for (let step = 8; low > 0 && (spans[low]?.invoked ?? Infinity) > index; step *= 2) low = Math.max(0, low - step);
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if ((spans[middle] as Span).invoked <= index) low = middle;
+    else high = middle;
+  }
+  return spans[low]?.invoked === index ? spans[low] : undefined;
 }
 
 export function historyOf(events: Iterable<Event>): History {

@@ -86,41 +86,70 @@ function parseEvent(line: string): Event {
   return event;
 }
 
+const RESTORE = 'Restore the file from a copy, or repeat the run.';
+
 /** Streams a run's events. A last line that a crash tore is left out; damage elsewhere is an InputError. */
-export async function readEvents(folder: string, onEvent: (event: Event) => void): Promise<void> {
-  const file = join(folder, RUN_FILES.history);
-  const nextStep = 'Restore the file from a copy, or repeat the run.';
-  const decoder = new TextDecoder();
+export function readEvents(folder: string, onEvent: (event: Event) => void): Promise<void> {
+  return readLines(join(folder, RUN_FILES.history), (line) => onEvent(parseEvent(line)));
+}
+
+async function readLines(file: string, onLine: (line: string, mayBeTorn: boolean) => void): Promise<void> {
   let lineNumber = 0;
   let rest = '';
   const take = (line: string, mayBeTorn: boolean): void => {
     lineNumber++;
-    if (line.trim() === '') return;
+    // This also drops a byte order mark.
+    const text = line.trim();
+    if (text === '') return;
     try {
-      onEvent(parseEvent(line));
+      onLine(text, mayBeTorn);
     } catch (error) {
       if (error instanceof SyntaxError && mayBeTorn) return;
       if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
-      throw new InputError(`${file}, line ${lineNumber}: ${error.message}`, nextStep);
+      throw new InputError(`${file}, line ${lineNumber}: ${error.message}`, RESTORE);
     }
   };
   try {
-    for await (const chunk of createReadStream(file, { highWaterMark: 1 << 20 })) {
-      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+    for await (const chunk of createReadStream(file, 'utf8')) {
+      const lines: string[] = chunk.split('\n');
       lines[0] = rest + lines[0];
       rest = lines.pop() as string;
       for (const line of lines) take(line, false);
     }
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new InputError(`Cannot read ${file}: ${error.message}`, nextStep);
+    throw new InputError(`Cannot read ${file}: ${error.message}`, RESTORE);
   }
   take(rest, true);
 }
 
+/** How the recording client begins the line of a request that it sends. */
+const INVOCATION =
+  /^\{"index":(\d+),"time":(\d+),"kind":"request","process":\d+,"node":\d+,(?:"session":"\w+",)?"xid":-?\d+,"f":"\w+","type":"invoke",/;
+
+/** A completion repeats all of its invocation but the stamp, so an invocation is parsed only if it never completes. */
+function skimInvocation(line: string): Event | undefined {
+  const stamp = INVOCATION.exec(line);
+  if (!stamp || !line.endsWith('}}') || line.includes('"index"', stamp[0].length)) return undefined;
+  const [index, time] = [Number(stamp[1]), Number(stamp[2])];
+  return { index, time, kind: 'request', process: 0, node: 0, xid: 0, f: 'close', type: 'invoke', value: line };
+}
+
 export async function readHistory(folder: string): Promise<History> {
+  const file = join(folder, RUN_FILES.history);
   const builder = new HistoryBuilder();
   const sharing = new Sharing();
-  await readEvents(folder, (event) => builder.add(sharing.share(event)));
+  await readLines(file, (line, mayBeTorn) => {
+    builder.add((mayBeTorn ? undefined : skimInvocation(line)) ?? sharing.share(parseEvent(line)));
+  });
+  for (const call of builder.history.calls) {
+    if (typeof call.value !== 'string') continue;
+    try {
+      const { process, node, session, xid, f, value } = JSON.parse(call.value);
+      Object.assign(call, { process, node, session, xid, f, value });
+    } catch (error) {
+      throw new InputError(`${file}, event ${call.invoked}: ${(error as Error).message}`, RESTORE);
+    }
+  }
   return builder.history;
 }

@@ -30,15 +30,16 @@ export class Sharing {
   private readonly words = new Map<string, string>();
   private readonly paths = new Map<string, Known>();
   private readonly sessions: (Id | undefined)[] = [];
+  private zxid: Id | undefined;
+  private barrier: { steps: MultiStep[] } | undefined;
   private entries: ReplicaEntry[] = [];
 
   share(event: Event): Event {
     if (event.kind === 'request') {
-      // An invocation's value gives way to its completion's.
       if (event.type !== 'invoke') this.shareRequest(event);
-      else if (event.f === 'getChildren') event.f = 'getChildren';
     } else if (event.kind === 'note') {
-      if (event.f === 'replica') event.value.entries = this.shareEntries(event.value.entries);
+      if (event.f === 'disconnect') event.value.session = this.session(event.value.process, event.value.session);
+      else if (event.f === 'replica') event.value.entries = this.shareEntries(event.value.entries);
       else if (event.f === 'watch') {
         const { value } = event;
         value.session = this.session(value.process, value.session);
@@ -50,10 +51,22 @@ export class Sharing {
   }
 
   private shareRequest(event: Exclude<RequestEvent, { type: 'invoke' }>): void {
+    if (event.zxid === this.zxid) event.zxid = this.zxid;
     const { zxid } = event;
+    this.zxid = zxid;
+    // Parsing shares the shorter names by itself.
+    if (event.f === 'getChildren') event.f = 'getChildren';
     event.session &&= this.session(event.process, event.session);
     if (event.type !== 'ok') event.error = this.word(event.error);
-    if (event.f === 'multi') {
+    if (event.f === 'multi' && event.type === 'ok' && isBarrier(event.value)) {
+      this.barrier ??= event.value;
+      event.value = this.barrier as typeof event.value;
+    } else if (event.f === 'connect') {
+      const { value } = event;
+      value.client = this.word(value.client);
+      if (value.resume && value.resume === event.session) value.resume = event.session;
+      if ('session' in value && value.session === event.session) value.session = event.session;
+    } else if (event.f === 'multi') {
       const { steps, results } = event.value as { steps: MultiStep[]; results?: Mention[] };
       for (let index = 0; index < steps.length; index++) {
         const step = steps[index] as MultiStep;
@@ -144,6 +157,11 @@ export class Sharing {
     if (held === undefined) this.words.set(word, word);
     return held ?? word;
   }
+}
+
+function isBarrier({ steps: [step, other], results }: { steps: MultiStep[]; results: Mention[] }): boolean {
+  const isEmpty = results.length === 1 && !results[0]?.stat && !results[0]?.created;
+  return isEmpty && !other && step?.f === 'check' && step.path === '/' && step.version === -1;
 }
 
 function isSameStat(a: Stat, b: Stat): boolean {

@@ -2,6 +2,7 @@ import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Call, History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import { eventsOf, isBarrier, tellsOfState } from './calls.js';
+import { countLeading } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import type { Connection } from './connections.js';
 import { anomaly } from './guarantees.js';
@@ -36,7 +37,7 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
     calls.some((call) => call.f === 'close' && call.invokedAt <= deadBy),
   );
   if (wasClosed) return undefined;
-  const timeout = Math.min(...timeoutsOf(session));
+  const timeout = timeoutsOf(session).reduce((a, b) => Math.min(a, b));
   const renewals = session.connections
     .flatMap((connection) => renewalsOn(history, connection))
     .filter(({ completedAt }) => completedAt <= deadBy)
@@ -83,18 +84,19 @@ export function lateExpiryOf(
 ): TimedFinding | undefined {
   const timeline = timelineOf(history);
   const conditions = conditionsOf(history);
-  const timeout = Math.max(...timeoutsOf(session));
-  const overdue = (
-    witness: Witness,
-    aliveAt: Call,
-    barrier: Call | undefined,
-    sign: string,
-  ): TimedFinding | undefined => {
+  const timeout = timeoutsOf(session).reduce((a, b) => Math.max(a, b), 0);
+  const allowed = timeout + Math.max(SLACK_TICKS * conditions.tick, LEAST_SLACK);
+  const { connections } = session;
+  // By a connection's place: when the client fell silent on it and on all before it.
+  const silences: number[] = [];
+  for (const connection of connections) silences.push(Math.max(silences.at(-1) ?? 0, endOf(connection)));
+  const overdue = (witness: Witness, aliveAt: Call): TimedFinding | undefined => {
     const to = aliveAt.invokedAt;
-    const earlier = session.connections.filter(({ calls }) => (calls[0] as Call).invoked < aliveAt.invoked);
-    const silentSince = Math.max(...earlier.map(endOf));
-    const allowed = timeout + Math.max(SLACK_TICKS * conditions.tick, LEAST_SLACK);
-    if (!barrier || earlier.length === 0 || to - silentSince < allowed) return undefined;
+    const opened = countLeading(connections, ({ calls }) => (calls[0] as Call).invoked < aliveAt.invoked);
+    const silentSince = silences[opened - 1] ?? Infinity;
+    if (to - silentSince < allowed) return undefined;
+    const barrier = aliveAt.f === 'connect' ? timeline.barrierAfter(aliveAt.completed) : aliveAt;
+    if (!barrier) return undefined;
     const firstWrites =
       epochsOf(history)
         .get(timeline.epochAt(timeline.at(barrier)))
@@ -102,9 +104,16 @@ export function lateExpiryOf(
     const ledSince = Math.min(...[...firstWrites].map(({ completedAt }) => completedAt));
     const from = Math.max(silentSince, ledSince, conditions.calmSince(to));
     if (to - from < allowed) return undefined;
+    const sign =
+      witness.f === 'connect'
+        ? `node ${witness.node} still resumed it`
+        : `${describeWitness(witness)} still found an ephemeral node of it`;
     const message = `Session ${session.id} had a timeout of ${duration(timeout)}. After ${duration(to - from)} of silence, under one leader and with no fault in force but of clocks, ${sign}.`;
     const events = [
-      ...earlier.flatMap(({ disconnect }) => disconnect?.index ?? []).slice(-1),
+      ...connections
+        .slice(0, opened)
+        .flatMap(({ disconnect }) => disconnect?.index ?? [])
+        .slice(-1),
       ...eventsOf(barrier),
       ...proofOf(witness),
     ];
@@ -113,18 +122,13 @@ export function lateExpiryOf(
 
   for (const { handshake } of session.connections) {
     if (handshake?.type !== 'ok' || handshake.value.resume === undefined) continue;
-    const found = overdue(
-      handshake,
-      handshake,
-      timeline.barrierAfter(handshake.completed),
-      `node ${handshake.node} still resumed it`,
-    );
+    const found = overdue(handshake, handshake);
     if (found) return found;
   }
   // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
   if (!end || hasOrphan) return undefined;
   for (const { witness, after } of sightings) {
-    const found = overdue(witness, after, after, `${describeWitness(witness)} still found an ephemeral node of it`);
+    const found = overdue(witness, after);
     if (found) return found;
   }
   return undefined;

@@ -70,7 +70,9 @@ class Promises {
   private add(by: Call | Replica, path: string, version: number, data?: string): void {
     const known = this.byPath.get(path);
     if (!known) {
-      if (this.isLasting(path) && !this.excluded.has(path)) this.byPath.set(path, { version, data, by });
+      if (this.excluded.has(path)) return;
+      if (this.isLasting(path)) this.byPath.set(path, { version, data, by });
+      else this.excluded.add(path);
     } else if (
       version > known.version ||
       (version === known.version && known.data === undefined && data !== undefined)

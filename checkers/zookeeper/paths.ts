@@ -1,5 +1,5 @@
 const SEQUENCE_DIGITS = 10;
-const SEQUENCE_NUMBER = /\d{10}$/;
+const [ZERO, NINE] = ['0'.charCodeAt(0), '9'.charCodeAt(0)];
 
 /** Undefined for the run's root, whose parent is outside the history. */
 export function parentOf(path: string): string | undefined {
@@ -16,5 +16,9 @@ export function childOf(path: string, name: string): string {
 
 /** The path with which a sequential create could have made this node. */
 export function sequencePrefixOf(path: string): string | undefined {
-  return SEQUENCE_NUMBER.test(path) ? path.slice(0, -SEQUENCE_DIGITS) : undefined;
+  for (let place = path.length - SEQUENCE_DIGITS; place < path.length; place++) {
+    const code = path.charCodeAt(place);
+    if (!(ZERO <= code && code <= NINE)) return undefined;
+  }
+  return path.slice(0, -SEQUENCE_DIGITS);
 }

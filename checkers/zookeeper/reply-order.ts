@@ -12,6 +12,8 @@ export interface ReplyOrder {
   places: number[];
   /** By place: a position, and one of the fractions above. */
   keys: Float64Array;
+  /** The places of the writes with no zxid to go by, in order of sending: mostly those that got no answer. */
+  undated: number[];
   /** How many reads and writes of the tree were answered, with a zxid or not. */
   replies: number;
 }
@@ -21,9 +23,11 @@ export const replyOrderOf = memoized((history: History): ReplyOrder => {
   const timeline = timelineOf(history);
   const keys = new Float64Array(calls.length);
   const places: number[] = [];
+  const undated: number[] = [];
   let replies = 0;
   for (let place = 0; place < calls.length; place++) {
     const call = calls[place] as Call;
+    if (isTreeWrite(call) && !timeline.isDated(call)) undated.push(place);
     if (call.type === 'info' || (call.type === 'fail' && call.error === 'NotSent')) continue;
     if (isTreeRead(call)) {
       replies++;
@@ -38,5 +42,5 @@ export const replyOrderOf = memoized((history: History): ReplyOrder => {
     }
   }
   places.sort((a, b) => Math.sign((keys[a] as number) - (keys[b] as number)));
-  return { places, keys, replies };
+  return { places, keys, undated, replies };
 });

@@ -32,13 +32,13 @@ class Timeline {
     this.calls = calls;
     this.trustsReads = conditionsOf(history).has('read-zxid');
     this.firstEpoch = epochOf(calls.find((call) => this.isDated(call))?.zxid ?? '0x0');
-    const events =
-      1 + calls.reduce((last, call) => Math.max(last, call.completed < Infinity ? call.completed : call.invoked), 0);
+    let events = 1;
+    for (const { invoked, completed } of calls)
+      events = Math.max(events, 1 + (completed < Infinity ? completed : invoked));
     this.positions = new Float64Array(events);
     this.highest = new Int32Array(events).fill(-1);
     this.lowest = new Int32Array(calls.length);
 
-    const reported = new Float64Array(events).fill(BEFORE_ALL);
     let low = AFTER_ALL;
     for (let place = calls.length - 1; place >= 0; place--) {
       const call = calls[place] as Call;
@@ -46,7 +46,6 @@ class Timeline {
       if (!this.isDated(call)) continue;
       const position = this.positionOf(call.zxid as Id);
       this.positions[call.invoked] = position;
-      reported[call.completed] = position;
       this.highest[call.completed] = place;
       if (position < low && isBarrier(call)) {
         low = position;
@@ -54,7 +53,9 @@ class Timeline {
       }
     }
     for (let index = 0, high = BEFORE_ALL; index < events; index++) {
-      if ((reported[index] as number) > high) high = reported[index] as number;
+      const place = this.highest[index] as number;
+      const reported = place < 0 ? BEFORE_ALL : this.at(calls[place] as Call);
+      if (reported > high) high = reported;
       else this.highest[index] = this.highest[index - 1] ?? -1;
     }
     for (const { handshake, calls: ofConnection } of connectionsOf(history).values()) {

@@ -1,6 +1,6 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
-import { countLeading } from '../collections.js';
+import { countLeading, memoized } from '../collections.js';
 import { parentOf } from '../paths.js';
 import type { Position } from '../timeline.js';
 import type { Witness } from './cursor.js';
@@ -65,10 +65,11 @@ export class ChangeLog {
   }
 }
 
-/** Tells which paths anybody watched, so that the replay logs no others. */
-export function watchedPathsOf({ calls }: History): (path: string) => boolean {
+/** Who watched what, so that no other path need be logged and no other connection followed. */
+export const watchingOf = memoized(({ calls }: History) => {
   const paths = new Set<string>();
   const subtrees = new Set<string>();
+  const connections = new Set<number>();
   for (const call of calls) {
     if (call.f === 'addWatch') (call.value.recursive ? subtrees : paths).add(call.value.path);
     else if (call.f === 'setWatches') {
@@ -77,9 +78,11 @@ export function watchedPathsOf({ calls }: History): (path: string) => boolean {
       for (const path of recursive) subtrees.add(path);
     } else if ((call.f === 'exists' || call.f === 'getData' || call.f === 'getChildren') && call.value.watch) {
       paths.add(call.value.path);
-    }
+    } else continue;
+    connections.add(call.process);
   }
   const isInSubtree = (path: string | undefined): boolean =>
     path !== undefined && (subtrees.has(path) || isInSubtree(parentOf(path)));
-  return (path) => paths.has(path) || (subtrees.size > 0 && isInSubtree(path));
-}
+  const isWatched = (path: string): boolean => paths.has(path) || (subtrees.size > 0 && isInSubtree(path));
+  return { isWatched, connections };
+});

@@ -7,11 +7,11 @@ import {
   forEachStat,
   isEphemeral,
   isSequential,
-  isTreeWrite,
   stepsOf,
   type TreeWrite,
 } from '../calls.js';
 import { treesAtRest } from '../replicas.js';
+import { replyOrderOf } from '../reply-order.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, timelineOf } from '../timeline.js';
 import type { Witness } from './cursor.js';
@@ -44,9 +44,9 @@ export function placeUnanswered(
   isAnswered: (position: Position) => boolean,
 ): { placements: Placement[]; loose: LooseWrites } {
   const timeline = timelineOf(history);
-  const unanswered = history.calls.filter(
-    (call): call is TreeWrite => isTreeWrite(call) && call.type !== 'fail' && !timeline.isDated(call),
-  );
+  const unanswered = replyOrderOf(history)
+    .undated.map((place) => history.calls[place] as TreeWrite)
+    .filter(({ type }) => type !== 'fail');
   const all = new LooseWrites(unanswered, timeline);
   const sightings = unanswered.length > 0 ? sightingsOf(history, all, isAnswered) : [];
 

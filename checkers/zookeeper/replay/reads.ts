@@ -69,8 +69,8 @@ function expectError(tree: Tree, read: TreeRead, node: TreeNode, error: string):
 function expectList(tree: Tree, node: TreeNode, names: string[], { numChildren }: Stat): void {
   const { cursor } = tree;
   let expected = 0;
-  for (const name of names) {
-    const child = node.children?.get(name);
+  const listed = names.map((name) => node.children?.get(name));
+  for (const child of listed) {
     if (!child || child.listedBy === cursor.witness) continue;
     child.listedBy = cursor.witness;
     expected++;
@@ -78,7 +78,9 @@ function expectList(tree: Tree, node: TreeNode, names: string[], { numChildren }
   if (expected < (node.children?.size ?? 0)) {
     for (const child of node.children?.values() ?? []) if (child.listedBy !== cursor.witness) tree.expectAbsent(child);
   }
-  for (const name of names) tree.expectPresent(node.children?.get(name) ?? tree.node(childOf(node.path, name)));
+  for (let index = 0; index < names.length; index++) {
+    tree.expectPresent(listed[index] ?? tree.node(childOf(node.path, names[index] as string)));
+  }
   const distinct = expected === names.length ? expected : new Set(names).size;
   if (distinct !== numChildren || names.length !== numChildren) {
     const what = `listed ${names.length} children, ${distinct} of them distinct, with numChildren ${numChildren}`;

@@ -9,7 +9,7 @@ import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
 import { duration } from '../wording.js';
 import { storedAcl } from './access.js';
-import { ChangeLog, watchedPathsOf } from './change-log.js';
+import { ChangeLog, watchingOf } from './change-log.js';
 import { Cursor, describeWitness, timeOf, type Witness } from './cursor.js';
 import type { LooseWrites } from './loose-writes.js';
 import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } from './nodes.js';
@@ -33,7 +33,7 @@ export class Tree {
   ) {
     this.timeline = timelineOf(history);
     this.cursor = new Cursor(this.timeline);
-    this.isWatched = watchedPathsOf(history);
+    this.isWatched = watchingOf(history).isWatched;
     this.tick = conditionsOf(history).tick;
     for (const session of sessionsOf(history).values()) {
       if (session.isShared) continue;

@@ -12,20 +12,19 @@ const LONGEST_RUN = 3;
  */
 export class Candidate {
   holds = true;
-  operations = 0;
+  /** Where the operations' calls are in the history, for the search if this order does not hold. */
+  readonly places: number[] = [];
   private state: NodeState = nodeModel.initial;
   private lastInvoked = -1;
   private spares: Operation<Action>[] | undefined;
 
   /** Takes the unanswered writes first, in order of sending. */
   offer(spare: Operation<Action>): void {
-    this.operations++;
     this.spares ??= [];
     this.spares.push(spare);
   }
 
   append(action: Action, invoked: number, completed: number): void {
-    this.operations++;
     if (!this.holds) return;
     const state = nodeModel.step(this.state, action);
     const next = state === undefined ? this.afterSpares(action, completed) : state;

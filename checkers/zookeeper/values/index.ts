@@ -3,13 +3,11 @@ import { Budget, checkLinearizability, type Operation } from '../../linearizabil
 import { isBarrier, isTreeRead, isTreeWrite, tellsOfState } from '../calls.js';
 import { unnamedChangesOf } from '../lifetimes.js';
 import { replyOrderOf } from '../reply-order.js';
-import { timelineOf } from '../timeline.js';
 import { actionsOfRead, actionsOfWrite } from './actions.js';
 import { Candidate } from './candidate.js';
 import { type Action, nodeModel } from './node-model.js';
 
 const NO_BARRIER = -1;
-const NO_ACTIONS: Action[] = [];
 
 /**
  * Looks for an order of each persistent node's writes, refusals and barrier reads. It trusts no zxid, so it also
@@ -22,18 +20,16 @@ export const linearizabilityChecker: Checker = {
     const candidates = tryOrderOfZxids(history, starts);
     const hasUnnamedChanges = unnamedChangesOf(history);
     const figures = { keys: 0, operations: 0 };
-    const unsettled = new Set<string>();
-    for (const [path, { holds, operations }] of candidates) {
+    const operations: Operation<Action>[] = [];
+    for (const [path, candidate] of candidates) {
       if (hasUnnamedChanges(path)) continue;
       figures.keys++;
-      figures.operations += operations;
-      if (!holds) unsettled.add(path);
-    }
-    const operations: Operation<Action>[] = [];
-    for (let place = 0; place < starts.length && unsettled.size > 0; place++) {
-      const [call, start] = [history.calls[place] as Call, starts[place] as number];
-      for (const action of actionsOf(call, start)) {
-        if (unsettled.has(action.path)) operations.push(operationOf(call, start, action));
+      figures.operations += candidate.places.length;
+      for (const place of candidate.holds ? [] : Int32Array.from(new Set(candidate.places)).sort()) {
+        const [call, start] = [history.calls[place] as Call, starts[place] as number];
+        for (const action of actionsOf(call)) {
+          if (action.path === path) operations.push(operationOf(call, start, action));
+        }
       }
     }
     return { ...checkLinearizability(nodeModel, operations, new Budget(limits)), figures };
@@ -58,9 +54,8 @@ function startsOf({ calls }: History): Int32Array {
   return starts;
 }
 
-function actionsOf(call: Call, start: number): Action[] {
-  if (start === NO_BARRIER) return NO_ACTIONS;
-  return isTreeWrite(call) ? actionsOfWrite(call) : isTreeRead(call) ? actionsOfRead(call) : NO_ACTIONS;
+function actionsOf(call: Call): Action[] {
+  return isTreeWrite(call) ? actionsOfWrite(call) : isTreeRead(call) ? actionsOfRead(call) : [];
 }
 
 function operationOf({ process, type, completed }: Call, invoked: number, action: Action): Operation<Action> {
@@ -68,27 +63,30 @@ function operationOf({ process, type, completed }: Call, invoked: number, action
 }
 
 function tryOrderOfZxids(history: History, starts: Int32Array): Map<string, Candidate> {
-  const timeline = timelineOf(history);
+  const { places, undated } = replyOrderOf(history);
   const candidates = new Map<string, Candidate>();
-  const candidateFor = ({ path }: Action): Candidate => {
+  const candidateFor = ({ path }: Action, place: number): Candidate => {
     let candidate = candidates.get(path);
     if (!candidate) {
       candidate = new Candidate();
       candidates.set(path, candidate);
     }
+    candidate.places.push(place);
     return candidate;
   };
-  for (const call of history.calls) {
-    if (!isTreeWrite(call) || timeline.isDated(call)) continue;
-    for (const action of actionsOfWrite(call)) {
-      candidateFor(action).offer(operationOf(call, call.invoked, action));
-      // An answer with no zxid has no place in the order.
-      if (call.type !== 'info') candidateFor(action).holds = false;
+  for (const place of undated) {
+    const call = history.calls[place] as Call;
+    for (const action of actionsOf(call)) {
+      const candidate = candidateFor(action, place);
+      if (call.type === 'info') candidate.offer(operationOf(call, call.invoked, action));
+      else candidate.holds = false;
     }
   }
-  for (const place of replyOrderOf(history).places) {
-    const [call, start] = [history.calls[place] as Call, starts[place] as number];
-    for (const action of actionsOf(call, start)) candidateFor(action).append(action, start, call.completed);
+  for (const place of places) {
+    const start = starts[place] as number;
+    if (start === NO_BARRIER) continue;
+    const call = history.calls[place] as Call;
+    for (const action of actionsOf(call)) candidateFor(action, place).append(action, start, call.completed);
   }
   return candidates;
 }

@@ -2,6 +2,7 @@ import { type Checker, notesOf } from '../../../history/history.js';
 import type { Anomaly } from '../../../history/result.js';
 import { append } from '../collections.js';
 import { type Connection, connectionsOf } from '../connections.js';
+import { watchingOf } from '../replay/change-log.js';
 import { replayOf } from '../replay/index.js';
 import { timelineOf } from '../timeline.js';
 import { Listener, type WatchEvent } from './listener.js';
@@ -22,8 +23,10 @@ export const watchChecker: Checker = {
     const triggers = new Triggers(history);
     const anomalies: Anomaly[] = [];
     for (const [process, connection] of connectionsOf(history)) {
+      const heard = eventsByConnection.get(process) ?? [];
+      if (heard.length === 0 && !watchingOf(history).connections.has(process)) continue;
       const listener = new Listener(triggers, timelineOf(history));
-      follow(listener, connection, eventsByConnection.get(process) ?? []);
+      follow(listener, connection, heard);
       if (listener.finding) anomalies.push(listener.finding);
     }
     return { anomalies, figures };

@@ -1,5 +1,6 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
+import { countBelow } from '../../sorted.js';
 import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
 import { countLeading } from '../collections.js';
 import { sequencePrefixOf } from '../paths.js';
@@ -14,6 +15,7 @@ const NO_CHANGES: readonly Change[] = [];
 export class Triggers {
   private readonly replay: Replay;
   private readonly guarded = new Set<string | undefined>();
+  private paths: string[] | undefined;
 
   constructor(history: History) {
     this.replay = replayOf(history);
@@ -32,8 +34,10 @@ export class Triggers {
   }
 
   pathsUnder(root: string): string[] {
-    const prefix = root === '/' ? root : `${root}/`;
-    return [...this.replay.logs.keys()].filter((path) => path === root || path.startsWith(prefix));
+    this.paths ??= [...this.replay.logs.keys()].sort();
+    if (root === '/') return this.paths;
+    // The digit zero is the character after the slash.
+    return [root, ...this.paths.slice(countBelow(this.paths, `${root}/`), countBelow(this.paths, `${root}0`))];
   }
 
   changes(path: string, type: WatchEventType): readonly Change[] {
