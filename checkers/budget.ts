@@ -1,7 +1,7 @@
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { getHeapStatistics } from 'node:v8';
 import type { Limits } from '../history/history.js';
 import type { Doubt } from '../history/result.js';
+import { collectGarbage } from './garbage.js';
 
 export type { Limits };
 
@@ -58,8 +58,8 @@ export class Budget {
     }
     if (this.shareOfMemory(bytes) < 1) return;
     // Garbage, such as that of an earlier check, must not cost this one its verdict.
-    setFlagsFromString('--expose-gc');
-    runInNewContext('gc(); gc()');
+    collectGarbage();
+    collectGarbage();
     if (this.shareOfMemory(bytes) < CROWDED) return;
     throw new BudgetSpent(
       `The memory budget of ${this.limits.memoryMb} MB, or the limit of Node's heap, was reached.`,

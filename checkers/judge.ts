@@ -1,5 +1,6 @@
 import type { Checker, History, Limits } from '../history/history.js';
 import { type Anomaly, type OperationCounts, type Result, verdictOf } from '../history/result.js';
+import { collectIfLarge } from './garbage.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
 const MOST_OF_A_TYPE = 5;
@@ -11,6 +12,7 @@ export function judge(
   { strict = false, limits }: { strict?: boolean; limits?: Partial<Limits> } = {},
 ): Omit<Result, 'tested'> {
   const reports = checkers.map((checker) => {
+    collectIfLarge();
     const { anomalies, notes = [], doubts = [], figures } = checker.check(history, limits);
     const found = strict ? { anomalies: [...anomalies, ...notes], notes: [] } : { anomalies, notes };
     return { name: checker.name, ...found, doubts, figures };

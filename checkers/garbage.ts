@@ -1,0 +1,18 @@
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const LARGE_HEAP_BYTES = 640 * 2 ** 20;
+const GROWTH = 1.5;
+
+let liveBytes = 0;
+
+export function collectGarbage(): void {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc()');
+  liveBytes = getHeapStatistics().used_heap_size;
+}
+
+/** Left to itself, Node lets the heap grow to several times what is live, which is too much beside a long history. */
+export function collectIfLarge(): void {
+  if (getHeapStatistics().used_heap_size > Math.max(LARGE_HEAP_BYTES, GROWTH * liveBytes)) collectGarbage();
+}
