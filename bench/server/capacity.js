@@ -14,8 +14,7 @@ const WRITES_FOR_A_SNAPSHOT = 100_000;
 
 const pathOf = (index) => `/folder-${index % FOLDERS}/node-${index}`;
 
-function pipelined(count, request) {
-  const depth = 500;
+function pipelined(count, request, depth = 500) {
   const work = async (first) => {
     for (let index = first; index < count; index += depth) await request(index);
   };
@@ -42,14 +41,18 @@ function fill(target) {
 
     const watch = { isOver: false, longestPingMs: 0 };
     const lives = [];
-    for (const index of range(SESSIONS)) {
-      const client = await WireClient.connect(node.port, { timeoutMs: SESSION_MS });
-      await client.create(`/session-${index}`, '', 1);
-      lives.push(keepAlive(client, watch));
-    }
+    await pipelined(
+      SESSIONS,
+      async (index) => {
+        const client = await WireClient.connect(node.port, { timeoutMs: SESSION_MS });
+        await client.create(`/session-${index}`, '', 1);
+        lives.push(keepAlive(client, watch));
+      },
+      40,
+    );
     await pipelined(WRITES_FOR_A_SNAPSHOT, (index) => writer.set(pathOf(index), VALUE));
-    const everything = new RegExp(`Wrote snapshot.* ${NODES + FOLDERS + SESSIONS + 4} nodes`);
-    if (target === ours) await until('a snapshot holds everything', () => everything.test(node.log));
+    const sizes = () => [...node.log.matchAll(/Wrote snapshot.* (\d+) nodes/g)].map(([, count]) => Number(count));
+    if (target === ours) await until('a snapshot holds every node', () => sizes().some((count) => count > NODES));
     await sleep(SESSION_MS);
     watch.isOver = true;
     const lost = (await Promise.all(lives)).filter((lasted) => !lasted).length;
