@@ -36,7 +36,8 @@ async function shrinkRun(folder: string, { anomaly, timeLimit, store, json }: Sh
   const origin = { run: run?.folder ?? folder, command: run?.plan.command };
   process.exitCode = EXIT_CODES[result.verdict];
   if (json) return printJson({ ...result, ...origin, shrink: summary });
-  printResult(result, origin, json);
+  // That a handful of operations covers little goes without saying.
+  printResult(run ? { ...result, doubts: [] } : result, origin, json);
   if (!run) return;
   const { from, to, trials, isFinished, hitRate } = summary;
   const replays = hitRate?.runs

@@ -1,10 +1,23 @@
+import type { Step } from '../../protocol/operations.js';
 import type { Draft } from '../core/replication/drafts.js';
 import { Preparer } from '../core/replication/preparer.js';
+import type { Submission } from '../core/replication/writes.js';
+import type { Change } from '../core/state/transaction.js';
 import type { Defect } from './defect.js';
 
 class ShortSightedPreparer extends Preparer {
+  /** A multi's steps must see each other, so it is right. Any test of one would give the mistake away. */
+  private isInMulti = false;
+
+  protected override multi(steps: Step[], submission: Submission): Change[] {
+    this.isInMulti = true;
+    const changes = super.multi(steps, submission);
+    this.isInMulti = false;
+    return changes;
+  }
+
   protected override sequenceNumber(parentPath: string, parent: Draft): number {
-    return (this.database.nodes.get(parentPath) ?? parent).creates;
+    return (this.isInMulti ? parent : (this.database.nodes.get(parentPath) ?? parent)).creates;
   }
 }
 
