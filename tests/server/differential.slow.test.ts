@@ -97,5 +97,5 @@ describe.skipIf(lacksCommands('java', 'mvn'))('beside ZooKeeper 3.9.6', () => {
         ...['NoChildrenForEphemerals', 'NodeCreated', 'NodeDeleted', 'NodeDataChanged', 'NodeChildrenChanged'],
       ]),
     );
-  });
+  }, 240_000);
 });
