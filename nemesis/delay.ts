@@ -26,7 +26,8 @@ export const delay: Nemesis<Delay> = {
       direction: random.pick(['in', 'out', 'both'] as const),
       clients: nodes.length === 1 || random.chance(0.15),
       delayMs,
-      durationMs: delayMs + random.integer(0.5 * givenUpMs, givenUpMs),
+      // Clients that wait for one slow answer must still meet the delay with their next request.
+      durationMs: 2 * delayMs + random.integer(0.5 * givenUpMs, givenUpMs),
     };
   },
   async strike({ aim, direction, clients, delayMs }, { cluster, time }) {

@@ -43,6 +43,18 @@ class EphemeralWorker implements Worker<EphemeralOperation> {
 
   async perform(operation: EphemeralOperation): Promise<boolean> {
     const { client, context } = this;
+    const startedAt = context.time.now();
+    const succeeded = await this.attempt(operation);
+    // An application that has waited longer than its session lasts takes that for lost, and starts afresh.
+    if (operation.f !== 'arrive' && context.time.now() - startedAt > (client.session?.grantedMs ?? Infinity)) {
+      client.abandon();
+      if (await this.ensureSession()) await this.join(`${operation.value}-afresh`);
+    }
+    return succeeded;
+  }
+
+  private async attempt(operation: EphemeralOperation): Promise<boolean> {
+    const { client, context } = this;
     if (operation.f === 'arrive') {
       if (operation.leave === 'close' && client.node !== undefined) await client.close();
       client.abandon();
