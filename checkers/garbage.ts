@@ -2,7 +2,7 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 const LARGE_HEAP_BYTES = 640 * 2 ** 20;
-const GROWTH = 1.5;
+const GROWTH = 1.25;
 
 let liveBytes = 0;
 

@@ -18,11 +18,9 @@ export const linearizabilityChecker: Checker = {
   check(history, limits) {
     const starts = startsOf(history);
     const candidates = tryOrderOfZxids(history, starts);
-    const hasUnnamedChanges = unnamedChangesOf(history);
     const figures = { keys: 0, operations: 0 };
     const operations: Operation<Action>[] = [];
     for (const [path, candidate] of candidates) {
-      if (hasUnnamedChanges(path)) continue;
       figures.keys++;
       figures.operations += candidate.places.length;
       for (const place of candidate.holds ? [] : Int32Array.from(new Set(candidate.places)).sort()) {
@@ -64,10 +62,12 @@ function operationOf({ process, type, completed }: Call, invoked: number, action
 
 function tryOrderOfZxids(history: History, starts: Int32Array): Map<string, Candidate> {
   const { places, undated } = replyOrderOf(history);
+  const hasUnnamedChanges = unnamedChangesOf(history);
   const candidates = new Map<string, Candidate>();
-  const candidateFor = ({ path }: Action, place: number): Candidate => {
+  const candidateFor = ({ path }: Action, place: number): Candidate | undefined => {
     let candidate = candidates.get(path);
     if (!candidate) {
+      if (hasUnnamedChanges(path)) return undefined;
       candidate = new Candidate();
       candidates.set(path, candidate);
     }
@@ -78,15 +78,15 @@ function tryOrderOfZxids(history: History, starts: Int32Array): Map<string, Cand
     const call = history.calls[place] as Call;
     for (const action of actionsOf(call)) {
       const candidate = candidateFor(action, place);
-      if (call.type === 'info') candidate.offer(operationOf(call, call.invoked, action));
-      else candidate.holds = false;
+      if (call.type === 'info') candidate?.offer(operationOf(call, call.invoked, action));
+      else candidate?.giveUp();
     }
   }
   for (const place of places) {
     const start = starts[place] as number;
     if (start === NO_BARRIER) continue;
     const call = history.calls[place] as Call;
-    for (const action of actionsOf(call)) candidateFor(action, place).append(action, start, call.completed);
+    for (const action of actionsOf(call)) candidateFor(action, place)?.append(action, start, call.completed);
   }
   return candidates;
 }
