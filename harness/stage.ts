@@ -16,6 +16,7 @@ export interface Roles {
 }
 
 const STEP_PATIENCE_MS = 15_000;
+const HANDSHAKES_IN_A_STEP = 4;
 const POLL_MS = 50;
 /** An ensemble that takes longer than this to form is on a slow or busy machine. */
 const BRISK_FORMATION_MS = 3000;
@@ -82,11 +83,18 @@ export class Stage {
     return client;
   }
 
+  /** A node that is losing its role can leave a handshake unanswered for good, so a step must have time for more. */
+  get handshakeMs(): number {
+    return this.patienceMs() / HANDSHAKES_IN_A_STEP;
+  }
+
   /** A client with a new session on this node; by default one too long to expire. */
   async session(node: NodeId, options: ConnectOptions & { name?: string } = {}): Promise<Client> {
     const client = this.client(options.name);
     await this.until(
-      async () => (await client.connect(node, { timeoutMs: LONG_SESSION_MS, ...options })).type === 'ok',
+      async () =>
+        (await client.connect(node, { timeoutMs: LONG_SESSION_MS, patienceMs: this.handshakeMs, ...options })).type ===
+        'ok',
     );
     return client;
   }

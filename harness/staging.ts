@@ -107,7 +107,7 @@ export async function loggedBy(
 export async function resumeOn(stage: Stage, client: Client, node: NodeId): Promise<void> {
   await stage.until(async () => {
     await stage.serving(node);
-    return (await client.resume(node)).type === 'ok';
+    return (await client.resume(node, { patienceMs: stage.handshakeMs })).type === 'ok';
   });
 }
 

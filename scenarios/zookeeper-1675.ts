@@ -19,8 +19,10 @@ export default defineScenario({
     const reader = await stage.step('a reader connects', () => stage.session(leader, { name: 'reader' }));
     await stage.step('a node is made', () => stage.must(reader.create('/value', 'old')));
 
+    const joins = stage.links.watch({ from: followers, type: 'UPTODATE' });
     cutOff(stage, leader, { unaware: true });
     await stage.step('the leader is cut off, and the node is changed under a new one', async () => {
+      await joins.first();
       const writer = await stage.session(followers[0], { name: 'writer' });
       await stage.must(writer.setData('/value', 'new'));
     });

@@ -88,3 +88,17 @@ test.each([
   expect(stderr.match(/^error: .*/gm)).toEqual([expect.stringContaining(cause)]);
   expect({ exitCode, stdout }).toEqual({ exitCode: 254, stdout: '' });
 });
+
+test('a handshake that is never answered is tried again within its step', async () => {
+  const run = async (stage) => {
+    await stage.form();
+    let handshakes = 0;
+    const seen = new WeakMap();
+    const isFirst = (packet) => (seen.get(packet) ?? seen.set(packet, ++handshakes).get(packet)) === 1;
+    const lost = stage.links.hold({ type: 'CONNECT', where: isFirst });
+    await stage.step('a client connects', () => stage.session(1));
+    expect(lost.hits).toBe(1);
+  };
+  const options = { target: { kind: 'builtin' }, runtime: 'simulation', store: scratchFolder() };
+  expect((await runScenario({ ...lostWatch, run }, options)).result).toMatchObject({ verdict: 'valid', doubts: [] });
+});
