@@ -25,6 +25,7 @@ export function describeWitness(witness: Witness): string {
 
 /** Findings that any other fault of a node, or of one of its children, brings with it. */
 const SYMPTOMS = new Set<string>(['wrong-reply', 'wrong-stat']);
+const OF_EXISTENCE = new Set<string>(['orphaned-ephemeral', 'lost-ephemeral', 'dirty-read']);
 
 /** Where the replay stands: the reply that is being tested, and what has been found so far. */
 export class Cursor {
@@ -37,6 +38,8 @@ export class Cursor {
   /** Of the writes replayed so far, the one sent last. The state at `at` was current at some time after that. */
   lastSent: Call | undefined;
   private readonly found = new Map<string, { path: string; finding: Anomaly }>();
+  /** Parents with a child that was found where it should not be, or missing. Their counts ground no further finding. */
+  private readonly miscounted = new Set<string | undefined>();
 
   constructor(private readonly timeline: Timeline) {}
 
@@ -50,7 +53,8 @@ export class Cursor {
   /** `what` follows the name of the witness in a sentence. One finding of a type is enough for a path. */
   report(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): void {
     const key = `${type} ${path}`;
-    if (this.found.has(key)) return;
+    if (this.found.has(key) || (type === 'wrong-sequence-number' && this.miscounted.has(path))) return;
+    if (OF_EXISTENCE.has(type)) this.miscounted.add(parentOf(path));
     const { witness } = this;
     const isDated = witness.f !== 'replica' && this.timeline.isDated(witness) && this.timeline.at(witness) === this.at;
     const sentence = `${isDated ? `at zxid ${witness.zxid}, ` : ''}${describeWitness(witness)} ${what}.`;

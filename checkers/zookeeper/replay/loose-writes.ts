@@ -39,6 +39,7 @@ type Pools = { [F in Kind]: Map<string, Pool<Extract<Step, { f: F }>>> };
 export class LooseWrites {
   private readonly byPath: Pools = { create: new Map(), delete: new Map(), setData: new Map(), setAcl: new Map() };
   private readonly byPrefix: Pools['create'] = new Map();
+  private readonly taken = new Set<string>();
   private readonly byParent = { create: new Map<string, Position[]>(), delete: new Map<string, Position[]>() };
 
   /** The writes are in order of sending. */
@@ -58,6 +59,11 @@ export class LooseWrites {
           append(this.byParent[step.f], parentOf(`${step.path}_`) as string, after);
       }
     }
+  }
+
+  /** A known write took this path's sequence number, so no sequential create here can ever make it. */
+  ruleOutNumber(path: string): void {
+    if (this.byPrefix.has(sequencePrefixOf(path) ?? '')) this.taken.add(path);
   }
 
   /** Those that could have made the node by then, spent or not. */
@@ -120,7 +126,7 @@ export class LooseWrites {
   }
 
   private createPools(path: string): Pool<CreateStep>[] {
-    const prefix = this.byPrefix.size > 0 ? sequencePrefixOf(path) : undefined;
+    const prefix = this.byPrefix.size > 0 && !this.taken.has(path) ? sequencePrefixOf(path) : undefined;
     const pools = [this.byPath.create.get(path), prefix === undefined ? undefined : this.byPrefix.get(prefix)];
     return pools.filter((pool) => pool !== undefined);
   }

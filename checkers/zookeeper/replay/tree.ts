@@ -4,6 +4,7 @@ import { type Id, NO_ID } from '../../../history/ids.js';
 import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../calls.js';
 import { conditionsOf } from '../conditions.js';
 import { earliestExpiry } from '../leases.js';
+import { lastingPathsOf } from '../lifetimes.js';
 import { nameOf, parentOf } from '../paths.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
@@ -23,6 +24,7 @@ export class Tree {
   readonly timeline: Timeline;
   readonly owners = new Map<Id, Owner>();
   readonly logs = new Map<string, ChangeLog>();
+  readonly isLasting: (path: string) => boolean;
   private readonly nodes = new Map<string, TreeNode>();
   private readonly isWatched: (path: string) => boolean;
   private readonly tick: number;
@@ -34,6 +36,7 @@ export class Tree {
     this.timeline = timelineOf(history);
     this.cursor = new Cursor(this.timeline);
     this.isWatched = watchingOf(history).isWatched;
+    this.isLasting = lastingPathsOf(history);
     this.tick = conditionsOf(history).tick;
     for (const session of sessionsOf(history).values()) {
       if (session.isShared) continue;

@@ -47,6 +47,8 @@ export function applyWrite(tree: Tree, write: TreeWrite, zxid: Id, seenAt?: stri
     if (step.f === 'create') {
       expectName(tree, step, node, created ?? path);
       tree.add(node, tree.lifeOf(write, step, zxid, tree.cursor.at));
+      // Only a parent that is made again counts from zero again.
+      if (isSequential(step) && node.parent && tree.isLasting(node.parent.path)) tree.loose.ruleOutNumber(path);
     } else if (step.f === 'delete') {
       tree.remove(node, write, tree.cursor.at, zxid, true);
       node.confirmedAt = tree.cursor.at;

@@ -65,6 +65,23 @@ describe('a NotEmpty from a node with no children', () => {
   });
 });
 
+test("an orphan with a sequence number is not taken for an unanswered create's node", () => {
+  const events = record(
+    ({ run, a, b, c }) => {
+      const args = { path: '/x/n-', data: '', mode: 'ephemeral-sequential' };
+      run.ask(b, 'create', args);
+      run.ask(b, 'close', {});
+      run.skipOn(1);
+      run.lose(c, 'create', args);
+      run.passBarrier(a);
+      run.ask(a, 'getChildren', { path: '/x' });
+      run.ask(a, 'create', args);
+    },
+    { concludes: false },
+  );
+  expect(typesOf(judged(events).anomalies)).toEqual(['orphaned-ephemeral']);
+});
+
 describe('a run that proved nothing is unknown', () => {
   const STORIES = [
     [/"cas" never succeeded in 9 tries/, ({ run }) => tally(run, { ...WORKED, cas: { tried: 9, succeeded: 0 } })],
