@@ -30,6 +30,7 @@ export { zooCfg } from './harness/targets/zoo-cfg.js';
 export type { Operation, Setting, Worker, WorkerContext, Workload } from './harness/workload.js';
 export type { Event } from './history/event.js';
 export { type Call, type Checker, type History, notesOf, type OperationCall } from './history/history.js';
+export { compareZxids } from './history/ids.js';
 export { InputError } from './history/input-error.js';
 export type { JepsenCall } from './history/jepsen/call.js';
 export type { Plan, TargetChoice } from './history/plan.js';
@@ -47,17 +48,12 @@ export { type BuiltSite, buildSite, type SiteOptions } from './results/site/inde
 export { assertValid } from './runs/assert-valid.js';
 export { checkFile, type FileOptions, type FileResult } from './runs/check-file.js';
 export { checkRun } from './runs/check-run.js';
+export { NotApplicable } from './runs/combinations.js';
 export type { FinishedRun, Observer } from './runs/execute.js';
 export { type HuntOptions, type HuntResult, hunt } from './runs/hunt/hunt.js';
 export { type InspectOptions, type InspectResult, inspect } from './runs/inspect/index.js';
-export {
-  NotApplicable,
-  type RunOptions,
-  runScenario,
-  runTest,
-  type ScenarioOptions,
-  type TestOptions,
-} from './runs/run.js';
+export type { RunOptions } from './runs/prepare.js';
+export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';
 export { findScenario } from './runs/scenarios.js';
 export { type Shrinking, type ShrinkOptions, shrink } from './runs/shrink/shrink.js';
 export { type RunningServer, type ServerOptions, startServer } from './server/start-server.js';

@@ -86,8 +86,3 @@ expected:
     anomalies: failed-restart
     containing: Committed proposal cached out of order
     sometimes: true
-
-  - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
-    targets: *releases
-    anomalies: false-not-empty
-    sometimes: true

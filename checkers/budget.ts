@@ -5,7 +5,7 @@ import { collectGarbage } from './garbage.js';
 
 export type { Limits };
 
-export const DEFAULT_LIMITS: Limits = { timeMs: 60_000, memoryMb: 4096 };
+const DEFAULT_LIMITS: Limits = { timeMs: 60_000, memoryMb: 4096 };
 
 const MB = 2 ** 20;
 /** What Node takes outside its heap and its buffers. */

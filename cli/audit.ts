@@ -2,7 +2,7 @@ import type { TargetChoice } from '../history/plan.js';
 import { type Verdict, worstVerdict } from '../history/result.js';
 import { describeFixFor } from '../runs/catalog/claims.js';
 import type { Trial, TrialOutcome } from '../runs/catalog/trial.js';
-import type { RunOptions } from '../runs/run.js';
+import type { RunOptions } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
 import { resolveTarget, subjectOf } from '../runs/targets.js';
 import { plain, printJson, printTable } from './output.js';

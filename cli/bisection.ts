@@ -2,7 +2,7 @@ import { capabilitiesOf, NEWEST_RELEASE } from '../harness/targets/releases.js';
 import type { Verdict } from '../history/result.js';
 import { bisect, type Change, type Finding, type Line } from '../runs/catalog/bisect.js';
 import type { Trial } from '../runs/catalog/trial.js';
-import type { RunOptions } from '../runs/run.js';
+import type { RunOptions } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
 import { plain, printJson, printTable } from './output.js';
 import { printSummary } from './series.js';

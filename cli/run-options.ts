@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../history/input-error.js';
 import type { LogLevel, RuntimeName, TargetChoice } from '../history/plan.js';
-import type { RunOptions } from '../runs/run.js';
+import type { RunOptions } from '../runs/prepare.js';
 
 /** The options that every command which makes runs has. */
 export interface RunFlags {
@@ -102,7 +102,7 @@ function settingOf(text: string): [string, string] {
 export function runOptionsOf(flags: RunFlags): RunOptions {
   return {
     target: targetOf(flags),
-    runtime: flags.runtime ?? (flags.image === undefined ? undefined : 'container'),
+    runtime: flags.runtime,
     settings: Object.fromEntries((flags.set ?? []).map(settingOf)),
     config: flags.config,
     jvmArgs: flags.jvmArg,

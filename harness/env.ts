@@ -20,6 +20,8 @@ export interface Address {
   port: number;
 }
 
+export const LOOPBACK = '127.0.0.1';
+
 export interface Network {
   /** Listens on a free port of `host`. */
   listen(host: string, onAccept: (socket: Socket) => void): Promise<Listener>;

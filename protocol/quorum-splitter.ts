@@ -47,11 +47,6 @@ export class QuorumSplitter {
     this.queue.push(chunk);
   }
 
-  /** Bytes that have been pushed and not yet given out. */
-  get buffered(): number {
-    return this.queue.length;
-  }
-
   /** The next piece, if there is one yet. Throws a ProtocolError for a stream that is not a quorum link's. */
   next(): QuorumPiece | undefined {
     if (this.snapshot) return this.nextOfSnapshot(this.snapshot);

@@ -65,3 +65,8 @@ export function checkCombination(given: Given, workload: Workload, nemeses: read
     throw new NotApplicable(`${subject}, which needs a real network.`, 'Leave out --runtime simulation.');
   }
 }
+
+/** The runtime that a target gets when none is asked for. */
+export function usualRuntime({ kind }: TargetChoice): RuntimeName {
+  return kind === 'image' ? 'container' : 'process';
+}

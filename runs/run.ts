@@ -1,58 +1,20 @@
-import { randomInt } from 'node:crypto';
 import type { Nemesis } from '../harness/nemesis.js';
 import { type Load, loadDriver } from '../harness/runner/load.js';
-import type { Driver } from '../harness/runner/run.js';
 import { scenarioDriver } from '../harness/runner/scripted.js';
-import type { Ability } from '../harness/runtime.js';
 import type { Subject } from '../harness/scenario.js';
 import { settingsOf, timingOf } from '../harness/settings.js';
-import type { Settings, Target } from '../harness/target.js';
 import type { Workload } from '../harness/workload.js';
-import type { Checker } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
-import type { Capability } from '../history/notes.js';
-import {
-  type LogLevel,
-  type Plan,
-  RUN_FORMAT,
-  type RuntimeName,
-  type Schedule,
-  type TargetChoice,
-} from '../history/plan.js';
+import type { Schedule, TargetChoice } from '../history/plan.js';
 import { nemeses as allNemeses } from '../nemesis/index.js';
 import { DEFAULT_WORKLOAD, workloads } from '../workloads/index.js';
-import { checkCombination, defaultsFor, NotApplicable } from './combinations.js';
+import { checkCombination, defaultsFor } from './combinations.js';
 import { readConfigFile } from './config-file.js';
-import { commandFor } from './describe.js';
-import { type Execution, execute, type FinishedRun, type Observer } from './execute.js';
+import { type Execution, execute, type FinishedRun } from './execute.js';
 import { lookUp } from './lookup.js';
+import { inRange, prepare, type RunOptions, type Venture } from './prepare.js';
 import { PROGRAM_HISTORY_CHECKER, type ProgramOptions, programOf } from './program.js';
 import type { LoadedScenario } from './scenarios.js';
-import { resolveTarget, subjectOf } from './targets.js';
-import { beside, upgradeTarget } from './upgrade-target.js';
-
-export interface RunOptions {
-  /** For a test, by default our own server; for a scenario, the one that it names. */
-  target?: TargetChoice;
-  runtime?: RuntimeName;
-  /** The path of your own zoo.cfg. */
-  config?: string;
-  /** Keys of zoo.cfg, over those of `config`. */
-  settings?: Settings;
-  jvmArgs?: string[];
-  logLevel?: LogLevel;
-  /** By default a fresh one. */
-  seed?: number;
-  /** Counts ZooKeeper's documented limits as findings. */
-  strict?: boolean;
-  /** Checkers of your own, besides those that judge every run. */
-  checkers?: Checker[];
-  /** By default `store`. */
-  store?: string;
-  /** Ends the run early. What it has recorded is judged, and is then unknown at best. */
-  signal?: AbortSignal;
-  observer?: Observer;
-}
 
 export interface TestOptions extends RunOptions, ProgramOptions {
   workload?: string | Workload;
@@ -79,94 +41,9 @@ export interface ScenarioOptions extends RunOptions {
   control?: boolean;
 }
 
-export { NotApplicable };
-
-const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
 const DEFAULT_TIME_LIMIT_TICKS = 150;
 const LEAST_DEFAULT_TIME_LIMIT_MS = 30_000;
 const WEEK_MS = 7 * 86_400_000;
-
-/** A test or a scenario, as far as the pipeline cares. */
-interface Venture extends Pick<Plan, 'drive' | 'config' | 'nodes' | 'observers' | 'checkers'> {
-  name: string;
-  needs: (Capability | Ability)[];
-  upgradeTo?: string;
-  /** It has a workload or a nemesis that no command line can name. */
-  hasOwnCode?: boolean;
-  /** `upgrade` is what `upgradeTo` turned out to be. */
-  driver(upgrade?: Target): Driver;
-}
-
-function inRange(name: string, value: number, least: number, most: number): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new InputError(`${name} cannot be ${value}.`, `Give a whole number from ${least} to ${most}.`);
-}
-
-export function freshSeed(): number {
-  return randomInt(1e9);
-}
-
-async function prepare(venture: Venture, options: RunOptions): Promise<Execution> {
-  const { target: choice = { kind: 'builtin' }, runtime = 'process', settings = {}, jvmArgs = [], logLevel } = options;
-  const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
-  const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
-  const nodes = choice.kind === 'connect' ? venture.nodes : inRange('The number of nodes', venture.nodes, 1, 7);
-  if (choice.kind === 'connect' && venture.drive.kind === 'scenario') {
-    throw new NotApplicable(
-      'A scenario starts and stops servers, so it cannot be staged on the ensemble of --connect.',
-      'Name its release with --zookeeper.',
-    );
-  }
-  const progress = (text: string): void => observer?.onStatus?.(text);
-  const targetOptions = { runtime, jvmArgs, logLevel, signal, progress };
-  const target = await resolveTarget(choice, targetOptions);
-  const { upgradeTo, observers, config } = venture;
-  const upgrade =
-    upgradeTo === undefined ? undefined : await upgradeTarget(upgradeTo, { choice, target }, targetOptions);
-  const capabilities = target.capabilities.filter((capability) => upgrade?.capabilities.includes(capability) ?? true);
-  // A target refuses bad settings here, before anything is started or stored.
-  for (const each of [target, upgrade]) each?.timing(settingsOf({ config, settings }));
-
-  const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
-  const lacking = venture.needs.filter((need) => ![...ABILITIES, ...capabilities].includes(need));
-  if (lacking.length > 0) {
-    throw new NotApplicable(
-      `${venture.name} needs ${lacking.join(' and ')}, which is not supported by ${[target, ...(upgrade ? [upgrade] : [])].map(({ subject }) => subject.name).join(' or ')}.`,
-      'Choose another target.',
-    );
-  }
-  const unspelt: Omit<Plan, 'command'> = {
-    format: RUN_FORMAT,
-    startedAt: new Date().toISOString(),
-    seed,
-    target: choice,
-    runtime,
-    nodes,
-    observers,
-    settings,
-    config,
-    jvmArgs,
-    logLevel,
-    drive: { ...venture.drive, ...(upgrade && { upgrade: upgrade.subject }) },
-    checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
-    strict,
-    subject: subjectOf(choice, target),
-  };
-  const isOwnCode = venture.hasOwnCode || ownCheckers.length > 0;
-  const command = isOwnCode ? `the program that made this run, with { seed: ${seed} }` : commandFor(unspelt);
-  const plan = { ...unspelt, command };
-  return {
-    plan,
-    target: beside(target, upgrade),
-    capabilities,
-    driver: venture.driver(upgrade),
-    abilities,
-    ownCheckers,
-    store,
-    signal,
-    observer,
-  };
-}
 
 export function findWorkload(workload: string | Workload): Workload {
   return typeof workload === 'string' ? lookUp('workload', workload, workloads, ({ name }) => name) : workload;

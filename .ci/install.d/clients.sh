@@ -1,5 +1,4 @@
 #!/bin/sh
-# kazoo runs the example of a user's own client, and tests our own server. Those tests also use ps.
+# kazoo runs the example of a user's own client, and tests our own server.
 set -eu
 dpkg -s python3-kazoo >/dev/null 2>&1 || apt-get install -y --no-install-recommends python3-kazoo
-command -v ps >/dev/null || apt-get install -y --no-install-recommends procps

@@ -15,7 +15,7 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
   const { timeLimit: timeLimitMs, jobs, strict, json } = flags;
   const options = { ...runOptionsOf(flags), timeLimitMs, jobs, strict, signal: interruptSignal() };
   const { hunt } = await import('../../runs/hunt/hunt.js');
-  const { freshSeed } = await import('../../runs/run.js');
+  const { freshSeed } = await import('../../runs/prepare.js');
   const { describeDuration } = await import('../../harness/time.js');
   const { errorLineOf } = await import('../../results/likeness.js');
   const { plain, printResult, styledVerdict } = await import('../output.js');

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../history/input-error.js';
 import { type Verdict, worstVerdict } from '../../history/result.js';
 import type { FinishedRun } from '../../runs/execute.js';
-import type { RunOptions } from '../../runs/run.js';
+import type { RunOptions } from '../../runs/prepare.js';
 import type { LoadedScenario } from '../../runs/scenarios.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import { interruptSignal } from '../interrupt.js';

@@ -46,7 +46,8 @@ async function test(flags: TestFlags): Promise<void> {
     strict,
     signal,
   };
-  const { freshSeed, runTest } = await import('../../runs/run.js');
+  const { freshSeed } = await import('../../runs/prepare.js');
+  const { runTest } = await import('../../runs/run.js');
   const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
   const { readTestPlan, replayOptions } = await import('../../runs/replay.js');
   const options: TestOptions = flags.replay === undefined ? given : replayOptions(readTestPlan(flags.replay), given);
@@ -79,7 +80,7 @@ export function registerTest(program: Command): void {
     .option('--seed <n>', 'decides the operations and the faults (default: a fresh one)', wholeNumber)
     .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
     .addOption(
-      new Option('--replay <run>', 'make a stored test again, with its schedule; other options override its own')
+      new Option('--replay <run>', 'make a stored test again, with its load and its faults, on its target or another')
         // Its schedule is written in terms of these.
         .conflicts(['workload', 'nemesis', 'nodes', 'concurrency', 'rate']),
     )

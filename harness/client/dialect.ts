@@ -48,7 +48,7 @@ function wire<Op extends OperationName, A>(op: Op, request: Request<Op>, answer:
 }
 
 /** Keeps a history small when a scenario pads the tree. Equal data stays equal. */
-export function abridge(data: string): string {
+function abridge(data: string): string {
   if (data.length <= LONGEST_RECORDED_DATA) return data;
   return `${data.slice(0, 32)}…(${data.length} characters, hash ${hashText(data).toString(16)})`;
 }

@@ -1,6 +1,6 @@
 import type { NodeId } from '../../history/ids.js';
 import type { Party, Port } from '../../history/notes.js';
-import type { Address, Env, Listener, Socket } from '../env.js';
+import { type Address, type Env, type Listener, LOOPBACK, type Socket } from '../env.js';
 import type { Recorder } from '../recorder.js';
 import type { Peer } from '../target.js';
 import { type DecoderOptions, decodersFor } from './decoders.js';
@@ -18,7 +18,6 @@ export interface LinksOptions extends DecoderOptions {
   trace: TraceLevel;
 }
 
-const LOOPBACK = '127.0.0.1';
 const REDIAL_EVERY_MS = 25;
 const REDIAL_FOR_MS = 3000;
 

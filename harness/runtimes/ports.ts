@@ -4,9 +4,7 @@ import net from 'node:net';
 import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
 import type { Port } from '../../history/notes.js';
-import type { Address } from '../env.js';
-
-export const LOOPBACK = '127.0.0.1';
+import { type Address, LOOPBACK } from '../env.js';
 
 /** Below the ports that systems give to outgoing connections, which begin at 32768. */
 const FIRST_PORT = 20_000;

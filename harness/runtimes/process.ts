@@ -1,9 +1,10 @@
 import type { NodeId } from '../../history/ids.js';
+import { LOOPBACK } from '../env.js';
 import type { RunningNode, Runtime } from '../runtime.js';
 import { Guard } from './guard.js';
 import { type Host, type RuntimeOptions, runtimeOn } from './host.js';
 import { logFileOf, nodeFolder } from './node-folder.js';
-import { LOOPBACK, Ports } from './ports.js';
+import { Ports } from './ports.js';
 import { startProcess } from './process-node.js';
 import { buildShim } from './shim/build.js';
 import { proveBeforeStart } from './shim/proof.js';

@@ -3,7 +3,7 @@ import { InputError } from '../input-error.js';
 
 export const DEEPEST_NESTING = 256;
 /** In characters, for one event or one line of a log. */
-export const LONGEST_EVENT = 32 * 2 ** 20;
+const LONGEST_EVENT = 32 * 2 ** 20;
 
 const CHUNK_BYTES = 2 ** 16;
 

@@ -13,7 +13,7 @@ export function colour(name: string): string {
   return colours.get(name) as string;
 }
 
-export const AXIS_LOOK = {
+const AXIS_LOOK = {
   font: `12px ${FONT_FAMILY}`,
   stroke: () => colour('muted'),
   grid: { stroke: () => colour('grid'), width: 1 },

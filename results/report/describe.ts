@@ -129,7 +129,7 @@ export function describePacket({ packet, zxid, session, detail }: Notes['packet'
 }
 
 /** Says which of `paths` the tree had. */
-export function describeReading({ entries }: Notes['replica'], paths: readonly string[]): string {
+function describeReading({ entries }: Notes['replica'], paths: readonly string[]): string {
   const sought = paths.filter((path) => path !== '/');
   const present = sought.filter((path) => entries.some((entry) => entry.path === path));
   const absent = sought.filter((path) => !present.includes(path));

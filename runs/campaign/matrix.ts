@@ -5,6 +5,7 @@ import type { Job } from '../../results/campaigns/record.js';
 import { plural } from '../../results/format.js';
 import { scenarios as catalog } from '../../scenarios/index.js';
 import { DEFAULT_WORKLOAD } from '../../workloads/index.js';
+import { usualRuntime } from '../combinations.js';
 import { formatDuration } from '../duration.js';
 import type { HuntOptions } from '../hunt/hunt.js';
 import { choiceOf, type ScenarioOptions, type TestOptions } from '../run.js';
@@ -12,7 +13,7 @@ import { findScenario, type LoadedScenario, namesFile } from '../scenarios.js';
 import type { Expectation } from './expectations.js';
 import type { CampaignFile, Place } from './file.js';
 import type { Entry, HuntsEntry, ScenariosEntry, TestsEntry } from './schema.js';
-import { findTargets, type NamedTarget, runsIn, usualRuntime, vet } from './targets.js';
+import { findTargets, type NamedTarget, runsIn, vet } from './targets.js';
 
 const MOST_RUNS = 10_000;
 const MOST_NAMED_NEMESES = 3;

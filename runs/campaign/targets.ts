@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../../history/input-error.js';
 import type { RuntimeName, TargetChoice } from '../../history/plan.js';
+import { NotApplicable } from '../combinations.js';
 import { lookUp } from '../lookup.js';
-import { NotApplicable, prepareTest, type RunOptions, type TestOptions } from '../run.js';
+import type { RunOptions } from '../prepare.js';
+import { prepareTest, type TestOptions } from '../run.js';
 import type { CampaignFile, Place } from './file.js';
 import type { TargetEntry } from './schema.js';
 
@@ -76,11 +78,6 @@ export function findTargets(file: CampaignFile, targets: NamedTarget[], names: s
     return lookUp('target', name, targets, (target) => target.name);
   };
   return Promise.all(names.map((name, at) => file.within([...place, at], () => find(name))));
-}
-
-/** The runtime that a target gets when none is asked for. */
-export function usualRuntime({ kind }: TargetChoice): RuntimeName {
-  return kind === 'image' ? 'container' : 'process';
 }
 
 export function runsIn({ kind }: TargetChoice, runtime: RuntimeName): boolean {

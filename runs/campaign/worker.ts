@@ -3,9 +3,10 @@
 import { getCancelSignal, getOneMessage, sendMessage } from 'execa';
 import { InputError } from '../../history/input-error.js';
 import type { Verdict } from '../../history/result.js';
+import { NotApplicable } from '../combinations.js';
 import type { FinishedRun } from '../execute.js';
 import { hunt } from '../hunt/hunt.js';
-import { NotApplicable, runScenario, runTest } from '../run.js';
+import { runScenario, runTest } from '../run.js';
 import { findScenario } from '../scenarios.js';
 import type { Task } from './matrix.js';
 

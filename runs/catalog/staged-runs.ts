@@ -6,7 +6,8 @@ import { readEvents, readPlan } from '../../history/run-files.js';
 import { attempt, listRuns, readResult } from '../../results/store.js';
 import { type ConfigFile, readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
-import { type RunOptions, type ScenarioOptions, scenarioRunOptions } from '../run.js';
+import type { RunOptions } from '../prepare.js';
+import { type ScenarioOptions, scenarioRunOptions } from '../run.js';
 import type { LoadedScenario } from '../scenarios.js';
 
 /** A run of a scenario, with what its history says of the staging. */

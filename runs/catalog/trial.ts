@@ -1,7 +1,7 @@
 // Asks whether one target has one bug, with as many runs as that takes.
 import { InputError } from '../../history/input-error.js';
 import { distinct } from '../../results/collections.js';
-import { NotApplicable } from '../run.js';
+import { NotApplicable } from '../combinations.js';
 import { type Symptoms, showsBug } from './claims.js';
 import type { StagedRun } from './staged-runs.js';
 

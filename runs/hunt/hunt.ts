@@ -6,7 +6,8 @@ import type { Anomaly, Verdict } from '../../history/result.js';
 import { likenessOf } from '../../results/likeness.js';
 import { readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
-import { freshSeed, type RunOptions, runTest } from '../run.js';
+import { freshSeed, type RunOptions } from '../prepare.js';
+import { runTest } from '../run.js';
 import { freshRound, type PlayedRound, type Round, variationOf } from './rounds.js';
 import { StateSequences } from './states.js';
 

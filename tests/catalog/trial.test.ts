@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { InputError } from '../../history/input-error.js';
 import { tryBug } from '../../runs/catalog/trial.js';
-import { NotApplicable } from '../../runs/run.js';
+import { NotApplicable } from '../../runs/combinations.js';
 
 const SYMPTOMS = { anomaly: 'failed-restart', alsoShowsAs: ['lost-write'] };
 
