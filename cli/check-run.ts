@@ -1,10 +1,9 @@
 import type { Limits } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
 import type { Result } from '../history/result.js';
-import { readHistory, readPlan } from '../history/run-files.js';
 import { renderReport } from '../results/report/index.js';
 import { storeReport, writeResult } from '../results/store.js';
-import { judgeRun } from '../runs/check-run.js';
+import { judgeStored } from '../runs/check-run.js';
 import { plain } from './output.js';
 import type { ReportFolder } from './report-folder.js';
 
@@ -14,9 +13,7 @@ export async function checkStoredRun(
   limits: Partial<Limits>,
   elsewhere: ReportFolder,
 ): Promise<{ result: Result; report: string | undefined }> {
-  const plan = readPlan(folder);
-  const history = await readHistory(folder);
-  const result = judgeRun(plan, history, [], limits);
+  const { history, result } = await judgeStored(folder, [], limits);
   const page = await renderReport(folder, result, history);
   try {
     writeResult(folder, result);

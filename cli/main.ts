@@ -18,6 +18,9 @@ function exitCodeFor(error: unknown): number {
 // Node's own exit code for a crash is 1, which would read as "invalid".
 process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
 
+// A terminal or a pipe that has gone must not keep a run from being cleared up and judged.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
 const program = new Command('zooquake')
   .description('Test ZooKeeper under faults, and check the history.')
   .showHelpAfterError('Add --help to see the commands and their options.')

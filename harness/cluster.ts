@@ -23,6 +23,8 @@ interface Member extends NodeSoftware {
   role: Role;
   /** Its release or its list of members has changed since it last started. */
   isOutdated?: boolean;
+  /** Its unsynced writes are yet to be undone, so no other fault may start it. */
+  isLosingPower?: boolean;
   /** The present life, or the last. */
   life?: RunningNode;
   /** Resolves when the present life has ended and that is recorded. */
@@ -100,6 +102,7 @@ export class Cluster {
   async start(node: NodeId, changes: Partial<NodeSoftware> = {}): Promise<void> {
     const { runtime, recorder, time } = this.parts;
     const member = this.member(node);
+    if (member.isLosingPower) await time.poll({ everyMs: 5 }, () => !member.isLosingPower);
     time.signal.throwIfAborted();
     if (member.state !== 'down' || !this.nodes.includes(node)) return;
     Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
@@ -203,12 +206,14 @@ export class Cluster {
   /** Kills the nodes at one moment, and takes their logs back to the last sync. Gives the bytes that were lost. */
   async cutPower(nodes: readonly NodeId[]): Promise<number> {
     const disks = this.disks();
+    for (const node of nodes) this.member(node).isLosingPower = true;
     await Promise.all(nodes.map((node) => this.kill(node)));
     let lostBytes = 0;
     for (const node of nodes) {
       const bytes = await disks.loseUnsynced(node);
       this.parts.recorder.rule({ on: 'disk', node, description: `power loss: ${bytes} unsynced bytes lost` })();
       lostBytes += bytes;
+      this.member(node).isLosingPower = false;
     }
     return lostBytes;
   }

@@ -65,6 +65,7 @@ export const membership: Nemesis<MemberChange> = {
       };
     }
     const landing = await change(fault, run, nodes);
-    return { nodes, heal: async () => landing };
+    const restarted = run.capabilities.includes('reconfig') ? [] : run.cluster.nodes;
+    return { nodes: [...new Set([...nodes, ...restarted])], heal: async () => landing };
   },
 };

@@ -47,13 +47,22 @@ export function judgeRun(
   return { verdict, tested: describeRun(plan), ...rest, ...(test && { availability: disruptionsOf(history) }) };
 }
 
-/** Judges a stored run, and writes its result and its report. */
-export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
+/** Reads a stored run and judges it, its program's history included. It writes nothing. */
+export async function judgeStored(
+  folder: string,
+  ownCheckers: readonly Checker[] = [],
+  limits?: Partial<Limits>,
+): Promise<{ history: History; result: Result }> {
   const plan = readPlan(folder);
   const history = await readHistory(folder);
   const program = plan.drive.kind === 'test' && plan.drive.program;
   const ofProgram = program ? [await programHistoryChecker(folder, program)] : [];
-  const result = judgeRun(plan, history, [...ownCheckers, ...ofProgram]);
+  return { history, result: judgeRun(plan, history, [...ownCheckers, ...ofProgram], limits) };
+}
+
+/** Judges a stored run, and writes its result and its report. */
+export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
+  const { history, result } = await judgeStored(folder, ownCheckers);
   writeResult(folder, result);
   await writeReport(folder, history);
   return result;

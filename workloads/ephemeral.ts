@@ -45,8 +45,9 @@ class EphemeralWorker implements Worker<EphemeralOperation> {
     const { client, context } = this;
     const startedAt = context.time.now();
     const succeeded = await this.attempt(operation);
-    // An application that has waited longer than its session lasts takes that for lost, and starts afresh.
-    if (operation.f !== 'arrive' && context.time.now() - startedAt > (client.session?.grantedMs ?? Infinity)) {
+    // An application whose answer took longer than its session lasts takes that for lost, and starts afresh.
+    const wasTooSlow = context.time.now() - startedAt > (client.session?.grantedMs ?? Infinity);
+    if (wasTooSlow && operation.f !== 'arrive' && client.node !== undefined) {
       client.abandon();
       if (await this.ensureSession()) await this.join(`${operation.value}-afresh`);
     }

@@ -1,22 +1,19 @@
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
+import { membersAt } from '../zookeeper/members.js';
 import type { Period } from './outages.js';
 
 /** When each node was running and clear of faults, as far as the harness knows. A bent clock is no excuse. */
 export class Health {
   private readonly nodeChanges;
-  private readonly memberChanges;
-  private readonly firstVoters: NodeId[];
   private readonly faults;
   private readonly turningPoints: number[];
 
-  constructor(history: History) {
+  constructor(private readonly history: History) {
     this.nodeChanges = notesOf(history, 'node');
-    this.memberChanges = notesOf(history, 'members');
-    this.firstVoters = notesOf(history, 'start')[0]?.value.nodes ?? [];
     this.faults = history.faults.filter(({ f }) => f !== 'clock');
     this.turningPoints = [
-      ...[...this.nodeChanges, ...this.memberChanges].map(({ time }) => time),
+      ...[...this.nodeChanges, ...notesOf(history, 'members')].map(({ time }) => time),
       ...this.faults.flatMap(({ invokedAt, completedAt }) => [invokedAt, completedAt]),
     ].sort((a, b) => a - b);
   }
@@ -39,7 +36,7 @@ export class Health {
   }
 
   private votersAt(time: number): NodeId[] {
-    return this.memberChanges.findLast((note) => note.time <= time)?.value.voters ?? this.firstVoters;
+    return membersAt(this.history, time).voters;
   }
 
   private healthyAt(time: number): NodeId[] {

@@ -27,15 +27,16 @@ export function loadPeriodOf(history: History): Period | undefined {
   return from === undefined ? undefined : { from, to: phases[at + 1]?.time ?? last };
 }
 
-/** In order. One that is still going on when the load ends lasts until the ensemble next answers, if it ever does. */
+/** In order. The last one ends with the load at the latest, since nobody keeps trying after that. */
 export function outagesOf(history: History, load: Period, leastLength: number): Outage[] {
   const tries = history.calls.filter((call) => call.invokedAt >= load.from && wantsQuorum(call));
   const answers = tries.filter(passedQuorum).sort((a, b) => a.completed - b.completed);
-  const end = { completedAt: Math.max(load.to, tries.at(-1)?.invokedAt ?? 0), completed: Infinity };
+  const end = { completedAt: load.to, completed: Infinity };
   const outages: Outage[] = [];
   let lastAnswerAt = load.from;
   let next = 0;
-  for (const { completedAt: to, completed } of [...answers, end]) {
+  for (const { completedAt, completed } of [...answers, end]) {
+    const to = Math.min(completedAt, load.to);
     // A resume that succeeded wanted no write, and a try that ended before the last answer says nothing of this gap.
     const isSpent = (call: Call): boolean =>
       call.completedAt <= lastAnswerAt || (call.type === 'ok' && !passedQuorum(call));

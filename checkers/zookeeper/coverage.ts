@@ -1,6 +1,8 @@
 import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { Notes } from '../../history/notes.js';
 import type { Doubt } from '../../history/result.js';
 import { tellsOfState } from './calls.js';
+import { membersAt } from './members.js';
 import { roundsAtRest } from './replicas.js';
 
 /** A rare kind of request may meet a fault once or twice by chance. */
@@ -77,19 +79,24 @@ function idleNemesesOf(history: History): Doubt[] {
   ];
 }
 
+/** A quiet round will not do: sessions have not expired by then, and it says nothing of what is on disk. */
 function unreadReplicasOf(history: History): Doubt[] {
-  const healed = notesOf(history, 'phase').find(({ value }) => value.name === 'heal')?.index ?? 0;
-  const members = notesOf(history, 'members').at(-1)?.value;
-  const nodes = members
-    ? [...members.voters, ...members.observers]
-    : notesOf(history, 'start').flatMap(({ value }) => value.nodes);
-  const isWhole = roundsAtRest(history).some((round) =>
-    nodes.every((node) => round.some(({ index, value }) => value.node === node && index > healed)),
+  const { voters, observers } = membersAt(history);
+  const isWhole = (occasion: Notes['replica']['occasion']): boolean =>
+    roundsAtRest(history).some((round) =>
+      [...voters, ...observers].every((node) =>
+        round.some(({ value }) => value.node === node && value.occasion === occasion),
+      ),
+    );
+  const finalPhase = notesOf(history, 'phase').find(({ value }) => value.name === 'final')?.index ?? Infinity;
+  const wereRestarted = notesOf(history, 'node').some(
+    ({ index, value }) => index > finalPhase && value.state === 'killed',
   );
-  if (isWhole) return [];
+  if (isWhole('final') && (!wereRestarted || isWhole('restarted'))) return [];
+  const when = isWhole('final') ? 'their restarts' : 'the load';
   return [
     {
-      cause: 'The replicas were never all read at rest after the load, so they could not be compared.',
+      cause: `The replicas were never all read at rest after ${when}, so they could not be compared.`,
       nextStep: "Repeat the run. If it happens again, read the nodes' logs for what keeps changing the tree.",
     },
   ];

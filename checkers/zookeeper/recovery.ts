@@ -3,6 +3,7 @@ import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
 import { anomaly } from './guarantees.js';
+import { membersAt } from './members.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
 
 /** What a server logs when the fault is its machine's. */
@@ -62,6 +63,6 @@ export const recoveryChecker: Checker = {
 
 /** A server is right to take no write while too many others are down. They get findings of their own. */
 function lacksQuorum(history: History, failures: NoteEvent<'recovery'>[]): boolean {
-  const nodes = notesOf(history, 'start')[0]?.value.nodes.length ?? Infinity;
-  return 2 * failures.filter(({ value }) => !value.running).length >= nodes;
+  const { voters } = membersAt(history);
+  return 2 * failures.filter(({ value }) => !value.running && voters.includes(value.node)).length >= voters.length;
 }

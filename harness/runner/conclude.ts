@@ -21,12 +21,17 @@ async function restartEach(run: Run): Promise<NodeId[]> {
   return recover(run, cluster.nodes);
 }
 
+export function beginHealing(run: Run): void {
+  if (!run.isHealing) run.recorder.note('phase', { name: 'heal' });
+  run.isHealing = true;
+}
+
 /** The end of every run: heal, let things settle, and read each replica before and after it is restarted. */
 export async function conclude(run: Run): Promise<void> {
   const { recorder, cluster, clients } = run;
   const { tickMs } = cluster.timing;
 
-  recorder.note('phase', { name: 'heal' });
+  beginHealing(run);
   await cluster.heal();
   const serving = await recover(run, cluster.nodes);
   await run.program?.finish();

@@ -67,7 +67,9 @@ export class FaultRunner {
   }
 
   private async inflict({ nemesis: f, fault: value }: ScheduledFault): Promise<void> {
-    const { recorder } = this.run;
+    const { recorder, cluster } = this.run;
+    // As a service manager would, for a node that gave up on an earlier fault only after that was healed.
+    for (const node of this.active === 0 ? cluster.nodes : []) if (cluster.hasExited(node)) await cluster.start(node);
     const nemesis = this.nemeses.find(({ name }) => name === f);
     if (!nemesis) throw new RangeError(`The schedule has a fault of ${f}, which is not among the run's nemeses`);
     const fault = value as Fault;

@@ -5,6 +5,7 @@ import type { Nemesis } from '../nemesis.js';
 import type { Target } from '../target.js';
 import type { Time } from '../time.js';
 import type { Operation, Setting, Workload } from '../workload.js';
+import { beginHealing } from './conclude.js';
 import { FaultRunner, planFaults } from './faults.js';
 import { preload } from './preload.js';
 import { ClientProgram } from './program.js';
@@ -154,7 +155,11 @@ export function loadDriver(load: Load): Driver {
       recorder.note('phase', { name: 'load' });
       const program = load.program && (await ClientProgram.start(run, load.program.command, load.timeLimitMs));
       run.program = program;
-      const tally = await run.time.scope(async (time, stop) => {
+      const tally = await run.time.scope(async (time, stopTasks) => {
+        const stop = (): void => {
+          beginHealing(run);
+          stopTasks();
+        };
         void program?.failure.then(stop);
         const runner = new LoadRunner(run, load, time);
         const tasks = [...runner.tasks(), runner.runItsCourse().then(stop)];

@@ -30,6 +30,7 @@ async function sessionOn({ clients }: Run, node: NodeId): Promise<Client | undef
 
 /** Fills the tree with this many nodes. */
 export async function preload(run: Run, count: number): Promise<void> {
+  const startedAt = run.time.now();
   const trouble = (why: string): Trouble =>
     new Trouble({
       cause: `The tree could not be preloaded: ${why}.`,
@@ -46,6 +47,8 @@ export async function preload(run: Run, count: number): Promise<void> {
   }
   await client.close();
   run.preloaded = count;
+  // A node now has this much to load before it serves.
+  run.formationMs = (run.formationMs ?? 0) + run.time.now() - startedAt;
 }
 
 async function auditReplica(run: Run, node: NodeId, written: number): Promise<void> {

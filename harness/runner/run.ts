@@ -18,6 +18,8 @@ export interface Run {
   foreign?: Notes['start']['foreign'];
   /** Once the ensemble has formed, how long that took: a measure of this machine, which scales later patience. */
   formationMs?: number;
+  /** The load is over, and that is noted. Its last faults may still be ending. */
+  isHealing?: boolean;
   /** How many nodes were put in the tree before the load. */
   preloaded?: number;
   /** Absent where there are no real processes. */

@@ -83,6 +83,7 @@ export class Performance {
   private async moveOn(others: NodeId[]): Promise<void> {
     const { episode, cluster, run } = this;
     if (episode.newEpoch && ['crash', 'cut-off'].includes(episode.departure)) {
+      this.struck.add(this.leader);
       const refusal = cluster.links.refuse({ to: this.leader, port: 'quorum' });
       await this.until(async () => (await cluster.role(this.leader)) === 'none');
       refusal.lift();

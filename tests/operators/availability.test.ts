@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { outageChecker } from '../../checkers/availability/index.js';
+import { coverageChecker } from '../../checkers/zookeeper/coverage.js';
 import { notesOf } from '../../history/history.js';
 import { simulate, typesOf } from '../support/runs.js';
 
@@ -68,4 +69,21 @@ test('preloaded nodes are read back from every replica, and their loss is a lost
 
   const careless = await under(blackout, { ...options, settings: { forceSync: 'no' } });
   expect(careless.result.checkers).toContainEqual(expect.objectContaining({ name: 'preload', verdict: 'invalid' }));
+});
+
+test('the time in which the last fault ends, with nobody trying to write, is no outage', async () => {
+  const traps = [{ packets: ['UPTODATE'], skip: 0, effect: 'hold', afterMs: 2500, blow: 'none' }];
+  const fault = { order, departure: 'cut-off', awayMs: 2000, bystander: 'stays', traps, sequel: 'none', durationMs: 0 };
+  const run = await under({ nemesis: 'protocol', fault }, { maxOutageMs: 1000, timeLimitMs: 1300 });
+  expect(typesOf(run)).toEqual([]);
+  expect(run.result.availability[0].unavailableMs).toBe(0);
+});
+
+test.each(['final', 'restarted'])('a run with no %s reading of the replicas is unknown', async (occasion) => {
+  const { history, result } = await under(followerKilled, { timeLimitMs: 3000 });
+  expect(result.verdict).toBe('valid');
+  const notes = history.notes.filter(({ f, value }) => f !== 'replica' || value.occasion !== occasion);
+  expect(coverageChecker.check({ ...history, notes }).doubts).toMatchObject([
+    { cause: expect.stringContaining('never all read') },
+  ]);
 });

@@ -26,7 +26,7 @@ describe('--exec', () => {
     const file = join(folder, 'program/history');
     const text = readFileSync(file, 'utf8');
     writeFileSync(file, text.replace('"value":2', '"value":1'));
-    expect(await checkRun(folder)).toMatchObject({ verdict: 'valid' });
+    expect(await zooquake(['check', folder])).toMatchObject({ exitCode: 0 });
     writeFileSync(file, text.replace('"invoke"', '"begin"'));
     expect(causesOf(await checkRun(folder))).toEqual([expect.stringMatching(/cannot be judged: .*line 1/)]);
     writeFileSync(join(folder, 'plan.json'), JSON.stringify(plan).replace(',"model":"register"', ''));
