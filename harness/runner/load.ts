@@ -151,6 +151,7 @@ export function loadDriver(load: Load): Driver {
       if (load.preload) await preload(run, load.preload);
       const client = clients.make('setup');
       await load.workload.setUp?.(client, settingOf(run));
+      if (client.node !== undefined) await client.close();
 
       recorder.note('phase', { name: 'load' });
       const program = load.program && (await ClientProgram.start(run, load.program.command, load.timeLimitMs));
