@@ -2,6 +2,7 @@ import { defineScenario } from '../harness/scenario.js';
 
 /** Under the 500 beyond which the leader would send a snapshot. */
 const MISSED_WRITES = 400;
+const WRITES_IN_FLIGHT = 5;
 
 export default defineScenario({
   id: 'ZOOKEEPER-1118',
@@ -14,14 +15,15 @@ export default defineScenario({
   anomaly: 'diverged-replica',
   needs: ['zab-packets'],
   // A restarted 3.3 node may believe stale votes that make it the leader, and loses this long to them.
-  settings: { initLimit: '6' },
+  // The leader must keep the follower whose ACKs are held.
+  settings: { initLimit: '6', syncLimit: '100' },
   affected: { zookeeper: '3.3.2' },
   control: { zookeeper: '3.3.3' },
 
   async run(stage) {
     const { cluster } = stage;
     const { leader, followers } = await stage.form();
-    const [victim] = followers;
+    const [victim, other] = followers;
     const client = await stage.step('a client connects', () => stage.session(leader));
 
     await stage.step('a follower crashes', () => cluster.kill(victim));
@@ -29,9 +31,17 @@ export default defineScenario({
       Promise.all(Array.from({ length: MISSED_WRITES }, (_, n) => stage.must(client.create(`/n${n}`, `${n}`)))),
     );
 
+    // Whether the snapshot lacks the committed writes is a race between two threads. It always lacks these.
+    const acks = stage.links.hold({ from: other, type: 'ACK' });
+    const proposals = stage.links.watch({ to: other, type: 'PROPOSAL', operation: 'create' });
+    const inFlight = Promise.all(Array.from({ length: WRITES_IN_FLIGHT }, (_, n) => client.create(`/late${n}`)));
+    await stage.step('a few more are proposed', () => stage.until(() => proposals.seen.length >= WRITES_IN_FLIGHT));
+
     await stage.step('it starts again and catches up', async () => {
       await cluster.start(victim);
       await stage.serving(victim);
+      acks.lift();
+      await inFlight;
     });
     await stage.step('it has time to log what it was sent', () => stage.allow(700));
     await stage.step('it crashes a second time, and starts again', async () => {

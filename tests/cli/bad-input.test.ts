@@ -38,7 +38,7 @@ describe('bad input gets its cause and a next step, and leaves no run', () => {
   test('a store that cannot be written', async () => {
     const file = join(scratchFolder(), 'file');
     writeFileSync(file, '');
-    await expectRefusal(['test', '--store', join(file, 'store')], /Cannot write to the store/);
+    await expectRefusal(['test', '--store', join(file, 'store')], /Cannot write to .*store: ENOTDIR/);
   });
 
   test.each([

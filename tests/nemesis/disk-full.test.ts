@@ -1,9 +1,6 @@
 import { expect, it } from 'vitest';
 import { notesOf } from '../../history/history.js';
-import { rehearse } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
-
-const simulate = async (options) => rehearse(await prepareTest({ runtime: 'simulation', rate: 50, ...options }));
+import { simulate } from '../support/runs.js';
 
 it.each([1, 2])('a full disk stops our server, which returns with all that it acknowledged (seed %i)', async (seed) => {
   const { history, result } = await simulate({ seed, workload: 'set', nemeses: ['disk-full', 'power-loss'] });
@@ -18,7 +15,7 @@ it.each([1, 2])('a full disk stops our server, which returns with all that it ac
 });
 
 it.each([1, 2])('cutting clients off expires their sessions, and is no finding (seed %i)', async (seed) => {
-  const { history, result } = await simulate({ seed, workload: 'ephemeral', nemeses: ['client-partition'] });
+  const { history, result } = await simulate({ seed, workload: 'register', nemeses: ['client-partition'] });
   expect(result).toMatchObject({ verdict: 'valid', anomalies: [] });
   const [first] = history.faults;
   const isAnsweredDuring = ({ type, invoked, completedAt }) =>

@@ -56,7 +56,7 @@ describe('doctor', () => {
     expect(stdout).toMatch(/^ok +node /m);
     expect(stdout).toMatch(/^missing +java .*\n +Needed for --zookeeper.*\n +Install Java/m);
     expect(stdout).toMatch(/^missing +maven .*\n +Needed for .*\n.*apt install maven/m);
-    expect(stdout).toMatch(/^missing +shim .*\n +Needed for clock and disk faults/m);
+    expect(stdout).toMatch(/^missing +shim .*\n +Needed for clock, disk and membership faults/m);
     expect(exitCode).toBe(0);
   });
 
