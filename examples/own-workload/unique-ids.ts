@@ -18,6 +18,8 @@ export const uniqueIds: Workload<{ f: 'next-id' }> = {
           const write = await client.setData('/ids', '');
           return { type: write.type, value: write.type === 'ok' ? write.value.stat.version : null };
         });
+        // Like many real recipes, it makes its path again if that has gone.
+        if (type === 'fail') await Promise.all([client.create('/'), client.create('/ids')]);
         return type === 'ok';
       },
     };

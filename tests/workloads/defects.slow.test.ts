@@ -8,7 +8,9 @@ test.each([
   ['set', 'ack-before-fsync', 'lost-write'],
   ['session', 'wall-clock-expiry', 'expired-early'],
 ])('%s exposes the defect %s as %s', async (workload, defect, type) => {
-  const nemeses = { 'ack-before-fsync': ['power-loss'], 'wall-clock-expiry': ['clock'] }[defect] ?? ['partition'];
+  const nemeses = { 'ack-before-fsync': ['power-loss'], 'wall-clock-expiry': ['clock'], 'half-multi': ['kill'] }[
+    defect
+  ] ?? ['partition'];
   const seen = new Set();
   for (let seed = 1; seed <= 10 && !seen.has(type); seed++) {
     const { result } = await simulate({
