@@ -14,13 +14,15 @@ export function shapeOf(message: string): string {
   );
 }
 
-/** Where the evidence is a server's log: the server's own reason, which is the exception under its first error. */
+/** Where the evidence is a server's log: the server's own reason, which is the first exception under an error. */
 export function errorLineOf({ evidence }: Pick<Anomaly, 'evidence'>): string | undefined {
   if (evidence?.kind !== 'log') return undefined;
   const lines = evidence.lines.map((line) => line.replace(/^\[[\d.]+\] /, ''));
-  const error = lines.findIndex((line) => /\b(ERROR|FATAL)\b/.test(line));
-  if (error < 0) return undefined;
-  return /^[\w.$]+(Exception|Error)\b/.test(lines[error + 1] ?? '') ? lines[error + 1] : lines[error];
+  const isError = (line = ''): boolean => /\b(ERROR|FATAL)\b/.test(line);
+  // An error with no exception, such as a digest mismatch, is seldom what stopped the server.
+  return (
+    lines.find((line, at) => isError(lines[at - 1]) && /^[\w.$]+(Exception|Error)\b/.test(line)) ?? lines.find(isError)
+  );
 }
 
 /** The words that tell a finding from others of its type: the reason in the log, or how replicas differ. */

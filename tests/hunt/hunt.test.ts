@@ -97,7 +97,10 @@ test('failed restarts are alike only if the servers give the same reason', () =>
     likenessOf({
       type: 'failed-restart',
       message: '',
-      evidence: { kind: 'log', lines: ['[1.0] ERROR Unable to load database', `[1.1] ${reason}`] },
+      evidence: {
+        kind: 'log',
+        lines: ['[0.9] ERROR First digest mismatch', '[1.0] ERROR Unable to load database', `[1.1] ${reason}`],
+      },
     });
   const stale = (epoch) =>
     failure(`java.io.IOException: The current epoch, ${epoch}, is older than the last zxid, ${epoch}23`);
