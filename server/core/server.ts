@@ -49,7 +49,11 @@ export class Server {
     this.context = { config, host, parts, fail: (error) => this.fail(error) };
     this.replica = new parts.Replica(this.context);
     this.clientPort = new ClientPort(this.context);
-    this.election = new Election(this.context, (leader) => this.takeRole(leader));
+    this.election = new Election(
+      this.context,
+      (leader) => this.takeRole(leader),
+      (reason) => this.giveUp(reason),
+    );
   }
 
   /** Reads what is stored. Rejects if that is damaged. */

@@ -10,7 +10,8 @@ import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 
 test('every scenario is carried through on our own server, and is valid', async () => {
   const args = ['reproduce', 'all', '--builtin', '--runtime', 'simulation', '--json', '--store', scratchFolder()];
-  const { exitCode, stdout } = await zooquake(args);
+  // With this seed, a follower once joined a leader that had just given up, and waited a whole initLimit for it.
+  const { exitCode, stdout } = await zooquake([...args, '--seed', '570886243']);
   expect(jsonLines(stdout)).toMatchObject(
     scenarios.map(({ id }) => ({ name: id, outcome: 'not reproduced', verdict: 'valid', runs: { length: 1 } })),
   );

@@ -35,6 +35,7 @@ export class Election {
   constructor(
     private readonly context: Context,
     private readonly elected: (leader: number) => void,
+    private readonly abandoned: (reason: string) => void,
   ) {
     this.links = new ElectionLinks(context, {
       currentVote: () => this.state && { ...this.choice, state: this.state, round: this.round },
@@ -72,7 +73,11 @@ export class Election {
     const leader = Number(vote.leader);
     if (!this.state || (leader !== config.id && !config.peers.has(leader))) return;
     if (this.state !== 'looking') {
-      if (vote.state === 'looking') this.links.send(peer);
+      if (vote.state !== 'looking') return;
+      // We may have joined it on a claim that it had just given up, and would wait a whole initLimit for it.
+      const isOurLeader = this.state === 'following' && BigInt(peer) === this.choice.leader;
+      if (isOurLeader && vote.round > this.round) this.abandoned('our leader is looking for one itself');
+      else this.links.send(peer);
       return;
     }
     this.votes.set(peer, vote);
