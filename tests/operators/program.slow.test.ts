@@ -30,7 +30,8 @@ describe('--exec', { timeout: 300_000 }, () => {
       });
       expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
       expect(result.checkers.find(({ name }) => name === 'program-history').figures.ok).toBeGreaterThan(1);
-      expect(readFileSync(join(folder, 'program/output.log'), 'utf8')).toContain('Session has expired');
+      // Whether kazoo also hears of an expiry is a race with the example, which gives up on a slow session first.
+      expect(readFileSync(join(folder, 'program/output.log'), 'utf8')).toContain('Connection dropped');
     },
   );
 

@@ -14,8 +14,9 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     const sample = { tickTime: '2000', initLimit: '10', syncLimit: '5', maxSessionTimeout: '40000' };
     const release = await localRelease('3.9.6', { jvmArgs: [] });
     const { nodes, connectString } = await ensemble(3, { ...sample, '4lw.commands.whitelist': 'srvr' }, release);
+    // Before the neighbour begins, whose nodes would come and go under the walk.
+    const before = Object.keys(await contentsOf(nodes[1]));
     const neighbour = await busyNeighbour(nodes[0], '/neighbour');
-    const before = Object.keys(await contentsOf(nodes[1])).filter((path) => !path.includes('visitor'));
 
     const { result, folder } = await testAt(connectString, { workload: 'mixed', timeLimitMs: 10_000 });
     expect(await neighbour.stop()).toBeGreaterThan(0);
@@ -23,7 +24,8 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     expect(result.tested).toContain('version 3.9.6, 3 nodes');
     expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
     expect(notesOf(await readHistory(folder), 'start')[0].value.timing.tickMs).toBe(2000);
-    expect(Object.keys(await contentsOf(nodes[1]))).toEqual(before);
+    const after = Object.keys(await contentsOf(nodes[1])).filter((path) => !path.includes('visitor'));
+    expect(after.sort()).toEqual([...before, '/neighbour'].sort());
   });
 
   test.each([
