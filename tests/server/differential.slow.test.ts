@@ -17,6 +17,16 @@ const turn = fc.oneof(
   { weight: 1, arbitrary: fc.record({ session, close: fc.constant(true) }) },
 );
 
+/** While a setACL is in flight, ZooKeeper judges later writes by the old ACL or the new, as its threads happen to run. */
+async function pipeline(client, requests) {
+  const outcomes = [];
+  for (const each of requests) {
+    outcomes.push(client.call(each.op, each));
+    if (each.op === 'setAcl') await outcomes.at(-1);
+  }
+  return Promise.all(outcomes);
+}
+
 /** One server's side of the comparison. It gives all that its clients saw, with ids renamed in order of appearance. */
 class Side {
   clients = [];
@@ -34,7 +44,7 @@ class Side {
   async play({ session, pipelined, resume, staleBy }) {
     const client = this.clients[session];
     let outcomes;
-    if (pipelined) outcomes = await Promise.all(pipelined.map((each) => client.call(each.op, each)));
+    if (pipelined) outcomes = await pipeline(client, pipelined);
     else if (resume) {
       await this.open(session, client.session);
       outcomes = [await this.clients[session].call('setWatches2', { ...resume, since: this.zxids.at(-staleBy) ?? 0n })];
