@@ -2,7 +2,7 @@ import type { TargetChoice } from '../history/plan.js';
 import { type Verdict, worstVerdict } from '../history/result.js';
 import { describeFixFor } from '../runs/catalog/claims.js';
 import type { Trial, TrialOutcome } from '../runs/catalog/trial.js';
-import type { RunOptions } from '../runs/prepare.js';
+import { type RunOptions, targetOptionsOf } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
 import { resolveTarget, subjectOf } from '../runs/targets.js';
 import { plain, printJson, printTable } from './output.js';
@@ -23,10 +23,10 @@ export async function audit(
   options: RunOptions & { target: TargetChoice },
   { passes, json }: { passes: number; json: boolean | undefined },
 ): Promise<Verdict> {
-  const { target: choice, runtime = 'process', jvmArgs = [], settings = {}, logLevel, signal } = options;
+  const { target: choice, settings = {}, signal } = options;
   // A mistake in the target or its settings is one error, and not one for each bug.
   const target = await withProgress((observer) =>
-    resolveTarget(choice, { runtime, jvmArgs, logLevel, signal, progress: (text) => observer.onStatus?.(text) }),
+    resolveTarget(choice, targetOptionsOf(choice, { ...options, observer })),
   ).catch((error) => {
     if (!signal?.aborted) throw error;
   });

@@ -8,7 +8,10 @@ const SHOWN_LOG_LINES = 8;
 
 /** Node data and log lines must not be able to steer the terminal. */
 export function plain(text: string): string {
-  return text.replace(/(?!\t)\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
+  // JSON has no escape for DEL and the controls above it, among which is a one-character start of a sequence.
+  return text.replace(/(?!\t)\p{Cc}/gu, (character) =>
+    character < ' ' ? JSON.stringify(character).slice(1, -1) : `\\u00${character.charCodeAt(0).toString(16)}`,
+  );
 }
 
 export function printJson(value: object): void {

@@ -10,7 +10,7 @@ import { type LogLevel, type Plan, RUN_FORMAT, type RuntimeName, type TargetChoi
 import { NotApplicable, usualRuntime } from './combinations.js';
 import { commandFor } from './describe.js';
 import type { Execution, Observer } from './execute.js';
-import { resolveTarget, subjectOf } from './targets.js';
+import { resolveTarget, subjectOf, type TargetOptions } from './targets.js';
 import { beside, upgradeTarget } from './upgrade-target.js';
 
 export interface RunOptions {
@@ -58,15 +58,15 @@ export function freshSeed(): number {
   return randomInt(1e9);
 }
 
+/** What getting a target ready takes of a run's options, with their defaults. */
+export function targetOptionsOf(choice: TargetChoice, options: RunOptions): TargetOptions {
+  const { runtime = usualRuntime(choice), jvmArgs = [], logLevel, signal, observer } = options;
+  return { runtime, jvmArgs, logLevel, signal, progress: (text) => observer?.onStatus?.(text) };
+}
+
 /** Gets the target ready, refuses what it cannot do, and makes the plan. Nothing is started or stored yet. */
 export async function prepare(venture: Venture, options: RunOptions): Promise<Execution> {
-  const {
-    target: choice = { kind: 'builtin' },
-    runtime = usualRuntime(choice),
-    settings = {},
-    jvmArgs = [],
-    logLevel,
-  } = options;
+  const { target: choice = { kind: 'builtin' }, settings = {} } = options;
   const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
   const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
   const nodes = choice.kind === 'connect' ? venture.nodes : inRange('The number of nodes', venture.nodes, 1, 7);
@@ -76,8 +76,8 @@ export async function prepare(venture: Venture, options: RunOptions): Promise<Ex
       'Name its release with --zookeeper.',
     );
   }
-  const progress = (text: string): void => observer?.onStatus?.(text);
-  const targetOptions = { runtime, jvmArgs, logLevel, signal, progress };
+  const targetOptions = targetOptionsOf(choice, options);
+  const { runtime, jvmArgs, logLevel } = targetOptions;
   const target = await resolveTarget(choice, targetOptions);
   const { upgradeTo, observers, config } = venture;
   const upgrade =

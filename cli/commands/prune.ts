@@ -14,7 +14,7 @@ interface PruneFlags {
 
 /** Elsewhere `30` is seconds and `6m` is minutes. Here they might mean days and months, and a wrong guess loses runs. */
 function age(text: string): number {
-  if (/[\d.m]\s*$/i.test(text)) throw new InvalidArgumentError('Write it like 90d, 12h or 30min.');
+  if (/m(?!in|s)|[\d.]\s*$/i.test(text)) throw new InvalidArgumentError('Write it like 90d, 12h or 30min.');
   return parseDuration(text);
 }
 

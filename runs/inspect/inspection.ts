@@ -73,9 +73,12 @@ export class Inspection {
     const unread = ['/'];
     const read = async (path: string): Promise<void> => {
       const sights = await replicas.look(path);
-      const [first] = sights as [Sight];
+      const errors = sights.flatMap((sight) => ('error' in sight ? sight.error : []));
+      // Without a Stat, no later look could tell a node that one replica lacks from one that comes and goes.
+      if (errors.length === sights.length) {
+        return this.cannotRead(path, errors.find((error) => error !== 'NoNode') ?? 'NoNode');
+      }
       if (!agree(sights)) this.differing.push(path);
-      else if ('error' in first) return this.cannotRead(path, first.error);
       this.nodesRead++;
       for (const owner of new Set(sights.map(ownerOf))) if (owner !== NO_ID) this.ephemerals.push({ path, owner });
       if (!sights.some((sight) => !('stat' in sight) || sight.stat.numChildren > 0)) return;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { audit } from '../../cli/audit.js';
 import { storedRuns } from '../../runs/catalog/staged-runs.js';
+import { targetOptionsOf } from '../../runs/prepare.js';
 import { runScenario } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
 import { scenarios } from '../../scenarios/index.js';
@@ -59,6 +60,12 @@ test('a staging that is not carried through is no pass', async () => {
   const { verdict, rows } = await auditOfBadClock([lostWatch, brokenOff(lostWatch)]);
   expect(rows.map((row) => row[1])).toEqual(['not reproduced', 'inconclusive']);
   expect(verdict).toBe('unknown');
+});
+
+test('an image is got ready for containers, unless a runtime is given', () => {
+  const image = { kind: 'image', image: 'zookeeper:3.9' };
+  expect(targetOptionsOf(image, {}).runtime).toBe('container');
+  expect(targetOptionsOf(image, { runtime: 'process' }).runtime).toBe('process');
 });
 
 test('a stored run counts again only if it was finished, and made with the same options', async () => {

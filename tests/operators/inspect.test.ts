@@ -4,8 +4,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parseConnectString } from '../../harness/connect/connect-string.js';
 import { visit } from '../../harness/connect/visit.js';
 import { realEnv } from '../../harness/runtimes/real-env.js';
+import { NO_ID } from '../../history/ids.js';
 import { compare } from '../../runs/inspect/differences.js';
 import { inspect } from '../../runs/inspect/index.js';
+import { Inspection } from '../../runs/inspect/inspection.js';
 import { liveSessionsIn } from '../../runs/inspect/sessions.js';
 import { startServer } from '../../server/start-server.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
@@ -31,6 +33,22 @@ test.each([
   ['-1 -2 -3', 'changing'],
 ])('the looks %s are %s', (looks, kind) => {
   expect(compare(looksOf(looks)).kind).toBe(kind);
+});
+
+test.each(['!!', '-!', '!-'])('a node that no replica shows, with the look %s, is no pass', async (look) => {
+  const [root, hidden] = looksOf(`11 ${look}`);
+  for (const { stat } of root) Object.assign(stat, { numChildren: 1, ephemeralOwner: NO_ID });
+  const replicas = {
+    all: [{}, {}],
+    open: async () => [],
+    barrier: async () => {},
+    look: async (path) => (path === '/' ? root : hidden),
+    children: async (path) => (path === '/' ? ['hidden'] : []),
+  };
+  const inspection = new Inspection(replicas, { chroot: '', time: { sleep: async () => {} } });
+  await inspection.perform();
+  expect(inspection.doubts).toMatchObject([{ cause: expect.stringContaining('(MarshallingError), such as /hidden') }]);
+  expect(inspection.changing).toEqual([]);
 });
 
 test("a leader's list of sessions is read without the owners that follow it", () => {

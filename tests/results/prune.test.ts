@@ -62,7 +62,9 @@ it('removes only what zooquake made, and has finished making', () => {
 
 it('reads sizes and ages, and refuses an age that could mean months', async () => {
   const store = storeOf(MIXED);
-  expect((await zooquake(['prune', '--store', store, '--older-than', '6m'])).exitCode).toBe(254);
+  for (const age of ['6m', '1m2d']) {
+    expect((await zooquake(['prune', '--store', store, '--older-than', age])).exitCode).toBe(254);
+  }
   const { stdout } = await zooquake([
     'prune',
     '--store',
