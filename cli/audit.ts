@@ -5,9 +5,8 @@ import type { Trial, TrialOutcome } from '../runs/catalog/trial.js';
 import { type RunOptions, targetOptionsOf } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
 import { resolveTarget, subjectOf } from '../runs/targets.js';
-import { plain, printJson, printTable } from './output.js';
+import { plain, printJson, printSummary, printTable } from './output.js';
 import { withProgress } from './progress.js';
-import { printSummary } from './series.js';
 import { holdTrial, reportOf, trialAsJson } from './trials.js';
 
 const OUTCOMES: TrialOutcome[] = ['reproduced', 'not reproduced', 'inconclusive', 'not applicable'];

@@ -4,8 +4,7 @@ import { bisect, type Change, type Finding, type Line } from '../runs/catalog/bi
 import type { Trial } from '../runs/catalog/trial.js';
 import type { RunOptions } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
-import { plain, printJson, printTable } from './output.js';
-import { printSummary } from './series.js';
+import { plain, printJson, printSummary, printTable } from './output.js';
 import { holdTrial, reportOf, type TrialSetup, trialAsJson } from './trials.js';
 
 /** Known without fetching the release. */

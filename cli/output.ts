@@ -18,6 +18,11 @@ export function printJson(value: object): void {
   console.log(JSON.stringify(value));
 }
 
+/** A line for people, which must keep out of the way of JSON. */
+export function printSummary(text: string, json: boolean | undefined): void {
+  (json ? console.error : console.log)(text);
+}
+
 export function styledVerdict(verdict: Verdict): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(['bold', COLOURS[verdict]], verdict) : verdict;
 }

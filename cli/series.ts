@@ -38,8 +38,3 @@ export function describeVerdicts(runs: readonly FinishedRun[]): string {
   const count = (verdict: Verdict): number => runs.filter(({ result }) => result.verdict === verdict).length;
   return `${count('valid')} valid, ${count('invalid')} invalid, ${count('unknown')} unknown`;
 }
-
-/** A line for people, which must keep out of the way of JSON. */
-export function printSummary(text: string, json: boolean | undefined): void {
-  (json ? console.error : console.log)(text);
-}

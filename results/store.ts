@@ -67,8 +67,8 @@ export function makeFolder(folder: string): void {
 /** Makes a new folder in `parent`, adding a number to `name` if that is taken. */
 function claimFolder(parent: string, name: string): string {
   makeFolder(parent);
-  for (let attempt = 1; ; attempt++) {
-    const folder = join(parent, attempt === 1 ? name : `${name}_${attempt}`);
+  for (let copy = 1; ; copy++) {
+    const folder = join(parent, copy === 1 ? name : `${name}_${copy}`);
     try {
       // Of several processes that ask for one name, mkdir lets exactly one succeed.
       mkdirSync(folder);

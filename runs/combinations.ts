@@ -66,6 +66,11 @@ export function checkCombination(given: Given, workload: Workload, nemeses: read
   }
 }
 
+/** Whether it is ZooKeeper itself, on a JVM that we start. */
+export function runsOnJvm({ kind }: TargetChoice): boolean {
+  return kind === 'release' || kind === 'home' || kind === 'image';
+}
+
 /** The runtime that a target gets when none is asked for. */
 export function usualRuntime({ kind }: TargetChoice): RuntimeName {
   return kind === 'image' ? 'container' : 'process';

@@ -1,4 +1,5 @@
 import type { Plan, TargetChoice } from '../history/plan.js';
+import { plural } from '../results/format.js';
 import { formatDuration } from './duration.js';
 
 type Unspelt = Omit<Plan, 'command'>;
@@ -8,9 +9,8 @@ const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', sim
 /** What a run tested, in one line. */
 export function describeRun(plan: Plan): string {
   const { subject, target, nodes, observers, runtime, drive, config, settings, seed } = plan;
-  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const upgrade = drive.kind === 'test' && drive.upgrade ? ` to ${drive.upgrade.version} and back` : '';
-  const size = count(nodes, 'node') + (observers ? ` and ${count(observers, 'observer')}` : '');
+  const size = plural(nodes, 'node') + (observers ? ` and ${plural(observers, 'observer')}` : '');
   const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : RUNTIME_WORDS[runtime];
   const parts = [`${subject.name}${upgrade}, ${size} ${place}`];
   if (drive.kind === 'scenario') return `${parts[0]}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;

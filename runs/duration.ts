@@ -18,6 +18,7 @@ export function parseDuration(text: string): number {
   throw new InputError(`${JSON.stringify(text)} is not a length of time.`, 'Write it like 500ms, 30s, 10m or 2h.');
 }
 
+/** For command lines and names: `parseDuration` reads it back exactly. */
 export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(UNITS_MS).findLast(([, size]) => ms % size === 0) ?? ['ms', 1];
   return `${ms / size}${unit}`;

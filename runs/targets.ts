@@ -5,6 +5,7 @@ import { parseRelease } from '../harness/targets/releases.js';
 import { InputError } from '../history/input-error.js';
 import type { Plan, RuntimeName, TargetChoice } from '../history/plan.js';
 import type { Defect } from '../server/defects/defect.js';
+import { runsOnJvm } from './combinations.js';
 import { lookUp } from './lookup.js';
 
 export interface TargetOptions extends JvmTargetOptions {
@@ -28,7 +29,7 @@ export function subjectOf(choice: TargetChoice, { subject }: Target): Plan['subj
 export async function resolveTarget(choice: TargetChoice, options: TargetOptions): Promise<Target> {
   const inContainers = options.runtime === 'container';
   const jvmFlag = options.jvmArgs.length > 0 ? '--jvm-arg' : options.logLevel && '--log-level';
-  if (jvmFlag && !['release', 'home', 'image'].includes(choice.kind)) {
+  if (jvmFlag && !runsOnJvm(choice)) {
     throw new InputError(
       `${jvmFlag} would have no effect on this target.`,
       'Leave it out, or add --zookeeper VERSION.',

@@ -2,6 +2,7 @@ import type { Target } from '../harness/target.js';
 import { parseRelease, within } from '../harness/targets/releases.js';
 import { InputError } from '../history/input-error.js';
 import type { TargetChoice } from '../history/plan.js';
+import { runsOnJvm } from './combinations.js';
 import { resolveTarget, type TargetOptions } from './targets.js';
 
 /** The release to upgrade to from `first`, on the same runtime and with the same JVM arguments. */
@@ -12,7 +13,7 @@ export async function upgradeTarget(
 ): Promise<Target> {
   const release = parseRelease(version);
   const { name, version: firstVersion = '' } = first.target.subject;
-  if (!['release', 'home', 'image'].includes(first.choice.kind)) {
+  if (!runsOnJvm(first.choice)) {
     throw new InputError(`Upgrades are not supported for ${name}.`, 'Start from a release, with --zookeeper VERSION.');
   }
   // These take their leader's list of members, and would dial around the proxy if another release led.

@@ -13,13 +13,13 @@ interface CampaignFlags {
   json?: boolean;
 }
 
-function shardOf(text: string): Shard {
+function parseShard(text: string): Shard {
   const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(text.trim())?.slice(1).map(Number) ?? [];
   if (index < 1 || index > count) throw new InvalidArgumentError('Write it like 2/4. Shards count from 1.');
   return { index, count };
 }
 
-function dateOf(text: string): string {
+function parseNight(text: string): string {
   if (new Date(text).toJSON()?.slice(0, 10) !== text) throw new InvalidArgumentError('Write it like 2026-03-01.');
   return text;
 }
@@ -27,8 +27,7 @@ function dateOf(text: string): string {
 async function campaign(file: string, flags: CampaignFlags): Promise<void> {
   const { store, shard = { index: 1, count: 1 }, json } = flags;
   const signal = interruptSignal();
-  const { plain, printJson, printTable } = await import('../output.js');
-  const { printSummary } = await import('../series.js');
+  const { plain, printJson, printSummary, printTable } = await import('../output.js');
   const { loadCampaign, planNight, today } = await import('../../runs/campaign/campaign.js');
   const { runShard } = await import('../../runs/campaign/shard.js');
   const { NIGHT_LOOKS, STATUSES, needsAttention, tallyOf, titleOf, verdictOfNight, worstFirst } = await import(
@@ -91,8 +90,8 @@ export function registerCampaign(program: Command): void {
     .command('campaign')
     .description('run a matrix of tests, scenarios and hunts from a YAML file')
     .argument('<file>', 'the campaign')
-    .option('--shard <i/n>', "run this machine's share of it", shardOf)
-    .option('--night <date>', 'names the night and decides its seeds (default: today, in UTC)', dateOf)
+    .option('--shard <i/n>', "run this machine's share of it", parseShard)
+    .option('--night <date>', 'names the night and decides its seeds (default: today, in UTC)', parseNight)
     .option('--dry-run', 'check the file and list its runs')
     .option('--store <dir>', 'where runs are kept', 'store')
     .option('--json', 'print one JSON object for each run')

@@ -18,8 +18,8 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
   const { freshSeed } = await import('../../runs/prepare.js');
   const { describeDuration } = await import('../../harness/time.js');
   const { errorLineOf } = await import('../../results/likeness.js');
-  const { plain, printResult, styledVerdict } = await import('../output.js');
-  const { describeVerdicts, printSummary } = await import('../series.js');
+  const { plain, printResult, printSummary, styledVerdict } = await import('../output.js');
+  const { describeVerdicts } = await import('../series.js');
   const seed = flags.seed ?? freshSeed();
   const { verdict, runs, quarries, sequences } = await hunt({
     ...options,

@@ -48,7 +48,8 @@ async function test(flags: TestFlags): Promise<void> {
   };
   const { freshSeed } = await import('../../runs/prepare.js');
   const { runTest } = await import('../../runs/run.js');
-  const { describeVerdicts, printSummary, runSeries, verdictsOf } = await import('../series.js');
+  const { printSummary } = await import('../output.js');
+  const { describeVerdicts, runSeries, verdictsOf } = await import('../series.js');
   const { readTestPlan, replayOptions } = await import('../../runs/replay.js');
   const options: TestOptions = flags.replay === undefined ? given : replayOptions(readTestPlan(flags.replay), given);
   const firstSeed = flags.seed ?? options.seed ?? freshSeed();

@@ -152,16 +152,8 @@ export function gistOf(
       run,
     }));
   };
-  const operations = runs.reduce(
-    (
-      sum,
-      {
-        result: {
-          operations: { ok, fail, info },
-        },
-      },
-    ) => sum + ok + fail + info,
-    0,
-  );
+  const operations = runs
+    .map(({ result }) => result.operations)
+    .reduce((sum, { ok, fail, info }) => sum + ok + fail + info, 0);
   return { operations, findings: [...firsts(false), ...firsts(true)] };
 }

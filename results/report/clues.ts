@@ -75,10 +75,7 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
     const { evidence, message } = finding.anomaly;
     const proofs = distinct(eventsOf(finding).flatMap((index) => happenings.get(index) ?? []));
     const differences = evidence?.kind === 'replicas' ? evidence.differences.slice(0, MOST_PATHS) : [];
-    const paths = (differences.length > 0 ? differences.map(({ path }) => path) : pathsIn(message)).slice(
-      0,
-      MOST_PATHS,
-    );
+    const paths = differences.length > 0 ? differences.map(({ path }) => path) : pathsIn(message).slice(0, MOST_PATHS);
     const session = evidence?.kind === 'session' ? evidence.session : undefined;
     const isUnexplained = differences.length > 0 || session !== undefined;
     const lastProof = Math.max(...eventsOf(finding));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../../history/input-error.js';
 import type { RuntimeName, TargetChoice } from '../../history/plan.js';
-import { NotApplicable } from '../combinations.js';
+import { NotApplicable, runsOnJvm } from '../combinations.js';
 import { lookUp } from '../lookup.js';
 import type { RunOptions } from '../prepare.js';
 import { prepareTest, type TestOptions } from '../run.js';
@@ -42,16 +42,16 @@ function choiceOf(entry: TargetEntry, file: CampaignFile): TargetChoice {
  * for targets that need tools and downloads: if those fail, that breaks their runs, and is no mistake of the file.
  */
 export async function vet(options: TestOptions): Promise<void> {
-  const kind = options.target?.kind ?? 'builtin';
+  const { target = { kind: 'builtin' } } = options;
   const standIn: TestOptions = {
     target: undefined,
     upgradeTo: undefined,
-    ...(['release', 'home', 'image'].includes(kind) && { jvmArgs: [], logLevel: undefined }),
-    ...(kind === 'file' && { settings: {} }),
+    ...(runsOnJvm(target) && { jvmArgs: [], logLevel: undefined }),
+    ...(target.kind === 'file' && { settings: {} }),
   };
   const runtime = options.runtime === 'container' ? 'process' : options.runtime;
   try {
-    await prepareTest({ ...options, ...(kind !== 'builtin' && standIn), runtime });
+    await prepareTest({ ...options, ...(target.kind !== 'builtin' && standIn), runtime });
   } catch (error) {
     if (!(error instanceof NotApplicable)) throw error;
   }

@@ -1,10 +1,10 @@
 import type { ScheduledFault } from '../../harness/runner/faults.js';
 import type { ScheduledOperation } from '../../harness/runner/load.js';
-import { describeDuration } from '../../harness/time.js';
 import type { Operation } from '../../harness/workload.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { Plan } from '../../history/plan.js';
+import { duration, plural } from '../../results/format.js';
 import type { TestOptions } from '../run.js';
 
 /** The part of a test that shrinking edits. */
@@ -35,10 +35,9 @@ export function sizeOf({ faults, operations, concurrency, rate, timeLimitMs }: C
 }
 
 export function describeSize({ faults, clients, operations, rate, timeLimitMs }: Size): string {
-  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
-  const generated = rate ? `${count(rate, 'operation')} a second` : 'unlimited operations';
-  const load = operations === undefined ? generated : count(operations, 'operation');
-  return `${count(faults, 'fault')}, ${count(clients, 'client')} and ${load} in ${describeDuration(timeLimitMs)}`;
+  const generated = rate ? `${plural(rate, 'operation')} a second` : 'unlimited operations';
+  const load = operations === undefined ? generated : plural(operations, 'operation');
+  return `${plural(faults, 'fault')}, ${plural(clients, 'client')} and ${load} in ${duration(timeLimitMs)}`;
 }
 
 /** The faults that a run really began, when it began them. */

@@ -1,0 +1,71 @@
+import { InputError } from '../history/input-error.js';
+import { type Verdict, worstVerdict } from '../history/result.js';
+import { showsBug } from '../runs/catalog/claims.js';
+import type { FinishedRun } from '../runs/execute.js';
+import type { RunOptions } from '../runs/prepare.js';
+import { runScenario } from '../runs/run.js';
+import { findScenario, type LoadedScenario } from '../runs/scenarios.js';
+import { scenarios } from '../scenarios/index.js';
+import { audit } from './audit.js';
+import { printSummary } from './output.js';
+import { describeVerdicts, runSeries, verdictsOf } from './series.js';
+
+type Options = RunOptions & { signal: AbortSignal };
+
+interface Flags {
+  repeat: number;
+  control?: boolean;
+  json?: boolean;
+}
+
+async function runSides(scenario: LoadedScenario, options: Options, flags: Flags): Promise<Verdict> {
+  const { repeat: count, json } = flags;
+  const { seed } = options;
+  const shows = ({ result }: FinishedRun): boolean => showsBug(scenario, result);
+
+  const runSide = async (control: boolean): Promise<FinishedRun[]> => {
+    const runs = await runSeries({ count, json, signal: options.signal }, (round, observer) =>
+      runScenario(scenario, { ...options, seed: seed === undefined ? undefined : seed + round, control, observer }),
+    );
+    if (!runs[0]) return runs;
+    const where = `${runs[0].plan.subject.name}${control ? ' (the control)' : ''}`;
+    const anomaly = [scenario.anomaly, ...(scenario.alsoShowsAs ?? [])].join(' or ');
+    const rate = `${runs.filter(shows).length} of ${runs.length} runs`;
+    printSummary(`${scenario.id} on ${where}: ${anomaly} in ${rate} (${describeVerdicts(runs)})\n`, json);
+    return runs;
+  };
+
+  const { defect } = scenario.affected;
+  if (defect && (options.target?.kind ?? 'builtin') === 'builtin') {
+    const model = `a model of the bug on zooquake's own server (the planted defect ${defect})`;
+    printSummary(`${scenario.id} runs ${model}, and not the software in which the bug was found.\n`, json);
+  }
+  if (options.target || flags.control) return worstVerdict(verdictsOf(await runSide(flags.control === true), count));
+  const affected = await runSide(false);
+  const controlVerdicts = scenario.control ? verdictsOf(await runSide(true), count) : [];
+  // The pair is a test of the scenario's claim, which fails when a completed staging does not show the bug.
+  const missed = verdictsOf(affected, count).includes('unknown') ? 'unknown' : 'invalid';
+  return worstVerdict([affected.some(shows) ? 'valid' : missed, ...controlVerdicts]);
+}
+
+async function reproduceAll(options: Options, flags: Flags): Promise<Verdict> {
+  const { target } = options;
+  if (target && flags.control) {
+    throw new InputError('An audit of a target runs no controls.', 'Leave out --control, or name one scenario.');
+  }
+  if (target) return audit(scenarios, { ...options, target }, { passes: flags.repeat, json: flags.json });
+  const verdicts = new Map<string, Verdict>();
+  for (const scenario of scenarios.filter(({ control }) => control || !flags.control)) {
+    verdicts.set(scenario.id, await runSides(scenario, options, flags));
+  }
+  const others = [...verdicts].filter(([, verdict]) => verdict !== 'valid').map(([id]) => id);
+  const tally = `${verdicts.size - others.length} of ${verdicts.size} scenarios did as they claim`;
+  printSummary(others.length > 0 ? `${tally}; not ${others.join(', ')}` : tally, flags.json);
+  return worstVerdict([...verdicts.values()]);
+}
+
+/** Stages one scenario, or all of them, and prints what showed. */
+export async function runReproduction(idOrFile: string, options: Options, flags: Flags): Promise<Verdict> {
+  if (idOrFile.trim().toLowerCase() === 'all') return reproduceAll(options, flags);
+  return runSides(await findScenario(idOrFile), options, flags);
+}
