@@ -17,9 +17,11 @@ const mayImport = {
 };
 mayImport.runs = Object.keys(mayImport);
 mayImport.cli = Object.keys(mayImport);
+mayImport.tests = [...Object.keys(mayImport), 'index.js', 'dist'];
+mayImport.bench = ['dist', 'tests'];
 
 for (const folder of readdirSync('.').filter((name) => name in mayImport)) {
-  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
+  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\.(tsx?|js)$/.test(name))) {
     const file = join(folder, name);
     for (const [, specifier] of readFileSync(file, 'utf8').matchAll(/(?:from |import\(?\s*)'(\.[^']*)'/g)) {
       const [imported] = join(dirname(file), specifier).split(sep);

@@ -1,25 +1,18 @@
 // Measures `zooquake check RUN` on a million requests, beside a process that only parses the same history.
 // It needs GNU time. Making the run takes some minutes: `node bench/check-run/index.js RUN` measures one that you have.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { measure } from '../checkers/measure.js';
+import { goal } from '../support/figures.js';
+import { CLI, measure, PARSE_ONLY } from '../support/measure.js';
+import { scratchFolder } from '../support/scratch.js';
 
-const CLI = join(import.meta.dirname, '../../dist/cli/main.js');
-const PARSE_ONLY = join(import.meta.dirname, '../checkers/parse-only.js');
 const RUN_OPTIONS = '--runtime simulation --workload mixed --nemesis all --rate 1000 --time-limit 10m --seed 1';
 
 function makeRun() {
-  const store = mkdtempSync(join(tmpdir(), 'zooquake-bench-'));
-  process.on('exit', () => rmSync(store, { recursive: true, force: true }));
   console.log(`zooquake test ${RUN_OPTIONS}`);
-  const args = [CLI, 'test', ...RUN_OPTIONS.split(' '), '--store', store, '--json'];
+  const args = [CLI, 'test', ...RUN_OPTIONS.split(' '), '--store', scratchFolder(), '--json'];
   return JSON.parse(execFileSync(process.execPath, args, { stdio: ['ignore', 'pipe', 'ignore'] })).run;
-}
-
-function goal(what, figure, limit) {
-  console.log(`  => ${what}: ${figure.toFixed(2)} (goal: at most ${limit})${figure <= limit ? '' : ' MISSED'}`);
 }
 
 const run = process.argv[2] ?? makeRun();
@@ -32,5 +25,5 @@ const { ok, fail, info } = JSON.parse(readFileSync(join(run, 'result.json'), 'ut
 console.log(`${ok + fail + info} requests, ${Math.round(statSync(history).size / 2 ** 20)} MB of history`);
 console.log(`  parsing alone   ${parse.seconds.toFixed(1)} s, ${parse.mb.toFixed(0)} MB`);
 console.log(`  check RUN       ${check.seconds.toFixed(1)} s, ${check.mb.toFixed(0)} MB`);
-goal('check over parsing', check.seconds / parse.seconds, 3);
-goal('peak memory in GB', check.mb / 1024, 1);
+goal('check over parsing', check.seconds / parse.seconds, 'at most', 3);
+goal('peak memory in GB', check.mb / 1024, 'at most', 1);

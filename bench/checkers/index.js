@@ -2,16 +2,17 @@
 // `node bench/checkers/index.js --seed 2 --scale 2 --only broken` measures other histories, or fewer.
 // Porcupine is stopped after `--stop` seconds, which can only understate our lead.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir, totalmem } from 'node:os';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { appendHistory } from './append-history.js';
-import { measure, writeHistory } from './measure.js';
-import { registerHistory } from './register-history.js';
-import { SHAPES } from './shapes.js';
+import { appendHistory } from '../../tests/support/synthetic/append-history.js';
+import { registerHistory } from '../../tests/support/synthetic/register-history.js';
+import { SHAPES } from '../../tests/support/synthetic/shapes.js';
+import { writeHistory } from '../../tests/support/synthetic/write-history.js';
+import { goal } from '../support/figures.js';
+import { CLI, measure, PARSE_ONLY } from '../support/measure.js';
+import { scratchFolder } from '../support/scratch.js';
 
-const CLI = join(import.meta.dirname, '../../dist/cli/main.js');
 const NODE_START_SECONDS = 0.3;
 
 const text = (fallback) => ({ type: 'string', default: fallback });
@@ -19,8 +20,7 @@ const { values } = parseArgs({ options: { seed: text('1'), scale: text('1'), onl
 const seed = Number(values.seed);
 const scaled = (size) => Math.round(size * Number(values.scale));
 
-const folder = mkdtempSync(join(tmpdir(), 'zooquake-bench-'));
-process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+const folder = scratchFolder();
 const porcupine = join(folder, 'porcupine');
 const file = join(folder, 'history.jsonl');
 execFileSync('go', ['build', '-o', porcupine, '.'], { cwd: join(import.meta.dirname, 'porcupine'), stdio: 'inherit' });
@@ -55,11 +55,6 @@ function oursOn(shape, who) {
 }
 
 const both = (shape) => [oursOn(shape), run('Porcupine', porcupineCommand, shape.violation ? 'invalid' : 'valid')];
-
-function goal(what, figure, relation, limit) {
-  const isMet = relation === 'at least' ? figure >= limit : figure <= limit;
-  console.log(`  => ${what}: ${figure.toFixed(2)} (goal: ${relation} ${limit})${isMet ? '' : ' MISSED'}`);
-}
 
 /** The same shape with the violation in the middle, among the ordinary values, or both. */
 function oursOnVariants(shape) {
@@ -104,7 +99,7 @@ const WORK = {
     for (const isBroken of [false, true]) {
       writeHistory(file, appendHistory({ transactions: scaled(1_000_000), clients: 10, isBroken, seed }));
       const we = ours('list-append', isBroken);
-      const parsing = measure([process.execPath, join(import.meta.dirname, 'parse-only.js'), file]);
+      const parsing = measure([process.execPath, PARSE_ONLY, file]);
       goal(`times the ${parsing.seconds.toFixed(2)} s of JSON.parse alone`, we.seconds / parsing.seconds, 'at most', 4);
       goal('GB', we.mb / 1024, 'at most', 1.5);
     }

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { whileRecording } from '../harness/recording.js';
+import { goal } from '../support/figures.js';
+import { whileRecording } from '../support/recording.js';
 
 const MINUTES = 10;
 const SAMPLES_A_MINUTE = 5;
@@ -32,7 +33,5 @@ await whileRecording({}, async (answered) => {
     minutes.push(live);
   }
   // In the first minute, code is still being compiled.
-  const ratio = minutes.at(-1) / minutes[1];
-  const outcome = ratio <= 1.1 ? 'met' : 'MISSED';
-  console.log(`live memory, minute ${MINUTES} to minute 2: ratio ${ratio.toFixed(2)}  (goal: at most 1.1; ${outcome})`);
+  goal(`live memory, minute ${MINUTES} over minute 2`, minutes.at(-1) / minutes[1], 'at most', 1.1);
 });

@@ -4,8 +4,8 @@ import { repeat } from '../../dist/harness/generators.js';
 import { localRelease } from '../../dist/harness/targets/local.js';
 import { Ensemble } from '../../tests/server/support/ensemble.js';
 import { openClients, VALUE } from '../server/loads.js';
-import { median, report } from '../server/sides.js';
-import { whileRecording } from './recording.js';
+import { median, report } from '../support/figures.js';
+import { whileRecording } from '../support/recording.js';
 
 const VERSION = '3.9.6';
 const SETTINGS = { tickTime: '2000', initLimit: '10', syncLimit: '5', maxSessionTimeout: '600000' };

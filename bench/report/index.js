@@ -1,13 +1,13 @@
 // How large the report of a million operations is, and how long Chromium takes to open it, beside that of a short run.
 import { execSync } from 'node:child_process';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { writeReport } from '../../dist/results/report/index.js';
 import { createRunFolder, writeResult } from '../../dist/results/store.js';
-import { longRun } from './long-run.js';
+import { longRun } from '../../tests/support/synthetic/long-run.js';
+import { median } from '../support/figures.js';
+import { scratchFolder } from '../support/scratch.js';
 
 const ROUNDS = 5;
 const GOALS = { bytes: 10e6, openMs: 2000 };
@@ -33,7 +33,7 @@ async function timeOpening(browser, file) {
   return ms;
 }
 
-const store = mkdtempSync(join(tmpdir(), 'zooquake-bench-'));
+const store = scratchFolder();
 const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
 try {
   const reports = [await reportOf(store, 1000), await reportOf(store, 1_000_000)];
@@ -41,7 +41,7 @@ try {
     for (const { file, openings } of reports) openings.push(await timeOpening(browser, file));
   }
   const [short, long] = reports.map(({ operations, file, writeMs, openings }) => {
-    const figures = { bytes: statSync(file).size, openMs: openings.toSorted((a, b) => a - b)[ROUNDS >> 1] };
+    const figures = { bytes: statSync(file).size, openMs: median(openings) };
     console.log(
       `${operations} operations: ${(figures.bytes / 1e6).toFixed(2)} MB, written in ${Math.round(writeMs)} ms, ` +
         `opens in ${Math.round(figures.openMs)} ms (median of ${ROUNDS})`,
@@ -53,5 +53,4 @@ try {
   console.log(`opening: ${(long.openMs / GOALS.openMs).toFixed(2)} of the 2 s allowed (goal: under 1)`);
 } finally {
   await browser.close();
-  rmSync(store, { recursive: true, force: true });
 }

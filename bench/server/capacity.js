@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../tests/server/support/ensemble.js';
 import { WireClient } from '../../tests/server/support/wire-client.js';
+import { report } from '../support/figures.js';
 import { range, VALUE } from './loads.js';
-import { compare, megabytesOf, ours, report, theirs, withEnsemble } from './sides.js';
+import { compare, megabytesOf, ours, theirs, withEnsemble } from './sides.js';
 
 const NODES = 200_000;
 const FOLDERS = 200;

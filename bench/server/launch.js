@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../tests/server/support/ensemble.js';
 import { WireClient } from '../../tests/server/support/wire-client.js';
-import { median, ours, report, theirs, withEnsemble } from './sides.js';
+import { median, report } from '../support/figures.js';
+import { ours, theirs, withEnsemble } from './sides.js';
 
 const GOAL_MS = 300;
 const LAUNCHES = 5;

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { builtinTarget } from '../../dist/harness/targets/builtin.js';
 import { localRelease } from '../../dist/harness/targets/local.js';
 import { Ensemble } from '../../tests/server/support/ensemble.js';
+import { report } from '../support/figures.js';
 
 /** The heap that zkServer.sh gives, and the JVM's own compiler and collector in place of the harness's quick ones. */
 const PRODUCTION_JVM = ['-Xmx1000m', '-XX:TieredStopAtLevel=4', '-XX:+UseG1GC'];
@@ -30,13 +31,7 @@ export function megabytesOf({ nodes }) {
     .reduce((sum, each) => sum + each / 1024, 0);
 }
 
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 const figure = (value) => Math.round(value).toLocaleString('en').padStart(9);
-
-export function report(what, text, goal, isMet) {
-  console.log(`${what.padEnd(44)}${text}  (goal: ${goal}; ${isMet ? 'met' : 'MISSED'})`);
-}
 
 export function compare(what, [own, other], { atLeast = 0, atMost = Infinity }) {
   const ratio = own / other;

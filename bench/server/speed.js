@@ -1,5 +1,6 @@
+import { median } from '../support/figures.js';
 import { LOADS, openClients, rateOf } from './loads.js';
-import { compare, median, megabytesOf, ours, theirs, withEnsemble } from './sides.js';
+import { compare, megabytesOf, ours, theirs, withEnsemble } from './sides.js';
 
 const SAMPLE_MS = 300;
 const ROUNDS = 5;

@@ -1,8 +1,7 @@
 // How long three nodes of a release take to serve, from the choice of the target on, with jars and images at hand.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { InputError, runTest } from '../../dist/index.js';
+import { median } from '../support/figures.js';
+import { scratchFolder } from '../support/scratch.js';
 
 const ROUNDS = 3;
 const CONTAINER_GOAL_SECONDS = 10;
@@ -24,28 +23,24 @@ async function secondsToServe({ runtime, nemeses }, store) {
   return serving.signal.reason;
 }
 
-const store = mkdtempSync(join(tmpdir(), 'zooquake-bench-'));
-try {
-  const times = new Map();
-  // The first round fills the caches, and shows which ways this machine has.
-  for (const way of WAYS) {
-    try {
-      await secondsToServe(way, store);
-      times.set(way, []);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      console.log(`${way.name}: not measured. ${error.message}`);
-    }
+const store = scratchFolder();
+const times = new Map();
+// The first round fills the caches, and shows which ways this machine has.
+for (const way of WAYS) {
+  try {
+    await secondsToServe(way, store);
+    times.set(way, []);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    console.log(`${way.name}: not measured. ${error.message}`);
   }
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [way, seconds] of times) seconds.push(await secondsToServe(way, store));
-  }
-  const median = (way) => times.get(way)?.toSorted((a, b) => a - b)[ROUNDS >> 1];
-  for (const way of times.keys()) {
-    const goal = way.runtime === 'container' ? ` (goal: at most ${CONTAINER_GOAL_SECONDS} s)` : '';
-    const ratio = (median(way) / median(WAYS[0])).toFixed(2);
-    console.log(`${way.name}: ${median(way).toFixed(2)} s${goal}, ${ratio} times processes`);
-  }
-} finally {
-  rmSync(store, { recursive: true, force: true });
+}
+for (let round = 0; round < ROUNDS; round++) {
+  for (const [way, seconds] of times) seconds.push(await secondsToServe(way, store));
+}
+const secondsOf = (way) => median(times.get(way) ?? []);
+for (const way of times.keys()) {
+  const goal = way.runtime === 'container' ? ` (goal: at most ${CONTAINER_GOAL_SECONDS} s)` : '';
+  const ratio = (secondsOf(way) / secondsOf(WAYS[0])).toFixed(2);
+  console.log(`${way.name}: ${secondsOf(way).toFixed(2)} s${goal}, ${ratio} times processes`);
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '../../bench/checkers/random.js';
 import { CONSISTENCY_MODELS, checkListAppend, checkRwRegister } from '../../checkers/elle/index.js';
+import { seededRandom } from '../support/synthetic/random.js';
 import { hasCommitOrder } from './support/brute-force.js';
 import { forSeeds } from './support/seeds.js';
 import { runStore, transaction } from './support/stores.js';

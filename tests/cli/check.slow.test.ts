@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { writeHistory } from '../../bench/checkers/measure.js';
-import { registerHistory } from '../../bench/checkers/register-history.js';
-import { SHAPES } from '../../bench/checkers/shapes.js';
 import { useBrowser } from '../support/browser.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { registerHistory } from '../support/synthetic/register-history.js';
+import { SHAPES } from '../support/synthetic/shapes.js';
+import { writeHistory } from '../support/synthetic/write-history.js';
 import { lacksCommands } from '../support/tools.js';
 
 async function check(files, model) {

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { longRun } from '../../bench/report/long-run.js';
 import { writeReport } from '../../results/report/index.js';
 import { createRunFolder, writeResult } from '../../results/store.js';
 import { useBrowser } from '../support/browser.js';
 import { scratchFolder } from '../support/cli.js';
+import { longRun } from '../support/synthetic/long-run.js';
 import { lacksCommands } from '../support/tools.js';
 
 describe.skipIf(lacksCommands('chromium'))('the report of a million operations', () => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { seededRandom } from '../../../bench/checkers/random.js';
+import { seededRandom } from '../../support/synthetic/random.js';
 
 /** `PROPERTY_RUNS=20` makes every property twenty times as thorough. */
 const scale = Number(process.env.PROPERTY_RUNS ?? 1);

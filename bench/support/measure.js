@@ -1,23 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const CLI = join(import.meta.dirname, '../../dist/cli/main.js');
+export const PARSE_ONLY = join(import.meta.dirname, 'parse-only.js');
 
 const VERDICTS = { 0: 'valid', 1: 'invalid', 2: 'unknown', 124: 'stopped', 137: 'out of memory' };
-
-/** Writes events as JSON Lines, with the `index` and `time` that a recorded history has. */
-export function writeHistory(file, events) {
-  const descriptor = openSync(file, 'w');
-  let text = '';
-  let index = 0;
-  for (const event of events) {
-    text += `${JSON.stringify({ index, time: 1000 * index++, ...event })}\n`;
-    if (text.length < 2 ** 20) continue;
-    writeFileSync(descriptor, text);
-    text = '';
-  }
-  writeFileSync(descriptor, text);
-  closeSync(descriptor);
-  return file;
-}
 
 function measureOnce(command, stopSeconds) {
   const start = performance.now();
