@@ -1,6 +1,8 @@
+import { workloadCheckers } from '../checkers/workloads/index.js';
 import { InputError } from '../history/input-error.js';
 import type { Plan, TestDrive } from '../history/plan.js';
 import { readPlan } from '../history/run-files.js';
+import { PROGRAM_HISTORY_CHECKER } from './program.js';
 import type { TestOptions } from './run.js';
 
 export type TestPlan = Plan & { drive: TestDrive };
@@ -15,8 +17,20 @@ export function readTestPlan(folder: string): TestPlan {
   );
 }
 
+/** A replay without the checker that failed the run would pass for a fix. */
+function requireCheckers(names: string[], { checkers = [] }: TestOptions): void {
+  const atHand = [...checkers, ...workloadCheckers].map(({ name }) => name).concat(PROGRAM_HISTORY_CHECKER);
+  const absent = names.find((name) => !atHand.includes(name));
+  if (absent === undefined) return;
+  throw new InputError(
+    `The checker "${absent}" judges this run, and is not one of zooquake's own.`,
+    'Pass it to runTest() or shrink() from the program that made the run.',
+  );
+}
+
 /** The options that make a stored test again, but for what `changes` sets. */
 export function replayOptions({ drive, ...plan }: TestPlan, changes: TestOptions = {}): TestOptions {
+  requireCheckers(plan.checkers, changes);
   const { target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict } = plan;
   const { workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs } = drive;
   const stored: TestOptions = {

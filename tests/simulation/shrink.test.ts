@@ -145,3 +145,10 @@ test('what cannot be shrunk is refused, with the reason', async () => {
   await expect(shrink(scripted.folder)).rejects.toThrow('a run of the scenario OPENSAF-535');
   await expect(shrink(store)).rejects.toThrow('Cannot read');
 });
+
+test('a run that a checker of your own judged is not replayed without it', async () => {
+  const checkers = [{ name: 'mine', check: () => ({ anomalies: [] }) }];
+  const { plan } = await prepareTest({ ...SMALL, workload: 'bank', checkers });
+  expect(() => replayOptions(plan)).toThrow('The checker "mine"');
+  expect(replayOptions(plan, { checkers }).checkers).toBe(checkers);
+});
