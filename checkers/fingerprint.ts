@@ -1,4 +1,7 @@
-/** A text that is equal for two values exactly when their contents are. Throws a TypeError unless they are plain data. */
+/**
+ * A text that is equal for two values exactly when their contents are. The order of a Set or a Map counts, since a
+ * model can see it. Throws a TypeError unless they are plain data.
+ */
 export function fingerprint(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value === 'bigint') return `${value}n`;

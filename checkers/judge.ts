@@ -1,5 +1,6 @@
 import type { Checker, History, Limits } from '../history/history.js';
 import { type Anomaly, type OperationCounts, type Result, verdictOf } from '../history/result.js';
+import { append } from './collections.js';
 import { collectIfLarge } from './garbage.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
@@ -35,11 +36,7 @@ export function judge(
 
 function firstOfEachType(findings: Anomaly[]): Anomaly[] {
   const byType = new Map<string, Anomaly[]>();
-  for (const finding of findings) {
-    const alike = byType.get(finding.type);
-    if (alike) alike.push(finding);
-    else byType.set(finding.type, [finding]);
-  }
+  for (const finding of findings) append(byType, finding.type, finding);
   return [...byType.values()].flatMap((alike) => {
     if (alike.length <= MOST_OF_A_TYPE) return alike;
     return alike

@@ -5,6 +5,8 @@ import { Describer } from './describe.js';
 import { Edge } from './graph.js';
 import type { Transactions } from './transactions.js';
 
+const MOST_SENTENCES = 8;
+
 export function explainCycle(
   history: Transactions,
   hops: Hop[],
@@ -22,8 +24,6 @@ export function explainCycle(
     evidence: { kind: 'cycle', edges },
   };
 }
-
-const MOST_SENTENCES = 8;
 
 function dependencyOf(kind: number): string {
   if (kind & (Edge.ww | Edge.presumedWw)) return 'ww';

@@ -13,7 +13,7 @@ import { addRegisterDependencies } from './register-order.js';
 import { addProcessOrder, addRealTimeOrder } from './time-order.js';
 import { type Datatype, Transactions } from './transactions.js';
 
-export { CONSISTENCY_MODELS, type Consistency } from './consistency.js';
+export type { Consistency } from './consistency.js';
 
 export interface TransactionOptions {
   /** What the history must satisfy: `strict-serializable` unless given. */

@@ -1,4 +1,4 @@
-import { countBelow } from '../sorted.js';
+import { countBelow } from '../collections.js';
 import { NONE } from './column.js';
 import { Order } from './consistency.js';
 import type { Dependencies } from './dependencies.js';

@@ -1,4 +1,4 @@
-import { countBelow } from '../sorted.js';
+import { countBelow } from '../collections.js';
 import { Edge, type Graph } from './graph.js';
 import type { Transactions } from './transactions.js';
 

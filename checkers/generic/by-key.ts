@@ -1,5 +1,6 @@
 import type { JepsenCall } from '../../history/jepsen/call.js';
 import { BudgetSpent } from '../budget.js';
+import { append } from '../collections.js';
 import { CONSISTENCY_MODELS } from '../elle/consistency.js';
 import { nameKeys, show } from '../fingerprint.js';
 import type { ModelCheck, ModelFindings } from '../models.js';
@@ -15,9 +16,7 @@ export function byKey(check: ModelCheck): ModelCheck {
     try {
       for (const call of calls) {
         options.budget.spend();
-        const ofKey = keys.get(keyOf(call));
-        if (ofKey) ofKey.push(call);
-        else keys.set(keyOf(call), [call]);
+        append(keys, keyOf(call), call);
       }
       for (const [key, ofKey] of keys) {
         // A check that runs out of budget says so in a doubt, and the next must then not begin.

@@ -1,7 +1,7 @@
 import type { JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
-import { countBelow } from '../sorted.js';
+import { countBelow } from '../collections.js';
 import { foreignCall, misshapenCall, misshapenInput, NO_READ, Tally } from './calls.js';
 
 const GUARANTEES = {

@@ -1,9 +1,9 @@
 import type { JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import type { Budget } from '../budget.js';
+import { countBelow } from '../collections.js';
 import { show } from '../fingerprint.js';
 import { checkLinearizability, type Effect, type Model } from '../linearizability/index.js';
-import { countBelow } from '../sorted.js';
 import { foreignCall, misshapenCall, misshapenInput } from './calls.js';
 import { badInitial, type Key, operationsOf } from './objects.js';
 

@@ -1,6 +1,7 @@
 import { argumentOf, type JepsenCall } from '../../history/jepsen/call.js';
 import type { Findings } from '../../history/result.js';
 import { Budget } from '../budget.js';
+import { append } from '../collections.js';
 import { type Identity, identityOf, showIdentity } from '../fingerprint.js';
 import { foreignCall, misshapenCall, NO_READ, Tally } from './calls.js';
 
@@ -21,10 +22,8 @@ export function checkSet(calls: Iterable<JepsenCall>, options: { budget?: Budget
     const reads: JepsenCall[] = [];
     for (const call of calls) {
       budget.spend();
-      if (call.f === 'add') {
-        const element = identityOf(argumentOf(call));
-        adds.get(element)?.push(call) ?? adds.set(element, [call]);
-      } else if (call.f !== 'read') throw foreignCall(call, 'a set', 'add and read');
+      if (call.f === 'add') append(adds, identityOf(argumentOf(call)), call);
+      else if (call.f !== 'read') throw foreignCall(call, 'a set', 'add and read');
       else if (call.type === 'ok') {
         budget.spend(elementsOf(call).length);
         reads.push(call);

@@ -1,5 +1,6 @@
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { Budget, BudgetSpent } from '../budget.js';
+import { append } from '../collections.js';
 import { nameKeys, show } from '../fingerprint.js';
 import { decide } from './decide.js';
 import type { Search } from './dive.js';
@@ -9,7 +10,6 @@ import type { Model, Operation } from './model.js';
 import { Spares } from './spares.js';
 import { Timeline } from './timeline.js';
 
-export { Budget, type Limits } from '../budget.js';
 export type { Effect, Model, Operation } from './model.js';
 
 type Key = string | number | undefined;
@@ -76,10 +76,7 @@ function partition<State, Action>(
       );
     }
     if (type === 'fail' ? !model.refuses : type === 'info' && effectOf(model, operation) === 'read') continue;
-    const key = model.key?.(action);
-    const ofKey = keys.get(key);
-    if (ofKey) ofKey.push(operation);
-    else keys.set(key, [operation]);
+    append(keys, model.key?.(action), operation);
   }
   return keys;
 }

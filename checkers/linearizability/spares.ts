@@ -1,4 +1,4 @@
-import { countBelow } from '../sorted.js';
+import { countBelow } from '../collections.js';
 import { NONE } from './machine.js';
 import type { Timeline } from './timeline.js';
 

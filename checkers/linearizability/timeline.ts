@@ -1,4 +1,4 @@
-import { countBelow } from '../sorted.js';
+import { countBelow } from '../collections.js';
 import { Machine } from './machine.js';
 import type { Model, Operation } from './model.js';
 

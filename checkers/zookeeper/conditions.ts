@@ -2,7 +2,7 @@ import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Capability, Role } from '../../history/notes.js';
-import { countLeading, memoized } from './collections.js';
+import { countLeading, memoized } from '../collections.js';
 
 /** ZooKeeper's own default, for a history that was cut short before its first note. */
 const DEFAULT_TICK_MS = 3000;

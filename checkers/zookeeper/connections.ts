@@ -1,7 +1,7 @@
 import type { NoteEvent } from '../../history/event.js';
 import { type Call, type History, notesOf } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
-import { memoized } from './collections.js';
+import { memoized } from '../collections.js';
 
 export interface Connection {
   node: NodeId;

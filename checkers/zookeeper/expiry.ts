@@ -1,8 +1,8 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Call, History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
+import { countLeading } from '../collections.js';
 import { eventsOf, isBarrier, tellsOfState } from './calls.js';
-import { countLeading } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import type { Connection } from './connections.js';
 import { anomaly } from './guarantees.js';

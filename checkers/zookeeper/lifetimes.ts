@@ -1,6 +1,6 @@
 import type { History } from '../../history/history.js';
+import { memoized } from '../collections.js';
 import { isFleeting, isSequential, stepsOf } from './calls.js';
-import { memoized } from './collections.js';
 import { sequencePrefixOf } from './paths.js';
 
 /** What the writes that were not refused may have done, by path. A sequential create has only a prefix. */

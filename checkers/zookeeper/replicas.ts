@@ -6,7 +6,7 @@ import type { ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
 import { isSameEntry } from '../../history/sharing.js';
-import { append, memoized } from './collections.js';
+import { append, memoized } from '../collections.js';
 import { anomaly } from './guarantees.js';
 import { quote } from './wording.js';
 

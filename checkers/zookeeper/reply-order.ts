@@ -1,6 +1,6 @@
 import type { Call, History } from '../../history/history.js';
+import { memoized } from '../collections.js';
 import { isTreeRead, isTreeWrite } from './calls.js';
-import { memoized } from './collections.js';
 import { timelineOf } from './timeline.js';
 
 /** At one position, the transaction comes first, then the end of a session, and then what was read there. */

@@ -1,6 +1,6 @@
 import type { Call, History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
-import { append } from './collections.js';
+import { append } from '../collections.js';
 import { conditionsOf } from './conditions.js';
 
 /** A server counts its ids up from a seed, whose last four hexadecimal digits are zero. */

@@ -1,7 +1,7 @@
 import type { Call, History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
+import { memoized } from '../collections.js';
 import { isBarrier, isEphemeral, isTreeWrite, stepsOf } from './calls.js';
-import { memoized } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { sharedIdsOf } from './session-ids.js';

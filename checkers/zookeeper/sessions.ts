@@ -1,8 +1,8 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Call, Checker, History } from '../../history/history.js';
 import type { Anomaly, Evidence } from '../../history/result.js';
+import { countLeading } from '../collections.js';
 import { eventsOf, isBarrier } from './calls.js';
-import { countLeading } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
 import { anomaly } from './guarantees.js';

@@ -1,7 +1,7 @@
 import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
-import { countLeading, memoized } from './collections.js';
+import { countLeading, memoized } from '../collections.js';
 import { duration } from './wording.js';
 
 /** When the harness does not run, the servers beside it may not run either, and its proxy passes nothing. */

@@ -1,7 +1,7 @@
 import type { Call, History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
+import { countLeading } from '../collections.js';
 import { eventsOf, isTreeRead, isTreeWrite, resultOf, stepsOf, type TreeRead, tellsOfState } from './calls.js';
-import { countLeading } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
 import { anomaly } from './guarantees.js';

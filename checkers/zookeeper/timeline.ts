@@ -1,7 +1,7 @@
 import type { Call, History } from '../../history/history.js';
 import { epochOf, formatId, type Id } from '../../history/ids.js';
+import { countLeading, memoized } from '../collections.js';
 import { forEachStat, isBarrier, isTreeWrite } from './calls.js';
-import { countLeading, memoized } from './collections.js';
 import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { CONSISTENCY_MODELS, checkListAppend, checkRwRegister } from '../../checkers/elle/index.js';
+import { CONSISTENCY_MODELS } from '../../checkers/elle/consistency.js';
+import { checkListAppend, checkRwRegister } from '../../checkers/elle/index.js';
 import { seededRandom } from '../support/synthetic/random.js';
 import { hasCommitOrder } from './support/brute-force.js';
 import { forSeeds } from './support/seeds.js';

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Budget } from '../../checkers/budget.js';
 import {
   diveForWitness,
   sweepForImpasse,
@@ -7,7 +8,7 @@ import {
 } from '../../checkers/linearizability/decide.js';
 import { dive } from '../../checkers/linearizability/dive.js';
 import { explain } from '../../checkers/linearizability/explain.js';
-import { Budget, checkLinearizability } from '../../checkers/linearizability/index.js';
+import { checkLinearizability } from '../../checkers/linearizability/index.js';
 import { pooledByResult, Spares } from '../../checkers/linearizability/spares.js';
 import { sweep } from '../../checkers/linearizability/sweep.js';
 import { Timeline } from '../../checkers/linearizability/timeline.js';

@@ -1,11 +1,12 @@
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
+import { Budget } from '../../checkers/budget.js';
 import { checkListAppend } from '../../checkers/elle/index.js';
 import { checkBank } from '../../checkers/generic/bank.js';
 import { byKey } from '../../checkers/generic/by-key.js';
 import { checkCounter } from '../../checkers/generic/counter.js';
 import { checkSet } from '../../checkers/generic/set.js';
-import { Budget, checkLinearizability } from '../../checkers/linearizability/index.js';
+import { checkLinearizability } from '../../checkers/linearizability/index.js';
 import { transaction } from './support/stores.js';
 
 /** Adds up amounts, key by key. */
@@ -110,7 +111,8 @@ test.each([
   ["Node's limit on the heap", ['--max-old-space-size=64'], 4096],
 ])('the memory budget holds at %s', async (_, flags, memoryMb) => {
   const script = `
-    const { checkLinearizability, Budget } = await import(process.argv[1]);
+    const { checkLinearizability } = await import(process.argv[1]);
+    const { Budget } = await import(new URL('../budget.js', process.argv[1]));
     const model = { initial: 0, step: ${sums.step} };
     const { doubts } = checkLinearizability(model, JSON.parse(process.argv[2]), new Budget({ memoryMb: ${memoryMb} }));
     console.log(JSON.stringify(doubts));`;

@@ -1,8 +1,8 @@
 import type { Call, History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
+import { countLeading, memoized } from '../../collections.js';
 import { isBarrier, isTreeRead, type TreeRead, type TreeWrite } from '../calls.js';
-import { countLeading, memoized } from '../collections.js';
 import { type Replica, treesAtRest } from '../replicas.js';
 import { AFTER_CHANGES, AFTER_TRANSACTION, replyOrderOf } from '../reply-order.js';
 import { type Death, type Session, sessionsOf } from '../session-lives.js';

@@ -1,5 +1,5 @@
+import { append, countLeading } from '../../collections.js';
 import { ANY_VERSION, type CreateStep, isSequential, type Step, stepsOf, type TreeWrite } from '../calls.js';
-import { append, countLeading } from '../collections.js';
 import { parentOf, sequencePrefixOf } from '../paths.js';
 import type { Position, Timeline } from '../timeline.js';
 

@@ -1,5 +1,5 @@
+import { countLeading } from '../../collections.js';
 import type { Operation } from '../../linearizability/index.js';
-import { countLeading } from '../collections.js';
 import { type Action, type NodeState, nodeModel } from './node-model.js';
 
 /** Of the unanswered writes, so many of the latest are tried, in runs of up to this length. */

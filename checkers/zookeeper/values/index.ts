@@ -1,5 +1,6 @@
 import type { Call, Checker, History } from '../../../history/history.js';
-import { Budget, checkLinearizability, type Operation } from '../../linearizability/index.js';
+import { Budget } from '../../budget.js';
+import { checkLinearizability, type Operation } from '../../linearizability/index.js';
 import { isBarrier, isTreeRead, isTreeWrite, tellsOfState } from '../calls.js';
 import { unnamedChangesOf } from '../lifetimes.js';
 import { replyOrderOf } from '../reply-order.js';

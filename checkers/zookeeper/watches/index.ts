@@ -1,6 +1,6 @@
 import { type Checker, notesOf } from '../../../history/history.js';
 import type { Anomaly } from '../../../history/result.js';
-import { append } from '../collections.js';
+import { append } from '../../collections.js';
 import { type Connection, connectionsOf } from '../connections.js';
 import { watchingOf } from '../replay/change-log.js';
 import { replayOf } from '../replay/index.js';

@@ -1,8 +1,7 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
-import { countBelow } from '../../sorted.js';
+import { countBelow, countLeading } from '../../collections.js';
 import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
-import { countLeading } from '../collections.js';
 import { sequencePrefixOf } from '../paths.js';
 import { isWorldReadable } from '../replay/access.js';
 import type { Change } from '../replay/change-log.js';

@@ -16,6 +16,18 @@ export function countLeading<Item>(items: ArrayLike<Item>, passes: (item: Item) 
   return low;
 }
 
+/** How many of these ascending items are below `limit`: `countLeading` with no callback, for the searches' inner loops. */
+export function countBelow<Item extends number | string>(ascending: ArrayLike<Item>, limit: Item): number {
+  let low = 0;
+  let high = ascending.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((ascending[middle] as Item) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** Lets several checkers share what they derive from one history. */
 export function memoized<Key extends object, Value>(derive: (key: Key) => Value): (key: Key) => Value {
   const values = new WeakMap<Key, Value>();
