@@ -8,6 +8,7 @@ export type Capability =
   /** The header of a read's reply holds the replica's last applied zxid. */
   | 'read-zxid'
   | 'persistent-watches'
+  /** No workload of ours makes one, but a user's own may. */
   | 'container-nodes'
   | 'ttl-nodes'
   /** Sequence numbers count creates alone. Without this, deletes count too. */

@@ -1,7 +1,8 @@
 import { closeSync, createReadStream, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Event } from './event.js';
-import { type History, HistoryBuilder } from './history.js';
+import type { History } from './history.js';
+import { HistoryBuilder } from './history-builder.js';
 import { InputError } from './input-error.js';
 import { type Plan, planSchema, RUN_FORMAT } from './plan.js';
 import { Sharing } from './sharing.js';

@@ -1,3 +1,4 @@
+import { isSameEntry, isSameStat } from './equality.js';
 import type { Event, RequestEvent } from './event.js';
 import type { Id } from './ids.js';
 import type { ReplicaEntry } from './notes.js';
@@ -31,7 +32,7 @@ export class Sharing {
   private readonly paths = new Map<string, Known>();
   private readonly sessions: (Id | undefined)[] = [];
   private zxid: Id | undefined;
-  private barrier: { steps: MultiStep[] } | undefined;
+  private checkOfRoot: { steps: MultiStep[] } | undefined;
   private entries: ReplicaEntry[] = [];
 
   share(event: Event): Event {
@@ -58,9 +59,9 @@ export class Sharing {
     if (event.f === 'getChildren') event.f = 'getChildren';
     event.session &&= this.session(event.process, event.session);
     if (event.type !== 'ok') event.error = this.word(event.error);
-    if (event.f === 'multi' && event.type === 'ok' && isBarrier(event.value)) {
-      this.barrier ??= event.value;
-      event.value = this.barrier as typeof event.value;
+    if (event.f === 'multi' && event.type === 'ok' && isCheckOfRoot(event.value)) {
+      this.checkOfRoot ??= event.value;
+      event.value = this.checkOfRoot as typeof event.value;
     } else if (event.f === 'connect') {
       const { value } = event;
       value.client = this.word(value.client);
@@ -159,30 +160,8 @@ export class Sharing {
   }
 }
 
-function isBarrier({ steps: [step, other], results }: { steps: MultiStep[]; results: Mention[] }): boolean {
+/** The multi that clients send to pass a barrier, with its answer. All of these are alike. */
+function isCheckOfRoot({ steps: [step, other], results }: { steps: MultiStep[]; results: Mention[] }): boolean {
   const isEmpty = results.length === 1 && !results[0]?.stat && !results[0]?.created;
   return isEmpty && !other && step?.f === 'check' && step.path === '/' && step.version === -1;
-}
-
-function isSameStat(a: Stat, b: Stat): boolean {
-  return (
-    a.version === b.version &&
-    a.cversion === b.cversion &&
-    a.aversion === b.aversion &&
-    a.numChildren === b.numChildren &&
-    a.dataLength === b.dataLength &&
-    a.ctime === b.ctime &&
-    a.mtime === b.mtime &&
-    a.czxid === b.czxid &&
-    a.mzxid === b.mzxid &&
-    a.pzxid === b.pzxid &&
-    a.ephemeralOwner === b.ephemeralOwner
-  );
-}
-
-export function isSameEntry(a: ReplicaEntry, b: ReplicaEntry): boolean {
-  if (a.path !== b.path) return false;
-  if ('error' in a || 'error' in b) return 'error' in a && 'error' in b && a.error === b.error;
-  const isSameAcl = a.acl === b.acl || JSON.stringify(a.acl) === JSON.stringify(b.acl);
-  return a.data === b.data && isSameStat(a.stat, b.stat) && isSameAcl;
 }

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isSameEntry } from '../../history/equality.js';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import { compareZxids, NO_ID } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
-import { isSameEntry } from '../../history/sharing.js';
 import { append, memoized } from '../collections.js';
 import { anomaly } from './guarantees.js';
 import { quote } from './wording.js';

@@ -2,13 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { linearizabilityChecker } from '../../../checkers/zookeeper/values/index.js';
-import { historyOf } from '../../../history/history.js';
 import { readHistory } from '../../../history/run-files.js';
 import { scratchFolder } from '../../support/cli.js';
 import { ALTERATIONS } from './support/alterations.js';
 import { MODERN } from './support/ensemble.js';
 import { playRandomRun, randomOf } from './support/random-run.js';
-import { judged, typesOf } from './support/script.js';
+import { historyOf, judged, typesOf } from './support/script.js';
 
 const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
 const messagesOf = ({ anomalies, notes, doubts }) =>

@@ -1,9 +1,15 @@
 import { judge } from '../../../../checkers/judge.js';
 import { everyRunCheckers } from '../../../../checkers/zookeeper/index.js';
-import { historyOf } from '../../../../history/history.js';
+import { HistoryBuilder } from '../../../../history/history-builder.js';
 import { Ensemble } from './ensemble.js';
 
 const LONG_SESSION_MS = 60_000;
+
+export function historyOf(events) {
+  const builder = new HistoryBuilder();
+  for (const event of events) builder.add(event);
+  return builder.history;
+}
 
 export const judged = (events, { checkers = [], strict = false } = {}) =>
   judge(historyOf(events), [...everyRunCheckers, ...checkers], { strict });
