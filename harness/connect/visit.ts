@@ -1,6 +1,6 @@
 import type { Capability, Timing } from '../../history/notes.js';
 import { Clients } from '../client/clients.js';
-import type { Env } from '../env.js';
+import { type Env, LOOPBACK } from '../env.js';
 import { Links } from '../links/links.js';
 import { Recorder } from '../recorder.js';
 import { timingOf } from '../settings.js';
@@ -18,8 +18,7 @@ export interface Visit extends Whereabouts {
 export async function visit<T>(env: Env, where: Visit, work: (clients: Clients, time: Time) => Promise<T>): Promise<T> {
   const { addresses, chroot: root, capabilities = [], timing = timingOf({ tickTime: '1000' }) } = where;
   const recorder = new Recorder(env.clock, () => {});
-  const proxy = { host: '127.0.0.1', readsPeerPackets: false, hasStandInAddresses: false, trace: 'moments' } as const;
-  const links = new Links({ env, recorder, ...proxy });
+  const links = new Links({ env, recorder, host: LOOPBACK, readsPeerPackets: false, trace: 'moments' });
   const nodes = addresses.map((client, at) => {
     links.route(at + 1, { client, quorum: client, election: client });
     return at + 1;

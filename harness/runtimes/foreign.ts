@@ -6,7 +6,7 @@ import type { Client } from '../client/client.js';
 import { removeTree } from '../client/recipes.js';
 import type { Whereabouts } from '../connect/connect-string.js';
 import { visit } from '../connect/visit.js';
-import type { Address, Env } from '../env.js';
+import { type Address, type Env, LOOPBACK } from '../env.js';
 import type { Runtime } from '../runtime.js';
 
 const PATIENCE = { everyMs: 100, withinMs: 20_000 };
@@ -60,7 +60,7 @@ export async function openForeignRuntime(env: Env, where: Whereabouts): Promise<
     resume: refuse,
   };
   return {
-    proxyHost: '127.0.0.1',
+    proxyHost: LOOPBACK,
     foreign: { subtree },
     place: async (node) => ({ folder: '', listen: portsOf(node) }),
     start: async (node) => ({ ...beyondOurPower, dial: portsOf(node), log: () => [] }),

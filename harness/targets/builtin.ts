@@ -4,7 +4,7 @@ import { timingOf } from '../settings.js';
 import type { Launch, Settings, Target } from '../target.js';
 import { checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
-import { zooCfg } from './zoo-cfg.js';
+import { FILE_PREFIXES, zooCfg } from './zoo-cfg.js';
 
 const require = createRequire(import.meta.url);
 /** The package's own entry, which is in the built tree even when we run from source. */
@@ -50,10 +50,8 @@ export function builtinTarget({ command, container }: NodeJs = { command: proces
       files: { 'zoo.cfg': zooCfg(layout, DEFAULTS), 'data/myid': `${layout.id}\n` },
       command,
       args: [main, `${layout.folder}/zoo.cfg`, ...(defect ? [defect] : [])],
-      // Disk faults work through libc, which io_uring would go around.
-      env: { UV_USE_IO_URING: '0' },
       container,
-      filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
+      filePrefixes: FILE_PREFIXES,
     }),
     probe: probeWithSrvr,
   };

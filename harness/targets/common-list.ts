@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { NodeId } from '../../history/ids.js';
 import type { Port } from '../../history/notes.js';
-import type { Address } from '../env.js';
+import { type Address, LOOPBACK } from '../env.js';
 import type { Launch, NodeLayout, Settings, Target } from '../target.js';
 import { within } from './releases.js';
 import { serverEntry } from './zoo-cfg.js';
@@ -21,7 +21,7 @@ export function needsCommonList(version: string): boolean {
 }
 
 function standInsOf(id: NodeId): { id: NodeId } & Record<Port, Address> {
-  const address = (offset: number): Address => ({ host: '127.0.0.1', port: FIRST_STAND_IN_PORT + 3 * id + offset });
+  const address = (offset: number): Address => ({ host: LOOPBACK, port: FIRST_STAND_IN_PORT + 3 * id + offset });
   return { id, quorum: address(0), election: address(1), client: address(2) };
 }
 

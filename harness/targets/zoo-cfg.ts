@@ -1,7 +1,14 @@
 import type { NodeId } from '../../history/ids.js';
 import type { Address } from '../env.js';
-import type { NodeLayout, Peer, Settings } from '../target.js';
+import type { Launch, NodeLayout, Peer, Settings } from '../target.js';
 import { checkSettings } from './setting-rules.js';
+
+/** What ZooKeeper, and our own server after it, call the files in `dataDir`. */
+export const FILE_PREFIXES: Launch['filePrefixes'] = {
+  log: ['log.'],
+  snapshot: ['snapshot.'],
+  epoch: ['currentEpoch', 'acceptedEpoch'],
+};
 
 /** Java reads a properties file as Latin-1, and gives a meaning to some punctuation. */
 function escaped(text: string, special: RegExp): string {

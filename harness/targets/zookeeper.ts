@@ -10,7 +10,7 @@ import { loggingFor } from './logging.js';
 import { capabilitiesOf, within } from './releases.js';
 import { checkJvmArgs, checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
-import { zooCfg } from './zoo-cfg.js';
+import { FILE_PREFIXES, zooCfg } from './zoo-cfg.js';
 
 /** The Java that runs a build. */
 export interface Jvm {
@@ -108,7 +108,7 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
         ],
         env: JAVA_ENVIRONMENT,
         container: jvm.container,
-        filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
+        filePrefixes: FILE_PREFIXES,
         bindsEveryInterface: isEarly || jvm.args.some((arg) => MAY_LISTEN.test(arg)),
         clockOffsetMs,
         redirects,

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Dockerode from 'dockerode';
 import { type ContainerRuntimeClient, getContainerRuntimeClient, ImageName } from 'testcontainers';
 import { InputError } from '../../../history/input-error.js';
+import type { Preparation } from '../cache.js';
 import { newLabels, removeLabelled } from './labels.js';
 
 const ANSWER_MS = 10_000;
@@ -63,7 +64,7 @@ export class Engine {
   }
 
   /** Pulls the image unless the engine has it. */
-  async image(name: string, options: { signal?: AbortSignal; progress?: (text: string) => void } = {}): Promise<Image> {
+  async image(name: string, options: Preparation = {}): Promise<Image> {
     const inspect = async (): Promise<Image> => ({ ...(await this.docker.getImage(name).inspect()), name });
     // The name becomes part of a URL.
     if (!/^\w[\w.:/@-]*$/.test(name) || name.includes('..')) {
