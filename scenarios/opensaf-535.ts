@@ -1,15 +1,9 @@
 import { defineScenario } from '../harness/scenario.js';
 import { PATIENT_SETTINGS, resumeOn, struck } from '../harness/staging.js';
-import type { MultiStep } from '../history/requests.js';
 
 const SLOW_SYNC_MS = 60_000;
 /** Takes any clock over two whole seconds, whichever part of a second it starts in. */
 const LINK_DELAY_MS = 2200;
-
-const CHANGE: MultiStep[] = [
-  { f: 'create', path: '/objects/new', data: 'configured', mode: 'persistent' },
-  { f: 'setData', path: '/objects', data: 'one object', version: -1 },
-];
 
 export default defineScenario({
   id: 'OPENSAF-535',
@@ -33,6 +27,13 @@ export default defineScenario({
       await stage.must(connected.create('/objects'));
       return connected;
     });
+    const addObject = () =>
+      client.send('multi', {
+        steps: [
+          { f: 'create', path: '/objects/new', data: 'configured', mode: 'persistent' },
+          { f: 'setData', path: '/objects', data: 'one object', version: -1 },
+        ],
+      });
 
     const slowDisk = stage.cluster.addDiskRule(laggard, {
       roles: ['log'],
@@ -46,7 +47,7 @@ export default defineScenario({
 
     const delay = stage.links.delay({ from: leader, to: laggard, type: 'COMMIT' }, LINK_DELAY_MS);
     const first = await stage.step("the commit of the client's transaction reaches it late", async () => {
-      const outcome = await client.send('multi', { steps: CHANGE });
+      const outcome = await addObject();
       if (delay.hits === 0) throw new Error('no commit was on its way to the follower');
       return outcome;
     });
@@ -56,7 +57,7 @@ export default defineScenario({
     await stage.step('the client tries again, unless it was told of success', async () => {
       for (let outcome = first; outcome.type === 'info'; ) {
         await resumeOn(stage, client, laggard);
-        outcome = await client.send('multi', { steps: CHANGE });
+        outcome = await addObject();
       }
     });
   },

@@ -1,7 +1,7 @@
 import type { Client } from '../harness/client/client.js';
 import { defineScenario } from '../harness/scenario.js';
 import { PATIENT_SETTINGS } from '../harness/staging.js';
-import { compareZxids, type Id } from '../history/ids.js';
+import { compareZxids } from '../history/ids.js';
 
 export default defineScenario({
   id: 'ZOOQUAKE-2',
@@ -35,7 +35,7 @@ export default defineScenario({
     const written = writer.setData(stage.harmless ? '/' : '/p', 'in flight');
     await stage.step('it proposes a write behind it', () => proposals.first({ operation: 'setData' }));
     await stage.step('the close alone is committed, and the node lists no children', async () => {
-      acks.release({ where: (ack) => compareZxids(ack.zxid as Id, zxid as Id) <= 0 });
+      acks.release({ where: (ack) => compareZxids(ack.zxid as string, zxid as string) <= 0 });
       await closed;
       await stage.until(async () => (await stage.must(remover.getChildren('/p'))).value.children.length === 0);
     });
