@@ -4,6 +4,7 @@ import { compatibility } from './compatibility.js';
 import { ephemeral } from './ephemeral.js';
 import { listAppend } from './list-append.js';
 import { lock } from './lock.js';
+import { races } from './races.js';
 import { register } from './register.js';
 import { sequence } from './sequence.js';
 import { session } from './session.js';
@@ -15,10 +16,10 @@ import { watch } from './watch.js';
 const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock];
 
 const mixed = combine(
-  { name: 'mixed', summary: 'every workload that the target can run but compatibility, at once' },
+  { name: 'mixed', summary: 'every workload that the target can run but races and compatibility, at once' },
   parts,
 );
 
-export const workloads: Workload[] = [mixed, ...parts, compatibility];
+export const workloads: Workload[] = [mixed, ...parts, races, compatibility];
 
 export const DEFAULT_WORKLOAD = mixed.name;

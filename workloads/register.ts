@@ -14,7 +14,12 @@ function draw(context: GeneratorContext): { round: number; key: number } {
   return { round, key: context.random.pick(keysOf(round)) };
 }
 
-const kinds = { read: { weight: 2, draw }, write: { weight: 1, draw }, cas: { weight: 1, draw } };
+const kinds = {
+  read: { weight: 2, draw },
+  'sync-and-read': { weight: 1, draw },
+  write: { weight: 1, draw },
+  cas: { weight: 1, draw },
+};
 
 export const register: Workload<OperationOf<typeof kinds>> = {
   name: 'register',
@@ -35,8 +40,9 @@ export const register: Workload<OperationOf<typeof kinds>> = {
         if (f === 'write') return (await client.setData(path, value)).type === 'ok';
         // A plain read may be stale. That is good enough for a cas, which then is refused.
         if (f === 'read' && !(await client.barrier())) return false;
+        if (f === 'sync-and-read') void client.send('sync', { path });
         const read = await client.getData(path);
-        if (read.type !== 'ok' || f === 'read') return read.type === 'ok';
+        if (read.type !== 'ok' || f !== 'cas') return read.type === 'ok';
         return (await client.setData(path, value, read.value.stat.version)).type === 'ok';
       },
     };

@@ -1,13 +1,22 @@
 import type { Call, History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import { countLeading } from '../collections.js';
-import { eventsOf, isTreeRead, isTreeWrite, resultOf, stepsOf, type TreeRead, tellsOfState } from './calls.js';
+import {
+  eventsOf,
+  isTreeRead,
+  isTreeWrite,
+  resultOf,
+  stepsOf,
+  type TreeRead,
+  type TreeWrite,
+  tellsOfState,
+} from './calls.js';
 import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
 import { anomaly } from './guarantees.js';
 import { parentOf } from './paths.js';
 import { replayOf } from './replay/index.js';
-import { timelineOf } from './timeline.js';
+import { type Position, timelineOf } from './timeline.js';
 import { describeCall } from './wording.js';
 
 /**
@@ -22,17 +31,22 @@ export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; n
     for (const call of calls) {
       if (call.f === 'sync' && call.type === 'ok') sync = call;
       if (!sync || !isTreeRead(call) || !tellsOfState(call)) continue;
-      const missed = writeMissedBy(history, call, sync);
-      if (!missed) continue;
-      const isInEpoch = timeline.epochAt(timeline.at(call)) >= timeline.epochAt(timeline.at(missed));
+      const missed = writesMissedBy(history, call, sync);
+      const shown = missed.find((write) => wouldShow(call, write));
+      // The reply's zxid proves a follower wrong whichever node it read. A known limit is noted only where it shows.
+      const breach = shown ?? (timeline.isDated(call) ? missed[0] : undefined);
+      if (!breach) continue;
+      const isInEpoch = timeline.epochAt(timeline.at(call)) >= timeline.epochAt(timeline.at(breach));
       const isViolation =
         isInEpoch && conditionsOf(history).roleThroughout(node, sync.invokedAt, call.completedAt) === 'follower';
+      if (!isViolation && !shown) continue;
       const why = isViolation
         ? 'That node was following the leader that committed the write.'
         : 'A sync does not ask the quorum, so a node that has not yet learnt of a write can answer it.';
-      const message = `${describeCall(call)} followed a sync, and yet missed ${describeCall(missed)}, which was acknowledged before the sync was sent. ${why}`;
+      const what = shown ? 'missed' : `was answered at zxid ${call.zxid}, before`;
+      const message = `${describeCall(call)} followed a sync, and yet ${what} ${describeCall(breach)}, which was acknowledged before the sync was sent. ${why}`;
       found[isViolation ? 'anomalies' : 'notes'].push(
-        anomaly('stale-read-after-sync', message, eventsOf(missed, sync, call)),
+        anomaly('stale-read-after-sync', message, eventsOf(breach, sync, call)),
       );
       sync = undefined;
     }
@@ -40,23 +54,25 @@ export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; n
   return found;
 }
 
-function writeMissedBy(history: History, read: TreeRead, sync: Call): Call | undefined {
+/** The writes that were acknowledged before the sync, and that come after the state which the read shows. */
+function writesMissedBy(history: History, read: TreeRead, sync: Call): TreeWrite[] {
   const timeline = timelineOf(history);
   const seen = read.type === 'ok' ? timeline.at(read) : timeline.atMost(read);
   const due = timeline.floor(sync.invoked);
-  if (seen >= due) return undefined;
-  const paths = read.f === 'multiRead' ? read.value.paths : [read.value.path];
+  if (seen >= due) return [];
   const { barriers } = replayOf(history);
-  for (let place = countLeading(barriers, (write) => timeline.at(write) <= seen); place < barriers.length; place++) {
-    const write = barriers[place] as Call;
-    if (timeline.at(write) > due) break;
-    if (write.type !== 'ok' || write.completed > sync.invoked || !isTreeWrite(write)) continue;
-    const isSeenInRead = stepsOf(write).some((step, index) => {
-      const path = resultOf(write, index).created ?? step.path;
-      if (step.f === 'check' || step.f === 'setAcl') return false;
-      return paths.includes(path) || (read.f === 'getChildren' && step.f !== 'setData' && parentOf(path) === paths[0]);
-    });
-    if (isSeenInRead) return write;
-  }
-  return undefined;
+  const placeAfter = (position: Position): number => countLeading(barriers, (write) => timeline.at(write) <= position);
+  return barriers
+    .slice(placeAfter(seen), placeAfter(due))
+    .filter(isTreeWrite)
+    .filter((write) => write.type === 'ok' && write.completed <= sync.invoked);
+}
+
+function wouldShow(read: TreeRead, write: TreeWrite): boolean {
+  const paths = read.f === 'multiRead' ? read.value.paths : [read.value.path];
+  return stepsOf(write).some((step, index) => {
+    const path = resultOf(write, index).created ?? step.path;
+    if (step.f === 'check' || step.f === 'setAcl') return false;
+    return paths.includes(path) || (read.f === 'getChildren' && step.f !== 'setData' && parentOf(path) === paths[0]);
+  });
 }

@@ -8,6 +8,7 @@ import { gapInDiff } from './gap-in-diff.js';
 import { halfMulti } from './half-multi.js';
 import { inheritedSession } from './inherited-session.js';
 import { localClockCommit } from './local-clock-commit.js';
+import { localSync } from './local-sync.js';
 import { lostWatch } from './lost-watch.js';
 import { minorityCommit } from './minority-commit.js';
 import { reusedSequence } from './reused-sequence.js';
@@ -29,6 +30,7 @@ export const defects: Defect[] = [
   reusedSequence,
   lostWatch,
   backwardSession,
+  localSync,
 ];
 
 /** The parts of a server with this defect. */

@@ -22,6 +22,7 @@ const ANOMALIES = {
   'reused-sequence': 'wrong-sequence-number',
   'lost-watch': 'missed-watch-event',
   'backward-session': 'non-monotonic-read',
+  'local-sync': 'stale-read-after-sync',
 };
 
 test.each(defects.map(({ name }) => name))('the same random test finds %s', { timeout: 300_000 }, async (defect) => {
