@@ -19,7 +19,11 @@ export function isSameStat(a: Stat, b: Stat): boolean {
 
 export function isSameEntry(a: ReplicaEntry, b: ReplicaEntry): boolean {
   if (a.path !== b.path) return false;
-  if ('error' in a || 'error' in b) return 'error' in a && 'error' in b && a.error === b.error;
+  if ('error' in a || 'error' in b) {
+    return (
+      'error' in a && 'error' in b && a.error === b.error && JSON.stringify(a.outline) === JSON.stringify(b.outline)
+    );
+  }
   const isSameAcl = a.acl === b.acl || JSON.stringify(a.acl) === JSON.stringify(b.acl);
   return a.data === b.data && isSameStat(a.stat, b.stat) && isSameAcl;
 }

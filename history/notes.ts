@@ -42,8 +42,17 @@ export type Port = 'client' | 'quorum' | 'election';
 export type Party = NodeId | 'client';
 export type WatchEventType = 'NodeCreated' | 'NodeDeleted' | 'NodeDataChanged' | 'NodeChildrenChanged';
 
+/** A node without its data. `acl` may be left out where it is the open one. */
+export interface Outline {
+  stat: Stat;
+  acl?: Acl[];
+}
+
 /** A node as one replica gave it, or the error that the replica gave for a node that its parent lists. */
-export type ReplicaEntry = { path: string; data: string; stat: Stat; acl?: Acl[] } | { path: string; error: string };
+export type ReplicaEntry =
+  | ({ path: string; data: string } & Outline)
+  /** `outline` is what getAcl showed of a node whose data may not be read. */
+  | { path: string; error: string; outline?: Outline };
 
 /** Everything that a history records besides calls and faults, by name. */
 export interface Notes {

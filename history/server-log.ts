@@ -1,4 +1,2 @@
-/** Whether a server's log says that another program had one of its ports. */
-export function tellsOfTakenPort(log: readonly string[]): boolean {
-  return log.some((line) => /already in use|EADDRINUSE/i.test(line));
-}
+/** What a server logs when another program has one of its ports. */
+export const TAKEN_PORT = /Address already in use|EADDRINUSE/i;

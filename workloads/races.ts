@@ -119,11 +119,15 @@ class RacingWorker implements Worker<Burst> {
     const folder = await this.rounds.enter(round);
     if (!folder || !(await this.clients[1].ensureConnected())) return false;
     const outcomes: Promise<Outcome<RequestName>>[] = [];
+    const closing = new Set<Client>();
     let oldest = 0;
     for (const [at, { sender, waits, request }] of turns.entries()) {
       if (waits && oldest < outcomes.length) await outcomes[oldest++];
       const client = this.clients[sender];
-      if (client.node !== undefined) outcomes.push(send(client, request, folder, `${value}-${at}`));
+      // Nothing behind a close is answered, and each unanswered write excuses later replies. Only a create can show.
+      if (client.node === undefined || (closing.has(client) && request.f !== 'create')) continue;
+      if (request.f === 'close') closing.add(client);
+      outcomes.push(send(client, request, folder, `${value}-${at}`));
     }
     return (await Promise.all(outcomes)).some(({ type }) => type === 'ok');
   }

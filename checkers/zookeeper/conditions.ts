@@ -81,11 +81,9 @@ function disturbancesOf(history: History): Period[] {
     else if (f === 'node') note(`node ${value.node}`, time, value.state === 'paused');
     else if (f === 'role') periods.push({ from: time, to: time });
   }
-  // A user's own nemesis may leave no note, so a fault counts unless it is seen to set a clock.
-  const clocks = notesOf(history, 'clock');
-  for (const { invoked, invokedAt, completed, completedAt } of history.faults) {
-    const setsClock = clocks.some(({ index }) => invoked < index && index < completed);
-    if (!setsClock) periods.push({ from: invokedAt, to: completedAt });
+  // A user's own nemesis may leave no note.
+  for (const { f, invokedAt, completedAt } of history.faults) {
+    if (f !== 'clock') periods.push({ from: invokedAt, to: completedAt });
   }
   return periods;
 }

@@ -1,9 +1,10 @@
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { Notes } from '../../history/notes.js';
 import type { Doubt } from '../../history/result.js';
-import { tellsOfState } from './calls.js';
+import { isTreeWrite, tellsOfState } from './calls.js';
 import { membersAt } from './members.js';
 import { roundsAtRest } from './replicas.js';
+import { describeCall } from './wording.js';
 
 /** A rare kind of request may meet a fault once or twice by chance. */
 const TRIES_THAT_COUNT = 3;
@@ -15,7 +16,10 @@ export const coverageChecker: Checker = {
     const interruptions = interruptionsOf(history);
     // What an interrupted run left undone follows from the interruption, and would only bury it.
     if (interruptions.length > 0) return { anomalies: [], doubts: interruptions };
-    return { anomalies: [], doubts: [...idleWorkOf(history), ...idleNemesesOf(history), ...unreadReplicasOf(history)] };
+    return {
+      anomalies: [],
+      doubts: [idleWorkOf, idleNemesesOf, undatedWritesOf, unreadReplicasOf].flatMap((doubtsOf) => doubtsOf(history)),
+    };
   },
 };
 
@@ -75,6 +79,18 @@ function idleNemesesOf(history: History): Doubt[] {
     {
       cause: `No fault of ${requested.join(', ')} landed${why ? ` (the last one tried: ${why})` : ''}.`,
       nextStep: 'Give the run a longer --time-limit, or choose faults that suit this target.',
+    },
+  ];
+}
+
+/** The replay would take such writes for unanswered ones, which may never have happened. */
+function undatedWritesOf({ calls }: History): Doubt[] {
+  const write = calls.find((call) => call.zxid === undefined && call.type === 'ok' && isTreeWrite(call));
+  if (!write) return [];
+  return [
+    {
+      cause: `The reply to ${describeCall(write)} had no zxid, so the order of writes could not be checked.`,
+      nextStep: "Have the server put each write's zxid in the header of its reply, as ZooKeeper does.",
     },
   ];
 }

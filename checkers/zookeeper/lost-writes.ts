@@ -3,7 +3,7 @@ import { NO_ID } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, forEachStat, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
+import { eventsOf, forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { anomaly } from './guarantees.js';
 import { lastingPathsOf } from './lifetimes.js';
 import { childOf, parentOf } from './paths.js';
@@ -130,11 +130,11 @@ export const lostWriteChecker: Checker = {
 function readingsOf(history: History): Reading[] {
   return notesOf(history, 'replica')
     .flatMap((replica) => {
-      const { session, barrier, node } = replica.value;
+      const { session, after, node } = replica.value;
       const connections = sessionsOf(history).get(session)?.connections ?? [];
       const call = connections
         .flatMap((connection) => (connection.node === node ? connection.calls : []))
-        .find((write) => barrier !== undefined && write.zxid === barrier && isTreeWrite(write));
+        .findLast((write) => write.completed <= after && isBarrier(write));
       return call ? [{ replica, since: call.invoked }] : [];
     })
     .sort((a, b) => a.since - b.since);
@@ -143,7 +143,14 @@ function readingsOf(history: History): Reading[] {
 function shortfallOf(entries: Map<string, ReplicaEntry>, path: string, promised: Promised): string | undefined {
   const entry = entries.get(path);
   if (!entry) return isOutOfSight(entries, path) ? undefined : 'did not have it';
-  if ('error' in entry) return entry.error === 'NoNode' ? 'did not have it' : undefined;
+  if ('error' in entry) {
+    const version = entry.outline?.stat.version ?? Infinity;
+    return entry.error === 'NoNode'
+      ? 'did not have it'
+      : version < promised.version
+        ? `had version ${version}`
+        : undefined;
+  }
   const { version } = entry.stat;
   const isOther = version === promised.version && promised.data !== undefined && entry.data !== promised.data;
   return version < promised.version || isOther ? `had ${quote(entry.data)} at version ${version}` : undefined;

@@ -2,13 +2,14 @@ import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
+import { TAKEN_PORT } from '../../history/server-log.js';
 import { anomaly } from './guarantees.js';
 import { membersAt } from './members.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
 
 /** What a server logs when the fault is its machine's. */
 const MISHAPS = [
-  { sign: /Address already in use|EADDRINUSE/i, why: 'another program had taken one of its ports' },
+  { sign: TAKEN_PORT, why: 'another program had taken one of its ports' },
   {
     sign: /insufficient memory for the Java Runtime|unable to create (new )?native thread/i,
     why: 'its machine had no memory or threads left',

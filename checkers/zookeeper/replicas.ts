@@ -3,7 +3,7 @@ import { isSameEntry } from '../../history/equality.js';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import { compareZxids, NO_ID } from '../../history/ids.js';
-import type { ReplicaEntry } from '../../history/notes.js';
+import type { Outline, ReplicaEntry } from '../../history/notes.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
 import { append, memoized } from '../collections.js';
@@ -106,9 +106,14 @@ function contrastOf(a: ReplicaEntry | undefined, b: ReplicaEntry | undefined): [
     const [ofA, ofB] = [a, b].map((entry) =>
       !entry ? 'was missing' : 'error' in entry ? `gave ${entry.error}` : 'existed',
     );
-    return ofA === ofB ? undefined : [ofA as string, ofB as string];
+    if (ofA !== ofB) return [ofA as string, ofB as string];
+    const [outlineOfA, outlineOfB] = [a, b].map((entry) => (entry && 'error' in entry ? entry.outline : undefined));
+    return outlineOfA && outlineOfB && contrastInOutline(outlineOfA, outlineOfB);
   }
-  if (a.data !== b.data) return [`held ${quote(a.data)}`, quote(b.data)];
+  return a.data === b.data ? contrastInOutline(a, b) : [`held ${quote(a.data)}`, quote(b.data)];
+}
+
+function contrastInOutline(a: Outline, b: Outline): [string, string] | undefined {
   for (const name in a.stat) {
     const field = name as keyof Stat;
     if (a.stat[field] !== b.stat[field]) return [`had ${field} ${a.stat[field]}`, `${b.stat[field]}`];

@@ -5,6 +5,8 @@ import type { Run } from './run.js';
 
 /** Expiry is rounded up to a tick, hears of pings late, and has to be committed; and machines are busy. */
 const EXPIRY_SLACK_TICKS = 15;
+/** More than the least that the checker allows, so that it can use the answer. */
+const LEAST_SLACK_MS = 2000;
 const COMMIT_TICKS = 3;
 const MOST_EPOCHS = 4;
 const MOST_FAILED_READS = 50;
@@ -23,6 +25,7 @@ function ephemeralsIn(readings: Reading[]): { paths: string[]; owners: Id[] } {
 async function outlastOwners(run: Run, nodes: readonly NodeId[]): Promise<Session[]> {
   const { time, clients, cluster } = run;
   const { tickMs } = cluster.timing;
+  const slackMs = Math.max(EXPIRY_SLACK_TICKS * tickMs, LEAST_SLACK_MS);
   const readers = new ReplicaReaders(run, nodes);
   const epochs = new Set<number>();
   let since = time.now();
@@ -39,7 +42,7 @@ async function outlastOwners(run: Run, nodes: readonly NodeId[]): Promise<Sessio
     const { paths, owners } = ephemeralsIn(readings);
     ephemerals = paths;
     const open = owners.flatMap((id) => clients.session(id) ?? []);
-    return open.every(({ grantedMs }) => time.now() - since > grantedMs + EXPIRY_SLACK_TICKS * tickMs) && open;
+    return open.every(({ grantedMs }) => time.now() - since > grantedMs + slackMs) && open;
   });
   await readers.close();
   return overdue ?? [];

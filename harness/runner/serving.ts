@@ -1,5 +1,5 @@
 import type { NodeId } from '../../history/ids.js';
-import { tellsOfTakenPort } from '../../history/server-log.js';
+import { TAKEN_PORT } from '../../history/server-log.js';
 import type { Client } from '../client/client.js';
 import { describeDuration } from '../time.js';
 import { Trouble } from '../trouble.js';
@@ -40,7 +40,8 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   };
   let serving = await launch();
   // Another program can take a port between our choosing it and the server's binding it. The next start gets another.
-  if (nodes.some((node) => cluster.hasExited(node) && tellsOfTakenPort(cluster.log(node)))) serving = await launch();
+  if (nodes.some((node) => cluster.hasExited(node) && TAKEN_PORT.test(cluster.log(node).join('\n'))))
+    serving = await launch();
   const failed = nodes.filter((_, at) => !serving[at]);
   const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
   if (node !== undefined) {

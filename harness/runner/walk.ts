@@ -31,7 +31,9 @@ export async function walk(client: Client, roots: readonly string[] = ['/']): Pr
     if (listing.type === 'ok') {
       for (const child of listing.value.children) unread.push(`${path === '/' ? '' : path}/${child}`);
     }
-    if (content.type !== 'ok') result.entries.push({ path, error: content.error });
+    if (content.type !== 'ok' && content.error === 'NoAuth' && access.type === 'ok') {
+      result.entries.push({ path, error: content.error, outline: { stat: access.value.stat, acl: access.value.acl } });
+    } else if (content.type !== 'ok') result.entries.push({ path, error: content.error });
     else if (access.type !== 'ok') result.entries.push({ path, error: access.error });
     else {
       const { acl } = access.value;

@@ -1,6 +1,7 @@
 import type { Fault, FaultContext } from '../../harness/nemesis.js';
+import type { Random } from '../../harness/random.js';
 import type { NodeId } from '../../history/ids.js';
-import { planFileTrap, planLogTrap, planPacketTrap, type Trap } from './traps.js';
+import { planFileTrap, planPacketTrap, planServingTrap, type Trap } from './traps.js';
 
 /** The story of one outage: a node goes away, meets traps as it recovers, and then something else goes wrong. */
 export interface Episode extends Fault {
@@ -22,36 +23,41 @@ export interface Episode extends Fault {
   sequelAfterMs: number;
 }
 
+type Plot = Pick<Episode, 'departure' | 'bystander' | 'sequel'>;
+
+const DEPARTURES = ['crash', 'crash', 'cut-off', 'cut-off', 'deposed', 'blackout'] as const;
+
+/** Parts that are drawn one by one seldom make a story in which a mistake can show, so these go together. */
+const PLOTS: ((random: Random) => Plot)[] = [
+  // What it took in as it recovered must be right in its memory, or on its disk.
+  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'stays', sequel: 'none' }),
+  (random) => ({
+    departure: random.pick(DEPARTURES),
+    bystander: 'stays',
+    sequel: random.pick(['none', 'crash-again', 'take-the-lead']),
+  }),
+  // It must pass on what it took in, to a node that has been away for longer.
+  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'leaves-first', sequel: 'take-the-lead' }),
+  // It must not outvote a node that knows more, nor forget what it has acknowledged.
+  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'leaves-last', sequel: 'lose-the-leader' }),
+  // What it wrote while it served must be enough to start from.
+  () => ({ departure: 'stays', bystander: 'stays', sequel: 'crash-again' }),
+];
+
 export function planEpisode({ random, timing: { tickMs }, nodes }: FaultContext): Episode {
-  const departure = random.pick([
-    'crash',
-    'crash',
-    'crash',
-    'cut-off',
-    'cut-off',
-    'cut-off',
-    'deposed',
-    'blackout',
-    'stays',
-  ] as const);
-  const bystander = random.pick(['stays', 'stays', 'stays', 'leaves-first', 'leaves-last'] as const);
-  const planTrap = (): Trap => (random.chance(0.5) ? planPacketTrap : planFileTrap)(random, tickMs);
+  const plot = random.pick(PLOTS)(random);
+  const planTrap = (): Trap => (random.chance(0.45) ? planPacketTrap : planFileTrap)(random, tickMs);
   return {
+    ...plot,
     order: random.shuffled(nodes),
-    departure,
     awayMs: random.integer(tickMs / 2, 3 * tickMs),
     newEpoch: random.chance(0.5),
     farBehind: random.chance(0.3),
-    bystander,
     traps:
-      departure === 'stays'
-        ? [planLogTrap(random, tickMs)]
-        : Array.from({ length: random.pick([0, 1, 1, 1, 2, 2, 3]) }, planTrap),
-    // A node that missed the recovery matters only if it later depends on the victim.
-    sequel: random.pick(
-      bystander === 'stays' ? ['none', 'none', 'crash-again', 'take-the-lead'] : ['take-the-lead', 'lose-the-leader'],
-    ),
-    sequelAfterMs: random.magnitude(1, 3 * tickMs),
+      plot.departure === 'stays'
+        ? [planServingTrap(random, tickMs)]
+        : Array.from({ length: random.pick([0, 1, 1, 1, 1, 2, 2, 3]) }, planTrap),
+    sequelAfterMs: random.magnitude(tickMs / 20, 3 * tickMs),
     // An episode lasts as long as its story does.
     durationMs: 0,
   };

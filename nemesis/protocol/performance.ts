@@ -10,6 +10,7 @@ import { arm, describeTrap, type Trap } from './traps.js';
 const POLL_MS = 40;
 /** Long enough for a leader to log what nobody else hears of. */
 const ALONE_TICKS = 1.5;
+const SNAPSHOT_PATIENCE_TICKS = 6;
 
 /** Plays one episode. Every wait is bounded, and a trap that the recovery never comes to is passed over. */
 export class Performance {
@@ -104,13 +105,14 @@ export class Performance {
     const { time } = this.run;
     const armed = arm(trap, victim, cluster);
     await this.letBack([victim]);
+    // A node writes its first log only after it begins to serve. One that stays may be some way from its next snapshot.
+    const lingerMs = (this.episode.departure === 'stays' ? SNAPSHOT_PATIENCE_TICKS : 1) * this.tickMs;
     let servingSince: number | undefined;
     await time.scope(async (waiting) => {
-      // A node writes its first log only after it begins to serve.
       const passes = waiting.poll({ everyMs: POLL_MS, withinMs: this.patienceMs() }, async () => {
         if (armed.isSprung() || cluster.state(victim) === 'down') return true;
         if ((await cluster.role(victim)) !== 'none') servingSince ??= time.now();
-        return time.now() - (servingSince ?? Infinity) > this.tickMs;
+        return time.now() - (servingSince ?? Infinity) > lingerMs;
       });
       await Promise.race([waiting.untilStopped(passes), armed.sprung ?? new Promise(() => {})]);
     });
@@ -122,6 +124,8 @@ export class Performance {
       this.story.push(`node ${victim} ${describeTrap(trap)}`);
     }
     armed.disarm();
+    // A node that goes on after a failed write leaves the ensemble first, and what it does then is what matters.
+    if (armed.isSprung() && trap.effect === 'stall-and-fail') await time.sleep(this.tickMs);
     if (trap.blow !== 'kill-leader') return;
     this.struck.add(this.leader);
     // Without it there may be no quorum for the victim to recover into.
@@ -131,7 +135,7 @@ export class Performance {
   private async followUp(): Promise<void> {
     const { episode, cluster, victim } = this;
     const { sequel } = episode;
-    if (sequel === 'none') return;
+    if (sequel === 'none' || this.story.length === 0) return;
     const isDown = (node: NodeId): boolean => cluster.state(node) === 'down';
     if (sequel !== 'lose-the-leader' || !(isDown(victim) || isDown(this.leader))) {
       await this.bringBack([victim]);

@@ -22,12 +22,8 @@ export type Trap = { skip: number; afterMs: number } & (
     }
 );
 
-/** By kind, and not by count: a sync has hundreds of proposals and one NEWLEADER. */
-const PACKET_KINDS: PacketType[][] = [
-  ['VOTE'],
-  ['FOLLOWERINFO'],
-  ['LEADERINFO'],
-  ['ACKEPOCH'],
+const GREETINGS: PacketType[][] = [['VOTE'], ['FOLLOWERINFO'], ['LEADERINFO'], ['ACKEPOCH']];
+const CATCH_UP: PacketType[][] = [
   ['DIFF', 'TRUNC', 'SNAP'],
   ['PROPOSAL'],
   ['COMMIT'],
@@ -35,6 +31,8 @@ const PACKET_KINDS: PacketType[][] = [
   ['ACK'],
   ['UPTODATE'],
 ];
+/** By kind, and not by count: a sync has hundreds of proposals and one NEWLEADER. Most can go wrong while data moves. */
+const PACKET_KINDS = [...GREETINGS, ...CATCH_UP, ...CATCH_UP];
 
 /** With how often each happens in one recovery: two epoch files are written, and a log is written many times. */
 const FILE_MOMENTS: [FileRole, FileOperation, times: number][] = [
@@ -59,8 +57,8 @@ export function planPacketTrap(random: Random, tickMs: number): Trap {
   return { packets, skip, effect, afterMs, blow };
 }
 
-export function planFileTrap(random: Random, tickMs: number, moments = FILE_MOMENTS): Trap {
-  const [file, operation, times] = random.pick(moments);
+export function planFileTrap(random: Random, tickMs: number): Trap {
+  const [file, operation, times] = random.pick(FILE_MOMENTS);
   const moment = { file, operation, skip: random.integer(0, times - 1) };
   if (random.chance(0.7)) {
     return { ...moment, effect: random.pick(['crash-before', 'crash-after'] as const), afterMs: 0, blow: 'none' };
@@ -71,9 +69,15 @@ export function planFileTrap(random: Random, tickMs: number, moments = FILE_MOME
   return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow };
 }
 
-/** A node that is serving writes little but its log. */
-export function planLogTrap(random: Random, tickMs: number): Trap {
-  return planFileTrap(random, tickMs, [['log', 'sync', 2]]);
+/** A node that is serving writes its log, and now and then a snapshot, while transactions go on. */
+export function planServingTrap(random: Random, tickMs: number): Trap {
+  const stall = { skip: 0, afterMs: random.integer(tickMs, 4 * tickMs), blow: 'none' } as const;
+  return random.pick<Trap>([
+    { ...stall, file: 'log', operation: 'sync', effect: 'stall-and-fail' },
+    { ...stall, file: 'log', operation: 'sync', effect: 'stall', blow: 'kill' },
+    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
+    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
+  ]);
 }
 
 export interface ArmedTrap {

@@ -40,9 +40,8 @@ export interface HuntResult {
   sequences: number;
 }
 
-const ROUND_TICKS = 70;
-const RATE = 150;
-const VARIATION_CHANCE = 0.35;
+const RATE = 100;
+const VARIATION_CHANCE = 0.25;
 
 class Hunt {
   readonly runs: FinishedRun[] = [];
@@ -93,7 +92,7 @@ class Hunt {
     const run = await runTest({
       ...options,
       ...round,
-      timeLimitMs: ROUND_TICKS * timingOf(settingsOf({ config, settings })).tickMs,
+      timeLimitMs: round.ticks * timingOf(settingsOf({ config, settings })).tickMs,
       rate: RATE,
       settings,
       signal,
@@ -117,9 +116,8 @@ class Hunt {
     const news = this.group(run);
     const known = this.sequences.size;
     for (const sequence of states.seen) this.sequences.add(sequence);
-    // Varying a round that met a known bug would mostly meet that bug again.
-    const isSpent = run.result.anomalies.length > 0 && news.length === 0;
-    if (timing && !isSpent && this.sequences.size > known) {
+    // Varying a round that met a bug would mostly meet that bug again.
+    if (timing && run.result.anomalies.length === 0 && this.sequences.size > known) {
       this.promising.push({ round: { ...round, faults, timing }, novelty: this.sequences.size - known });
     }
     options.onRound?.(run, news);

@@ -10,6 +10,8 @@ export interface Round {
   workload: string;
   nemeses: string[];
   nodes: number;
+  /** How long its load lasts. */
+  ticks: number;
   settings: Settings;
   schedule?: { faults: ScheduledFault[] };
 }
@@ -21,18 +23,23 @@ export interface PlayedRound extends Round, Pick<FaultContext, 'timing'> {
 
 type Mix = Pick<Round, 'workload' | 'nemeses'>;
 
+const episodes = (workload: string): Mix => ({ workload, nemeses: ['protocol'] });
+
 /**
  * Fresh rounds take turns through these. A fault that only makes things late is drowned by faults that end a leader's
  * term, so it gets rounds of its own, with clients whose sessions are short.
  */
 const MIXES: ((random: Random) => Mix)[] = [
-  () => ({ workload: 'mixed', nemeses: ['protocol'] }),
+  () => episodes('mixed'),
   () => ({ workload: 'ephemeral', nemeses: ['delay'] }),
-  (random) => ({ workload: random.pick(['tree', 'ephemeral', 'set']), nemeses: ['protocol'] }),
-  (random) => ({ workload: random.pick(['session', 'mixed']), nemeses: ['clock'] }),
-  () => ({ workload: 'mixed', nemeses: ['protocol'] }),
-  (random) => ({ workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
+  () => episodes('tree'),
+  (random) => ({ workload: 'races', nemeses: [random.pick(['delay', 'slow-disk', 'partition'])] }),
+  () => episodes('mixed'),
+  () => ({ workload: 'session', nemeses: ['clock'] }),
+  (random) => episodes(random.pick(['ephemeral', 'set', 'watch'])),
   (random) => ({ workload: 'mixed', nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
+  (random) => ({ workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
+  () => episodes('mixed'),
   (random) => ({
     workload: random.pick(['mixed', 'watch']),
     nemeses: random.shuffled(['partition', 'kill', 'power-loss', 'pause']).slice(0, 2),
@@ -45,11 +52,12 @@ export function freshRound(random: Random, turn: number): Round {
   const mix = (MIXES[turn % MIXES.length] as (random: Random) => Mix)(random);
   const settings: Settings = {};
   // Frequent snapshots and new logs; and a snapshot, not the log on disk, for a follower that is far behind.
-  if (random.chance(0.4)) settings.snapCount = random.pick(['100', '1000']);
+  if (random.chance(0.55)) settings.snapCount = random.pick(['100', '100', '300']);
   if (random.chance(0.7)) settings.snapshotSizeFactor = '-1';
   if (random.chance(0.3)) settings.syncLimit = '15';
-  const nodes = mix.nemeses.includes('protocol') && random.chance(0.25) ? 5 : 3;
-  return { ...mix, seed: random.integer(0, 1e9), nodes, settings };
+  const hasEpisodes = mix.nemeses.includes('protocol');
+  const nodes = hasEpisodes && random.chance(0.15) ? 5 : 3;
+  return { ...mix, seed: random.integer(0, 1e9), nodes, ticks: hasEpisodes ? 100 : 50, settings };
 }
 
 /** The same round, with some fields of each fault taken from a newly planned one. */

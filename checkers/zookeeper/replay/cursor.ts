@@ -23,6 +23,11 @@ export function describeWitness(witness: Witness): string {
   return witness.f === 'replica' ? `a reading of node ${witness.value.node}'s whole tree` : describeCall(witness);
 }
 
+export interface Draft {
+  path: string;
+  finding: Anomaly;
+}
+
 /** Findings that any other fault of a node, or of one of its children, brings with it. */
 const SYMPTOMS = new Set<string>(['wrong-reply', 'wrong-stat']);
 const OF_EXISTENCE = new Set<string>(['orphaned-ephemeral', 'lost-ephemeral', 'dirty-read']);
@@ -37,7 +42,7 @@ export class Cursor {
   isExact = true;
   /** Of the writes replayed so far, the one sent last. The state at `at` was current at some time after that. */
   lastSent: Call | undefined;
-  private readonly found = new Map<string, { path: string; finding: Anomaly }>();
+  private readonly found = new Map<string, Draft>();
   /** Parents with a child that was found where it should not be, or missing. Their counts ground no further finding. */
   private readonly miscounted = new Set<string | undefined>();
 
@@ -50,17 +55,27 @@ export class Cursor {
     this.isExact = true;
   }
 
-  /** `what` follows the name of the witness in a sentence. One finding of a type is enough for a path. */
+  /** `what` follows the name of the witness in a sentence. */
   report(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): void {
-    const key = `${type} ${path}`;
-    if (this.found.has(key) || (type === 'wrong-sequence-number' && this.miscounted.has(path))) return;
-    if (OF_EXISTENCE.has(type)) this.miscounted.add(parentOf(path));
+    this.file(this.draft(type, path, what, causes, session));
+  }
+
+  draft(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): Draft {
     const { witness } = this;
     const isDated = witness.f !== 'replica' && this.timeline.isDated(witness) && this.timeline.at(witness) === this.at;
     const sentence = `${isDated ? `at zxid ${witness.zxid}, ` : ''}${describeWitness(witness)} ${what}.`;
     const message = sentence.replace(/^(at|a) /, (word) => `A${word.slice(1)}`);
     const evidence = session === undefined ? undefined : ({ kind: 'session', session } as const);
-    this.found.set(key, { path, finding: anomaly(type, message, proofOf(...causes, witness), evidence) });
+    return { path, finding: anomaly(type, message, proofOf(...causes, witness), evidence) };
+  }
+
+  /** One finding of a type is enough for a path. */
+  file(draft: Draft): void {
+    const { path, finding } = draft;
+    const key = `${finding.type} ${path}`;
+    if (this.found.has(key) || (finding.type === 'wrong-sequence-number' && this.miscounted.has(path))) return;
+    if (OF_EXISTENCE.has(finding.type)) this.miscounted.add(parentOf(path));
+    this.found.set(key, draft);
   }
 
   anomalies(): Anomaly[] {

@@ -5,7 +5,7 @@ import { type CreateStep, isFleeting } from '../calls.js';
 import type { Session } from '../session-lives.js';
 import { BEFORE_ALL, type Position } from '../timeline.js';
 import type { ChangeLog } from './change-log.js';
-import type { Witness } from './cursor.js';
+import type { Draft, Witness } from './cursor.js';
 import type { LooseStep } from './loose-writes.js';
 
 /** A session as the owner of ephemeral nodes. */
@@ -87,8 +87,8 @@ export class Life {
 
   /** Made when the first child is. */
   ledger: ChildLedger | undefined;
-  /** A reply that made sense only if loose writes had replaced this incarnation by one that no Stat ever shows. */
-  outdatedBy: Witness | undefined;
+  /** What a reply was guilty of, unless loose writes had put another node in this one's place. */
+  unlessReplaced: Draft | undefined;
 
   /** Without a czxid, it was made by a loose write, no earlier than `bornAt`. */
   constructor(

@@ -21,8 +21,8 @@ export function expectAccess(
   const isGranted = life?.acl && timeline.isDated(call) ? grants(life.acl, permission, call, logins) : undefined;
   if (isGranted === wasGranted) return;
   cursor.isExact = false;
-  if (isGranted === undefined || loose.has('setAcl', path, cursor.at) || tree.inferReplacement(node)) return;
+  if (isGranted === undefined || loose.has('setAcl', path, cursor.at)) return;
   const outcome = wasGranted ? 'was let through' : 'was refused with NoAuth';
   const what = `${outcome}, although the ACL of ${path} ${wasGranted ? 'denied' : 'gave'} it the right to ${permission}`;
-  cursor.report('acl-violation', path, what, [life?.aclSetBy]);
+  tree.refute(node, 'acl-violation', what, life?.aclSetBy);
 }

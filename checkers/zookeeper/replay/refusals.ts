@@ -49,9 +49,8 @@ function expectError(tree: Tree, write: TreeWrite, step: Step, node: TreeNode | 
 }
 
 function refute(tree: Tree, node: TreeNode, error: string, fact: string, cause: Witness): void {
-  if (tree.inferReplacement(node)) return;
   const what = `was refused with ${error}, although ${node.path} ${fact} as of ${describeWitness(cause)}`;
-  tree.cursor.report('wrong-reply', node.path, what, [cause]);
+  tree.refute(node, 'wrong-reply', what, cause);
 }
 
 function expectEphemeral(tree: Tree, node: TreeNode, { lifetime, madeBy }: Life): void {

@@ -1,6 +1,6 @@
 import { LONGEST_RECORDED_DATA, type Stat } from '../../../history/requests.js';
 import { quote } from '../wording.js';
-import { describeWitness, type Witness } from './cursor.js';
+import { describeWitness, proofOf, type Witness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import type { Tree } from './tree.js';
 
@@ -16,9 +16,14 @@ export function expectStat(
   mayBeAhead = false,
 ): Life | undefined {
   const { life } = node;
-  if (!life || life.czxid !== stat.czxid || life.outdatedBy) {
+  if (!life || life.czxid !== stat.czxid) {
     reportIncarnation(tree, node, stat);
     return undefined;
+  }
+  if (life.unlessReplaced) {
+    life.unlessReplaced.finding.events.push(...proofOf(tree.cursor.witness));
+    tree.cursor.file(life.unlessReplaced);
+    life.unlessReplaced = undefined;
   }
   tree.confirm(node, life, true);
   life.ctime ??= stat.ctime;
@@ -76,10 +81,9 @@ function reportIncarnation(tree: Tree, node: TreeNode, stat: Stat): void {
   if (owner?.end) tree.reportOrphan(node, owner);
   else if (!life) tree.reportPresence(node);
   else {
-    const later = life.outdatedBy ?? life.madeBy;
-    const current = life.czxid === undefined || life.outdatedBy ? 'another node' : `the one with czxid ${life.czxid}`;
-    const what = `found ${path} with czxid ${stat.czxid}, although ${describeWitness(later)} had shown ${current} there`;
-    tree.cursor.report('wrong-reply', path, what, [later]);
+    const current = life.czxid === undefined ? 'another node' : `the one with czxid ${life.czxid}`;
+    const what = `found ${path} with czxid ${stat.czxid}, although ${describeWitness(life.madeBy)} had shown ${current} there`;
+    tree.cursor.report('wrong-reply', path, what, [life.madeBy]);
   }
 }
 

@@ -3,6 +3,7 @@ import type { History } from '../../../history/history.js';
 import { type Id, NO_ID } from '../../../history/ids.js';
 import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../calls.js';
 import { conditionsOf } from '../conditions.js';
+import type { AnomalyType } from '../guarantees.js';
 import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
 import { nameOf, parentOf } from '../paths.js';
@@ -149,17 +150,17 @@ export class Tree {
   /** Whether loose writes may have put another node in this one's place. */
   mayBeReplaced(node: TreeNode): boolean {
     const { life, path } = node;
-    if (!life || life.outdatedBy) return true;
+    if (!life || life.unlessReplaced) return true;
     const { at } = this.cursor;
     return this.loose.canCreate(path, at) && (this.mayGoByItself(life) || this.loose.canDelete(path, at));
   }
 
-  /** Excuses a reply that fits nothing but a replacement of the node, if there may have been one. */
-  inferReplacement(node: TreeNode): boolean {
-    if (!this.mayBeReplaced(node)) return false;
-    if (node.life) node.life.outdatedBy ??= this.cursor.witness;
+  /** Reports a reply that does not fit the node. If that may have been replaced, the finding waits until it shows again. */
+  refute(node: TreeNode, type: AnomalyType, what: string, cause: Witness | undefined): void {
+    const draft = this.cursor.draft(type, node.path, what, [cause]);
     this.cursor.isExact = false;
-    return true;
+    if (!this.mayBeReplaced(node)) this.cursor.file(draft);
+    else if (node.life) node.life.unlessReplaced ??= draft;
   }
 
   /** Reports a node that no write explains. */

@@ -87,10 +87,8 @@ export function expectPreconditions(tree: Tree, write: TreeWrite, step: Step, no
   const guard = node && (step.f === 'create' || step.f === 'delete') ? node.parent : (node ?? guardOf(tree, step));
   if (step.f === 'create') {
     const parent = guard && tree.expectPresent(guard);
-    if (guard && parent?.lifetime === 'ephemeral' && !tree.inferReplacement(guard)) {
-      tree.cursor.report('wrong-reply', guard.path, `made a child of the ephemeral node ${guard.path}`, [
-        parent.madeBy,
-      ]);
+    if (guard && parent?.lifetime === 'ephemeral') {
+      tree.refute(guard, 'wrong-reply', `made a child of the ephemeral node ${guard.path}`, parent.madeBy);
     }
     if (node) tree.expectAbsent(node);
   } else if (node) {
@@ -104,10 +102,10 @@ export function expectPreconditions(tree: Tree, write: TreeWrite, step: Step, no
 
 function expectVersion(tree: Tree, kind: Step['f'], node: TreeNode, life: Life, version: number): void {
   const isOfAcl = kind === 'setAcl';
-  if ((isOfAcl ? raiseAclVersion : raiseVersion)(tree, node, life, version) || tree.inferReplacement(node)) return;
+  if ((isOfAcl ? raiseAclVersion : raiseVersion)(tree, node, life, version)) return;
   const [actual, cause] = isOfAcl ? [life.aversion, life.aclSetBy] : [life.version, life.raisedBy];
   const what = `matched version ${version} of ${node.path}, although that was ${actual} as of ${describeWitness(cause)}`;
-  tree.cursor.report('wrong-reply', node.path, what, [cause]);
+  tree.refute(node, 'wrong-reply', what, cause);
 }
 
 function setData(tree: Tree, write: TreeWrite, node: TreeNode, life: Life, data: string, zxid: Id): void {
@@ -140,7 +138,7 @@ function expectName(tree: Tree, step: CreateStep, { parent }: TreeNode, created:
     cursor.isExact = false;
     if (number < lowest || number > most.create + (countsCreates ? 0 : most.delete)) {
       const what = `made ${created}, where number ${expected} was due after ${describeWitness(ledger.changedBy)}`;
-      if (!tree.inferReplacement(parent)) cursor.report('wrong-sequence-number', parent.path, what, [ledger.changedBy]);
+      tree.refute(parent, 'wrong-sequence-number', what, ledger.changedBy);
       return;
     }
   }
