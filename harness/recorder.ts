@@ -1,5 +1,14 @@
-import { type Event, NANOSECONDS_PER_MS, type NoteEvent, type OperationEvent, type Stamp } from '../history/event.js';
+import {
+  type Event,
+  type EventType,
+  NANOSECONDS_PER_MS,
+  type NoteEvent,
+  type OperationEvent,
+  type Stamp,
+} from '../history/event.js';
+import type { Id, NodeId } from '../history/ids.js';
 import type { NoteName, Notes } from '../history/notes.js';
+import type { RequestName } from '../history/requests.js';
 import type { Clock } from './env.js';
 
 type Unstamped<E> = E extends Event ? Omit<E, keyof Stamp> : never;
@@ -8,6 +17,15 @@ export interface OperationEnd {
   type: 'ok' | 'fail' | 'info';
   /** By default, the value of the invocation. */
   value?: unknown;
+}
+
+/** A request's invocation or its outcome. */
+export interface RequestPart {
+  type: EventType;
+  value: object;
+  error?: string;
+  culprit?: number;
+  zxid?: Id;
 }
 
 /** Numbers and times a run's events, and hands each on at once. */
@@ -36,6 +54,38 @@ export class Recorder {
   record(event: Unstamped<Event>): number {
     const index = this.count++;
     if (!this.isClosed) this.onEvent({ index, time: this.now(), ...event } as Event);
+    return index;
+  }
+
+  /** As `record`, but spelt out: copying objects of many shapes costs more than the rest of a request. */
+  request(
+    process: number,
+    node: NodeId,
+    session: Id | undefined,
+    xid: number,
+    f: RequestName,
+    { type, value, error, culprit, zxid }: RequestPart,
+    call: number | undefined,
+  ): number {
+    const index = this.count++;
+    const time = this.now();
+    const event = {
+      index,
+      time,
+      kind: 'request',
+      process,
+      node,
+      session,
+      xid,
+      f,
+      type,
+      value,
+      error,
+      culprit,
+      zxid,
+      call,
+    };
+    if (!this.isClosed) this.onEvent(event as Event);
     return index;
   }
 

@@ -27,3 +27,11 @@ export function isSameEntry(a: ReplicaEntry, b: ReplicaEntry): boolean {
   const isSameAcl = a.acl === b.acl || JSON.stringify(a.acl) === JSON.stringify(b.acl);
   return a.data === b.data && isSameStat(a.stat, b.stat) && isSameAcl;
 }
+
+/** Both are sorted by path. */
+export function isSameTree(entries: ReplicaEntry[], others: ReplicaEntry[]): boolean {
+  if (entries === others) return true;
+  return (
+    entries.length === others.length && entries.every((entry, at) => isSameEntry(entry, others[at] as ReplicaEntry))
+  );
+}

@@ -10,8 +10,16 @@ export type NodeId = number;
 /** The owner of a node that is not ephemeral. */
 export const NO_ID: Id = '0x0';
 
+/** A zxid comes many times running: in a proposal, its ACKs, its commits, and the Stat and header of each reply. */
+const last = { value: 0n, id: NO_ID };
+
 export function formatId(value: bigint): Id {
-  return `0x${BigInt.asUintN(64, value).toString(16)}`;
+  if (value === 0n) return NO_ID;
+  if (value !== last.value) {
+    last.value = value;
+    last.id = `0x${BigInt.asUintN(64, value).toString(16)}`;
+  }
+  return last.id;
 }
 
 /** The signed value that goes on the wire. */

@@ -41,7 +41,8 @@ export class ByteQueue {
   }
 
   take(count: number): Buffer {
-    const taken = this.bytes.subarray(this.start, this.start + count);
+    const { bytes, start } = this;
+    const taken = start === 0 && count === bytes.length ? bytes : bytes.subarray(start, start + count);
     this.skip(count);
     return taken;
   }

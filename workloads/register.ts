@@ -11,7 +11,7 @@ const keysOf = (round: number): number[] => Array.from({ length: WIDTH }, (_, at
 
 function draw(context: GeneratorContext): { round: number; key: number } {
   const round = roundOf(context);
-  return { round, key: context.random.pick(keysOf(round)) };
+  return { round, key: round * WIDTH + context.random.integer(0, WIDTH - 1) };
 }
 
 const kinds = {

@@ -1,7 +1,7 @@
 import type { History } from '../../history/history.js';
+import { sequencePrefixOf } from '../../history/paths.js';
 import { memoized } from '../collections.js';
 import { isFleeting, isSequential, stepsOf } from './calls.js';
-import { sequencePrefixOf } from './paths.js';
 
 /** What the writes that were not refused may have done, by path. A sequential create has only a prefix. */
 const fatesOf = memoized(({ calls }: History) => {

@@ -1,13 +1,13 @@
 import { type Call, type Checker, type History, notesOf } from '../../history/history.js';
 import { NO_ID } from '../../history/ids.js';
 import type { ReplicaEntry } from '../../history/notes.js';
+import { childOf, parentOf } from '../../history/paths.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
 import { eventsOf, forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { anomaly } from './guarantees.js';
 import { lastingPathsOf } from './lifetimes.js';
-import { childOf, parentOf } from './paths.js';
-import { entriesOf, isSameTree, type Replica } from './replicas.js';
+import { agree, entriesOf, type Replica } from './replicas.js';
 import { sessionsOf } from './session-lives.js';
 import { describeCall, quote } from './wording.js';
 
@@ -96,7 +96,7 @@ export const lostWriteChecker: Checker = {
     // Of a round's readings that gave the same tree, the last is held to the most.
     const readings = allReadings.filter(({ replica }, at) => {
       const next = allReadings[at + 1]?.replica;
-      return next?.value.round !== replica.value.round || !isSameTree(replica, next);
+      return next?.value.round !== replica.value.round || !agree(replica, next);
     });
     const promises = new Promises(lastingPathsOf(history));
     const anomalies: Anomaly[] = [];

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isSameEntry } from '../../history/equality.js';
+import { isSameTree } from '../../history/equality.js';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import { compareZxids, NO_ID } from '../../history/ids.js';
@@ -31,19 +31,14 @@ export function roundsAtRest(history: History): Replica[][] {
   return [...rounds.values()];
 }
 
-export function isSameTree({ value: { entries } }: Replica, { value: { entries: others } }: Replica): boolean {
-  if (entries === others) return true;
-  return (
-    entries.length === others.length && entries.every((entry, at) => isSameEntry(entry, others[at] as ReplicaEntry))
-  );
-}
+export const agree = (one: Replica, other: Replica): boolean => isSameTree(one.value.entries, other.value.entries);
 
 /** The replicas at rest. Of those in a round that gave the same tree, the one with the last barrier speaks for all. */
 export const treesAtRest = memoized((history: History): Replica[] =>
   roundsAtRest(history).flatMap((round) =>
     round
       .toSorted((a, b) => compareZxids(a.value.barrier ?? NO_ID, b.value.barrier ?? NO_ID))
-      .filter((replica, at, sorted) => !sorted.slice(at + 1).some((later) => isSameTree(replica, later))),
+      .filter((replica, at, sorted) => !sorted.slice(at + 1).some((later) => agree(replica, later))),
   ),
 );
 
@@ -58,7 +53,7 @@ export const replicaChecker: Checker = {
     for (const round of rounds) {
       const first = round[0] as Replica;
       nodesCompared += first.value.entries.length;
-      const suspects = round.every((replica) => isSameTree(first, replica))
+      const suspects = round.every((replica) => agree(first, replica))
         ? first.value.entries.filter((entry) => 'error' in entry)
         : round.flatMap(({ value }) => value.entries);
       const differing = [...new Set(suspects.map(({ path }) => path))].filter(

@@ -1,4 +1,5 @@
 import type { Call, History } from '../../history/history.js';
+import { parentOf } from '../../history/paths.js';
 import type { Anomaly } from '../../history/result.js';
 import { countLeading } from '../collections.js';
 import {
@@ -14,7 +15,6 @@ import {
 import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
 import { anomaly } from './guarantees.js';
-import { parentOf } from './paths.js';
 import { replayOf } from './replay/index.js';
 import { type Position, timelineOf } from './timeline.js';
 import { describeCall } from './wording.js';

@@ -16,7 +16,7 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
   const options = { ...runOptionsOf(flags), timeLimitMs, jobs, strict, signal: interruptSignal() };
   const { hunt } = await import('../../runs/hunt/hunt.js');
   const { freshSeed } = await import('../../runs/prepare.js');
-  const { describeDuration } = await import('../../harness/time.js');
+  const { duration, plural } = await import('../../results/format.js');
   const { errorLineOf } = await import('../../results/likeness.js');
   const { plain, printResult, printSummary, styledVerdict } = await import('../output.js');
   const { describeVerdicts } = await import('../series.js');
@@ -37,9 +37,15 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
     },
   });
   const subject = runs[0]?.plan.subject.name ?? 'the target';
-  const lines = quarries.flatMap(({ first, foundAfterMs, runs: [run, ...others] }) => [
-    `  ${first.type}, first after ${describeDuration(foundAfterMs)}${others.length > 0 ? ` and in ${others.length} more rounds` : ''}: ${first.message}`,
-    ...(errorLineOf(first) ? [`    | ${errorLineOf(first)}`] : []),
+  // One bug seldom breaks just one guarantee, so the kinds that a round was first to show stand together.
+  const firstRuns = new Set(quarries.map(({ runs: [run] }) => run));
+  const lines = [...firstRuns].flatMap((run) => [
+    ...quarries
+      .filter(({ runs: [firstRun] }) => firstRun === run)
+      .flatMap(({ first, foundAfterMs, runs: { length } }) => [
+        `  ${first.type}, first after ${duration(foundAfterMs)}, in ${plural(length, 'round')}: ${first.message}`,
+        ...(errorLineOf(first) ? [`    | ${errorLineOf(first)}`] : []),
+      ]),
     `    run: ${run?.folder}`,
   ]);
   if (quarries.length > 0) lines.push('  Open report.html in a run, or make it smaller with `zooquake shrink RUN`.');

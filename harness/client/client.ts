@@ -134,7 +134,8 @@ export class Client {
   /** Sends at once: several calls with no await between them are pipelined, in order. */
   send<F extends CallName>(f: F, args: Arguments<F>, options?: Partial<CallOptions>): Promise<Outcome<F>> {
     if (!this.connection) throw new RangeError(`Client ${this.name} must connect before it sends`);
-    return this.connection.request(f, args, { patienceMs: this.patienceMs, ...options });
+    const patienceMs = options?.patienceMs ?? this.patienceMs;
+    return this.connection.request(f, args, { patienceMs, unrecorded: options?.unrecorded });
   }
 
   create(path: string, data = '', mode: CreateMode = 'persistent'): Promise<Outcome<'create'>> {

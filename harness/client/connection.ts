@@ -1,4 +1,3 @@
-import type { EventType } from '../../history/event.js';
 import { formatId, type Id, type NodeId, parseId } from '../../history/ids.js';
 import type { Notes, WatchEventType } from '../../history/notes.js';
 import type { Arguments, Outcome, RequestName } from '../../history/requests.js';
@@ -14,7 +13,7 @@ import {
   watchEventCodec,
 } from '../../protocol/records.js';
 import type { Cancel, Clock, Socket } from '../env.js';
-import type { Recorder } from '../recorder.js';
+import type { Recorder, RequestPart } from '../recorder.js';
 import { type CallName, type Dialect, Refusal, recorded } from './dialect.js';
 import { classify, type Silence } from './outcomes.js';
 
@@ -52,15 +51,6 @@ interface Pending {
   deadline: number;
   decode(reader: Reader): object;
   resolve(outcome: Outcome<RequestName>): void;
-}
-
-/** An invocation or an outcome. */
-interface Recorded {
-  type: EventType;
-  value: object;
-  error?: string;
-  culprit?: number;
-  zxid?: Id;
 }
 
 const MAX_REPLY_LENGTH = 256 * 2 ** 20;
@@ -236,24 +226,8 @@ export class Connection {
     resolve(outcome);
   }
 
-  private record(f: RequestName, xid: number, part: Recorded, call?: number): number {
+  private record(f: RequestName, xid: number, part: RequestPart, call?: number): number {
     const { recorder, process, node } = this.parts;
-    const { type, value, error, culprit, zxid } = part;
-    // Spelt out, since spreading objects of many shapes costs more than the rest of a request.
-    const event = {
-      kind: 'request',
-      process,
-      node,
-      session: this.session,
-      xid,
-      f,
-      type,
-      value,
-      error,
-      culprit,
-      zxid,
-      call,
-    };
-    return recorder.record(event as Parameters<Recorder['record']>[0]);
+    return recorder.request(process, node, this.session, xid, f, part, call);
   }
 }

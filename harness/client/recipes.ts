@@ -1,3 +1,4 @@
+import { childOf } from '../../history/paths.js';
 import type { Client } from './client.js';
 
 const REMOVALS_AT_ONCE = 20;
@@ -16,9 +17,7 @@ export async function removeTree(client: Client, path: string): Promise<boolean>
   let outcome = await client.delete(path);
   if (outcome.type !== 'ok' && outcome.error === 'NotEmpty') {
     const listing = await client.getChildren(path);
-    const children = (listing.type === 'ok' ? listing.value.children : []).map(
-      (name) => `${path === '/' ? '' : path}/${name}`,
-    );
+    const children = (listing.type === 'ok' ? listing.value.children : []).map((name) => childOf(path, name));
     while (children.length > 0 && client.node !== undefined) {
       await Promise.all(children.splice(0, REMOVALS_AT_ONCE).map((child) => removeTree(client, child)));
     }

@@ -115,7 +115,8 @@ export class Pipe {
       else if (packet.type === 'CLOSE') afterwards = () => this.owner.finish();
       else passing.push(waiting.bytes);
     }
-    this.queue.splice(0, passed);
+    if (passed === this.queue.length) this.queue = [];
+    else this.queue.splice(0, passed);
     if (passing.length > 0) {
       this.sinkIsFull = !this.sink?.write(passing.length === 1 ? (passing[0] as Buffer) : Buffer.concat(passing));
     }

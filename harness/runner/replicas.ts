@@ -1,3 +1,4 @@
+import { isSameTree } from '../../history/equality.js';
 import { compareZxids, NO_ID, type NodeId, parseId } from '../../history/ids.js';
 import type { Notes } from '../../history/notes.js';
 import type { Client } from '../client/client.js';
@@ -8,10 +9,8 @@ export type Reading = Omit<Notes['replica'], 'round' | 'occasion' | 'atRest'>;
 
 const READER_SESSION_TICKS = 100;
 
-const treeOf = ({ entries }: Reading): string => JSON.stringify(entries);
-
 const sameTrees = (some: Reading[], others: Reading[]): boolean =>
-  some.every((reading, at) => treeOf(reading) === treeOf(others[at] as Reading));
+  some.every((reading, at) => isSameTree(reading.entries, (others[at] as Reading).entries));
 
 /**
  * Whether the zxids show that nothing but our own barriers was applied during the walks. They are the servers' own
@@ -24,7 +23,7 @@ function isEvidentlyAtRest(readings: Reading[]): boolean {
     zxids.length === 2 * readings.length &&
     new Set(readings.map(({ barrier }) => barrier)).size === readings.length &&
     zxids.every((zxid) => parseId(zxid) - parseId(first) < readings.length) &&
-    new Set(readings.map(treeOf)).size === 1
+    sameTrees(readings.slice(1), readings)
   );
 }
 

@@ -75,7 +75,7 @@ export class Performance {
       await Promise.all(returning.map((node) => cluster.start(node)));
     }
     const others = cluster.nodes.filter((node) => node !== victim && cluster.state(node) === 'running');
-    if (2 * others.length > cluster.roster.voters.length) await this.moveOn(others);
+    if (this.hasQuorum(others)) await this.moveOn(others);
     await time.sleep(episode.awayMs);
     if (episode.bystander === 'leaves-last') await this.kill(bystanders);
   }
@@ -110,7 +110,7 @@ export class Performance {
     let servingSince: number | undefined;
     await time.scope(async (waiting) => {
       const passes = waiting.poll({ everyMs: POLL_MS, withinMs: this.patienceMs() }, async () => {
-        if (armed.isSprung() || cluster.state(victim) === 'down') return true;
+        if (armed.isSprung() || cluster.state(victim) === 'down' || !this.hasQuorum()) return true;
         if ((await cluster.role(victim)) !== 'none') servingSince ??= time.now();
         return time.now() - (servingSince ?? Infinity) > lingerMs;
       });
@@ -186,7 +186,14 @@ export class Performance {
     const { cluster } = this;
     const isSettled = async (node: NodeId): Promise<boolean> =>
       cluster.state(node) === 'down' || (await cluster.role(node)) !== 'none';
-    await this.until(async () => (await Promise.all(nodes.map(isSettled))).every(Boolean));
+    await this.until(async () => !this.hasQuorum() || (await Promise.all(nodes.map(isSettled))).every(Boolean));
+  }
+
+  /** Without one, nobody will come to serve, and there is nothing to wait for. */
+  private hasQuorum(nodes: NodeId[] = this.cluster.nodes): boolean {
+    const { voters } = this.cluster.roster;
+    const up = nodes.filter((node) => voters.includes(node) && this.cluster.state(node) !== 'down');
+    return 2 * up.length > voters.length;
   }
 
   private async findLeader(): Promise<void> {

@@ -82,6 +82,7 @@ class Hunt {
 
   private async play(round: Round, signal: AbortSignal): Promise<void> {
     const { options } = this;
+    const { ticks, ...test } = round;
     const { config } = readConfigFile(options, { isForScenario: false });
     // A user's own file is what they want tested, so it is not varied.
     const settings = { ...(config ? {} : round.settings), ...options.settings };
@@ -91,8 +92,8 @@ class Hunt {
     let loadAt = 0;
     const run = await runTest({
       ...options,
-      ...round,
-      timeLimitMs: round.ticks * timingOf(settingsOf({ config, settings })).tickMs,
+      ...test,
+      timeLimitMs: ticks * timingOf(settingsOf({ config, settings })).tickMs,
       rate: RATE,
       settings,
       signal,

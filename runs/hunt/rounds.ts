@@ -57,7 +57,9 @@ export function freshRound(random: Random, turn: number): Round {
   if (random.chance(0.3)) settings.syncLimit = '15';
   const hasEpisodes = mix.nemeses.includes('protocol');
   const nodes = hasEpisodes && random.chance(0.15) ? 5 : 3;
-  return { ...mix, seed: random.integer(0, 1e9), nodes, ticks: hasEpisodes ? 100 : 50, settings };
+  // Episodes take their time, and so does meeting every kind of operation of `mixed`.
+  const ticks = hasEpisodes || mix.workload === 'mixed' ? 100 : 50;
+  return { ...mix, seed: random.integer(0, 1e9), nodes, ticks, settings };
 }
 
 /** The same round, with some fields of each fault taken from a newly planned one. */

@@ -4,6 +4,7 @@ import type { Time } from '../../harness/time.js';
 import { Trouble } from '../../harness/trouble.js';
 import { type Id, NO_ID, type NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
+import { childOf } from '../../history/paths.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
 import { agree, compare, type Looks } from './differences.js';
 import type { LiveReplicas, Sight } from './replicas.js';
@@ -83,7 +84,7 @@ export class Inspection {
       for (const owner of new Set(sights.map(ownerOf))) if (owner !== NO_ID) this.ephemerals.push({ path, owner });
       if (!sights.some((sight) => !('stat' in sight) || sight.stat.numChildren > 0)) return;
       for (const name of await replicas.children(path)) {
-        const child = `${path === '/' ? '' : path}/${name}`;
+        const child = childOf(path, name);
         // Each server keeps figures of its own there.
         if (this.whole(child) !== '/zookeeper') unread.push(child);
       }

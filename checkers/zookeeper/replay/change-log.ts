@@ -1,7 +1,7 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
+import { parentOf } from '../../../history/paths.js';
 import { countLeading, memoized } from '../../collections.js';
-import { parentOf } from '../paths.js';
 import type { Position } from '../timeline.js';
 import type { Witness } from './cursor.js';
 

@@ -1,8 +1,8 @@
 import type { Call } from '../../../history/history.js';
+import { parentOf } from '../../../history/paths.js';
 import type { Anomaly } from '../../../history/result.js';
 import { eventsOf } from '../calls.js';
 import { type AnomalyType, anomaly } from '../guarantees.js';
-import { parentOf } from '../paths.js';
 import type { Replica } from '../replicas.js';
 import { BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
 import { describeCall } from '../wording.js';

@@ -1,6 +1,6 @@
+import { parentOf, sequencePrefixOf } from '../../../history/paths.js';
 import { append, countLeading } from '../../collections.js';
 import { ANY_VERSION, type CreateStep, isSequential, type Step, stepsOf, type TreeWrite } from '../calls.js';
-import { parentOf, sequencePrefixOf } from '../paths.js';
 import type { Position, Timeline } from '../timeline.js';
 
 /** A step of an unanswered write. It may take effect once, anywhere past `after`, or never. */

@@ -1,6 +1,6 @@
+import { childOf } from '../../../history/paths.js';
 import { type Acl, OPEN_ACL, type Stat } from '../../../history/requests.js';
 import type { TreeRead } from '../calls.js';
-import { childOf } from '../paths.js';
 import { entriesOf, type Replica } from '../replicas.js';
 import { isSameAcl } from './access.js';
 import { describeWitness } from './cursor.js';

@@ -1,12 +1,12 @@
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import type { History } from '../../../history/history.js';
 import { type Id, NO_ID } from '../../../history/ids.js';
+import { nameOf, parentOf } from '../../../history/paths.js';
 import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../calls.js';
 import { conditionsOf } from '../conditions.js';
 import type { AnomalyType } from '../guarantees.js';
 import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
-import { nameOf, parentOf } from '../paths.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
 import { duration } from '../wording.js';

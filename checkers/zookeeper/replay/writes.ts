@@ -1,4 +1,5 @@
 import type { Id } from '../../../history/ids.js';
+import { parentOf, sequencePrefixOf } from '../../../history/paths.js';
 import {
   ANY_VERSION,
   type CreateStep,
@@ -10,7 +11,6 @@ import {
   type TreeWrite,
 } from '../calls.js';
 import { conditionsOf } from '../conditions.js';
-import { parentOf, sequencePrefixOf } from '../paths.js';
 import { type Permission, storedAcl } from './access.js';
 import { describeWitness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode, uncertainLife } from './nodes.js';

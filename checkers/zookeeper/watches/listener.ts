@@ -1,11 +1,11 @@
 import type { NoteEvent } from '../../../history/event.js';
 import type { Call } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
+import { parentOf } from '../../../history/paths.js';
 import type { Anomaly } from '../../../history/result.js';
 import { append } from '../../collections.js';
 import { eventsOf, tellsOfState } from '../calls.js';
 import { anomaly } from '../guarantees.js';
-import { parentOf } from '../paths.js';
 import type { Change } from '../replay/change-log.js';
 import { describeWitness, proofOf } from '../replay/cursor.js';
 import { AFTER_ALL, BEFORE_ALL, type Position, type Timeline } from '../timeline.js';

@@ -1,8 +1,8 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../history/notes.js';
+import { sequencePrefixOf } from '../../../history/paths.js';
 import { countBelow, countLeading } from '../../collections.js';
 import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
-import { sequencePrefixOf } from '../paths.js';
 import { isWorldReadable } from '../replay/access.js';
 import type { Change } from '../replay/change-log.js';
 import { type Replay, replayOf } from '../replay/index.js';

@@ -13,11 +13,12 @@ const MOST_PATHS = 12;
 const LONGEST_FIELD = 200;
 
 function fieldsOf(entry: ReplicaEntry | null): Record<string, string> {
-  if (!entry || 'error' in entry) return {};
+  if (!entry) return {};
+  const outline = 'error' in entry ? entry.outline : entry;
   const fields = {
-    data: JSON.stringify(entry.data),
-    ...entry.stat,
-    ...(entry.acl && { acl: JSON.stringify(entry.acl) }),
+    ...('data' in entry && { data: JSON.stringify(entry.data) }),
+    ...outline?.stat,
+    ...(outline?.acl && { acl: JSON.stringify(outline.acl) }),
   };
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, String(value)]));
 }
@@ -32,8 +33,10 @@ function viewsOf({ replicas }: Difference): Map<NodeId, string[]> {
   return new Map(
     replicas.map(({ node, entry }) => {
       if (!entry) return [node, ['absent']];
-      if ('error' in entry) return [node, [`unreadable: ${entry.error}`]];
-      return [node, telling.map((name) => `${name} ${fieldsOf(entry)[name]}`)];
+      const fields = fieldsOf(entry);
+      const shown = (names: string[]): string[] => names.map((name) => `${name} ${fields[name]}`);
+      if (!('error' in entry)) return [node, shown(telling)];
+      return [node, [`unreadable: ${entry.error}`, ...shown(disputed.filter((name) => name in fields))]];
     }),
   );
 }

@@ -8,7 +8,9 @@ export class Followers extends Set<FollowerLink> {
 
   /** Those that have come at least this far. */
   at(stage: Stage): FollowerLink[] {
-    return [...this].filter((follower) => follower.hasReached(stage));
+    const followers: FollowerLink[] = [];
+    for (const follower of this) if (follower.hasReached(stage)) followers.push(follower);
+    return followers;
   }
 
   haveMajority(stage: Stage): boolean {
