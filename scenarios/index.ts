@@ -21,6 +21,7 @@ import zookeeper4882 from './zookeeper-4882.js';
 import zookeeper4925 from './zookeeper-4925.js';
 import zooquake1 from './zooquake-1.js';
 import zooquake2 from './zooquake-2.js';
+import zooquake3 from './zooquake-3.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -44,5 +45,6 @@ export const scenarios: Scenario[] = [
   zookeeper4925,
   zooquake1,
   zooquake2,
+  zooquake3,
   opensaf535,
 ];

@@ -105,7 +105,7 @@ class TreeWorker implements Worker<TreeOperation> {
       case 'as-stranger':
         await client.setData(guarded, value);
         await client.getData(guarded);
-        // Only the right to read changes: ZooKeeper lets a write pass by the old ACL while a setACL is in flight.
+        // Only the right to read changes: ZooKeeper can let a write pass by the old ACL (ZOOQUAKE-3).
         return client.send('setAcl', { path: guarded, acl: aclOf(choose(ADMIN, READ | ADMIN), value), version });
       case 'as-owner': {
         await client.send('addAuth', { scheme: 'digest', credentials: OWNER.credentials });

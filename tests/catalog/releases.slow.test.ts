@@ -10,6 +10,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
   test.each([
     ['ZOOKEEPER-4643', 'lost-write'],
     ['ZOOQUAKE-2', 'false-not-empty'],
+    ['ZOOQUAKE-3', 'acl-violation'],
   ])('%s shows as %s, and its control is valid', async (id, type) => {
     const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
     expect(jsonLines(stdout)).toMatchObject([

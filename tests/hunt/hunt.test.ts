@@ -66,6 +66,15 @@ test('a trap that the recovery never comes to is not claimed', async () => {
   expect((await play({ departure: 'stays', traps: [trap] }, 'unknown')).fault.landed).toBe(false);
 });
 
+test('an episode that has left no quorum waits for no further trap', async () => {
+  const fatal = { packets: ['LEADERINFO'], skip: 0, effect: 'pass', afterMs: 0, blow: 'kill-leader' };
+  const unreachable = { ...fatal, packets: ['UPTODATE'], blow: 'kill' };
+  const traps = [fatal, unreachable, unreachable];
+  const { fault } = await play({ departure: 'crash', bystander: 'leaves-last', sequel: 'lose-the-leader', traps });
+  expect(fault.evidence).toContain('its leader was killed');
+  expect(fault.completedAt - fault.invokedAt).toBeLessThan(3e9);
+});
+
 test.each([1, 3, 5])('our server is valid under random episodes on %i nodes', async (nodes) => {
   const { result } = await simulate({ workload: 'ephemeral', nemeses: ['protocol'], nodes, timeLimitMs: 20_000 });
   expect(result).toMatchObject({ verdict: 'valid' });

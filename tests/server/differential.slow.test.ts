@@ -17,7 +17,7 @@ const turn = fc.oneof(
   { weight: 1, arbitrary: fc.record({ session, close: fc.constant(true) }) },
 );
 
-/** While a setACL is in flight, ZooKeeper judges later writes by the old ACL or the new, as its threads happen to run. */
+/** While a setACL is in flight, ZooKeeper judges later writes by the old ACL or the new, as its threads run (ZOOQUAKE-3). */
 async function pipeline(client, requests) {
   const outcomes = [];
   for (const each of requests) {

@@ -7,7 +7,7 @@ import { findWorkload } from '../../runs/run.js';
 import { DEFAULT_WORKLOAD, workloads } from '../../workloads/index.js';
 import { expectValid, figuresOf, simulate } from './support.js';
 
-const PARTS = workloads.map(({ name }) => name).filter((name) => name !== 'mixed' && name !== 'compatibility');
+const PARTS = workloads.map(({ name }) => name).filter((name) => !['mixed', 'races', 'compatibility'].includes(name));
 const kindsOf = (history) => Object.keys(notesOf(history, 'tally')[0].value.operations);
 const partsOf = (history) => [...new Set(kindsOf(history).map((kind) => kind.split('/')[0]))];
 
@@ -15,6 +15,14 @@ test.each(PARTS)('%s is valid under faults, with at least 90% of replies checked
   const { result } = await simulate({ workload, nemeses: ['all'], rate: 150, timeLimitMs: 6000 });
   expectValid(result);
   expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
+});
+
+test('races is valid under faults, and sends creates behind closes', async () => {
+  const { history, result } = await simulate({ workload: 'races', nemeses: ['all'], rate: 60, timeLimitMs: 6000 });
+  expectValid(result);
+  const closes = new Map(history.calls.filter(({ f }) => f === 'close').map((close) => [close.process, close.invoked]));
+  const behind = history.calls.filter(({ process, invoked }) => invoked > closes.get(process));
+  expect([...new Set(behind.map(({ f }) => f))]).toEqual(['create']);
 });
 
 describe('mixed', () => {
@@ -79,7 +87,7 @@ describe('mixed', () => {
   });
 });
 
-test.each([...PARTS, 'compatibility'])('%s gives each kind of operation first, and no value twice', (name) => {
+test.each([...PARTS, 'races', 'compatibility'])('%s gives each kind of operation first, and no value twice', (name) => {
   const generator = findWorkload(name).generator({
     capabilities: capabilitiesOf('3.9.6'),
     timing: timingOf({}),

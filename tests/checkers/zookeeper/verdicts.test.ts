@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { judged, record, refusing, typesOf, withStat } from './support/script.js';
+import { judged, record, refusing, saying, typesOf, withStat } from './support/script.js';
 
 const causesOf = ({ doubts }) => doubts.map(({ cause }) => cause);
 const tally = (run, operations, nemeses = []) => run.note('tally', { operations, nemeses });
@@ -140,6 +140,25 @@ describe('a run that proved nothing is unknown', () => {
     const result = judged(record(story, { concludes: false }));
     expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'wrong-stat' }] });
     expect(causesOf(result)).toEqual([expect.stringMatching(/cut short/)]);
+  });
+});
+
+describe('a server whose replies have no zxid', () => {
+  const withoutZxids = (story) =>
+    record(story).map((event) =>
+      event.f === 'replica' ? { ...event, value: { ...event.value, barrier: '0x0' } } : { ...event, zxid: undefined },
+    );
+
+  test('is never valid', () => {
+    const result = judged(withoutZxids(() => {}));
+    expect(result.verdict).toBe('unknown');
+    expect(causesOf(result)).toEqual([expect.stringContaining('had no zxid')]);
+  });
+
+  test('is still held to what it acknowledged', () => {
+    const lose = ({ run, a }) =>
+      run.pretend(a, 'create', { path: '/y', data: '', mode: 'persistent' }, saying({ created: '/y' }));
+    expect(typesOf(judged(withoutZxids(lose)).anomalies)).toContain('lost-write');
   });
 });
 

@@ -312,6 +312,35 @@ export const orderCases = [
     },
   },
   {
+    type: 'stale-read-after-sync',
+    breach: "a follower's reply dates from before a write to another node",
+    lookAlike: "the leader's does",
+    story({ run, a, b, c }, isFaulty) {
+      run.create(c, '/other');
+      run.ask(isFaulty ? b : a, 'sync', { path: '/' });
+      run.get(isFaulty ? b : a, '/x');
+    },
+  },
+  {
+    type: 'acl-violation',
+    breach: 'a write passes the ACL of a node that unanswered writes could have replaced, but did not',
+    lookAlike: 'they did',
+    story({ run, a, b, c }, isFaulty) {
+      run.ask(a, 'setAcl', { path: '/x', acl: [{ perms: 17, scheme: 'world', id: 'anyone' }], version: -1 });
+      const strays = [
+        run.lose(b, 'delete', { path: '/x', version: -1 }),
+        run.lose(c, 'create', { path: '/x', data: 'again', mode: 'persistent' }),
+      ];
+      const child = { path: '/x/child', data: 'made', mode: 'persistent' };
+      if (isFaulty) run.pretend(a, 'create', child, saying({ created: child.path }));
+      else {
+        for (const stray of strays) run.commit(stray);
+        run.ask(a, 'create', child);
+      }
+      run.get(a, '/x');
+    },
+  },
+  {
     type: 'ttl-expired-early',
     breach: 'a TTL node goes before its time',
     lookAlike: "the leader's clock was set forward",

@@ -57,6 +57,16 @@ export const replicaCases = [
   },
   {
     type: 'diverged-replica',
+    breach: 'replicas differ in a node whose data may not be read',
+    lookAlike: 'they agree on it',
+    story({ run, a, b }, isFaulty) {
+      run.commit(run.lose(b, 'setData', { path: '/x', data: 'unseen', version: -1 }));
+      if (isFaulty) run.skipOn(3);
+      run.ask(a, 'setAcl', { path: '/x', acl: [{ perms: 16, scheme: 'world', id: 'anyone' }], version: -1 });
+    },
+  },
+  {
+    type: 'diverged-replica',
     breach: 'one replica alone applied an unanswered write',
     lookAlike: 'all did, long after it was sent',
     story({ run, a, b }, isFaulty) {

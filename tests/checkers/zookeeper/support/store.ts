@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { OPEN_ACL } from '../../../../history/requests.js';
 
+const ADMIN = 16;
+
 export const parentOf = (path) => (path === '/' ? undefined : path.slice(0, path.lastIndexOf('/')) || '/');
 const nameOf = (path) => path.slice(path.lastIndexOf('/') + 1);
 
@@ -65,12 +67,11 @@ export class Store {
   }
 
   entries() {
-    return [...this.nodes].map(([path, { data, stat, acl }]) => ({
-      path,
-      data,
-      stat,
-      acl: acl === OPEN_ACL ? undefined : acl,
-    }));
+    return [...this.nodes].map(([path, { data, stat, acl }]) =>
+      acl.every(({ scheme, perms }) => scheme === 'world' && perms === ADMIN)
+        ? { path, error: 'NoAuth', outline: { stat, acl } }
+        : { path, data, stat, acl: acl === OPEN_ACL ? undefined : acl },
+    );
   }
 
   remove(path) {
