@@ -6,6 +6,8 @@ import { findNemeses } from '../run.js';
 
 /** One short test of a hunt. With no schedule, its seed plans its faults. */
 export interface Round {
+  /** What it is after. The same symptom under another theme is likely to be another bug. */
+  theme: 'recovery' | 'slowness' | 'races' | 'clocks' | 'outages';
   seed: number;
   workload: string;
   nemeses: string[];
@@ -21,9 +23,9 @@ export interface PlayedRound extends Round, Pick<FaultContext, 'timing'> {
   faults: ScheduledFault[];
 }
 
-type Mix = Pick<Round, 'workload' | 'nemeses'>;
+type Mix = Pick<Round, 'theme' | 'workload' | 'nemeses'>;
 
-const episodes = (workload: string): Mix => ({ workload, nemeses: ['protocol'] });
+const episodes = (workload: string): Mix => ({ theme: 'recovery', workload, nemeses: ['protocol'] });
 
 /**
  * Fresh rounds take turns through these. A fault that only makes things late is drowned by faults that end a leader's
@@ -31,14 +33,14 @@ const episodes = (workload: string): Mix => ({ workload, nemeses: ['protocol'] }
  */
 const MIXES: ((random: Random) => Mix)[] = [
   () => episodes('mixed'),
-  () => ({ workload: 'ephemeral', nemeses: ['delay'] }),
+  () => ({ theme: 'slowness', workload: 'ephemeral', nemeses: ['delay'] }),
   () => episodes('tree'),
-  (random) => ({ workload: 'races', nemeses: [random.pick(['delay', 'slow-disk', 'partition'])] }),
+  (random) => ({ theme: 'races', workload: 'races', nemeses: [random.pick(['delay', 'slow-disk', 'partition'])] }),
   () => episodes('mixed'),
-  () => ({ workload: 'session', nemeses: ['clock'] }),
+  () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'] }),
   (random) => episodes(random.pick(['ephemeral', 'set', 'watch'])),
   (random) => ({ workload: 'mixed', nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
-  (random) => ({ workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
+  (random) => ({ theme: 'slowness', workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
   () => episodes('mixed'),
   (random) => ({
     workload: random.pick(['mixed', 'watch']),
