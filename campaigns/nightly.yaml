@@ -17,6 +17,11 @@ tests:
     nemeses: all
     time-limit: 60s
 
+  - targets: builtin
+    workloads: races
+    nemeses: all
+    time-limit: 60s
+
   # All but disk-full. That meets ZOOKEEPER-4882, whose lost writes cannot be expected without hiding all others.
   - targets: [image-3.9, image-3.8]
     workloads: *each
@@ -85,4 +90,17 @@ expected:
     targets: *releases
     anomalies: failed-restart
     containing: Committed proposal cached out of order
+    sometimes: true
+
+  # Only the races of a hunt meet these two.
+  - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
+    targets: 3.9.6
+    anomalies: false-not-empty
+    containing: /races/
+    sometimes: true
+
+  - reason: ZOOQUAKE-3, a write passes an ACL that forbids it
+    targets: 3.9.6
+    anomalies: acl-violation
+    containing: /races/
     sometimes: true

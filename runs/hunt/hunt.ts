@@ -3,7 +3,7 @@ import { Random } from '../../harness/random.js';
 import { settingsOf, timingOf } from '../../harness/settings.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Anomaly, Verdict } from '../../history/result.js';
-import { likenessOf } from '../../results/likeness.js';
+import { errorLineOf, likenessOf } from '../../results/likeness.js';
 import { readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
 import { freshSeed, type RunOptions } from '../prepare.js';
@@ -42,6 +42,11 @@ export interface HuntResult {
 
 const RATE = 100;
 const VARIATION_CHANCE = 0.25;
+
+/** Equal for findings that are likely to be one bug. A server's own reason for exiting says more than the theme does. */
+export function kindOf(finding: Anomaly, theme: Round['theme']): string {
+  return likenessOf(finding) + (errorLineOf(finding) ? '' : theme);
+}
 
 class Hunt {
   readonly runs: FinishedRun[] = [];
@@ -82,7 +87,7 @@ class Hunt {
 
   private async play(round: Round, signal: AbortSignal): Promise<void> {
     const { options } = this;
-    const { ticks, ...test } = round;
+    const { theme, ticks, ...test } = round;
     const { config } = readConfigFile(options, { isForScenario: false });
     // A user's own file is what they want tested, so it is not varied.
     const settings = { ...(config ? {} : round.settings), ...options.settings };
@@ -114,7 +119,7 @@ class Hunt {
       },
     });
     this.runs.push(run);
-    const news = this.group(run);
+    const news = this.group(run, theme);
     const known = this.sequences.size;
     for (const sequence of states.seen) this.sequences.add(sequence);
     // Varying a round that met a bug would mostly meet that bug again.
@@ -124,12 +129,12 @@ class Hunt {
     options.onRound?.(run, news);
   }
 
-  private group(run: FinishedRun): Quarry[] {
+  private group(run: FinishedRun, theme: Round['theme']): Quarry[] {
     const news: Quarry[] = [];
     const { anomalies } = run.result;
     // Later findings of a type mostly follow from the first, in other words.
     for (const first of anomalies.filter((one) => anomalies.find(({ type }) => type === one.type) === one)) {
-      const likeness = likenessOf(first);
+      const likeness = kindOf(first, theme);
       const quarry = this.quarries.get(likeness) ?? { first, foundAfterMs: this.elapsedMs(), runs: [] };
       if (quarry.runs.length === 0) news.push(quarry);
       quarry.runs.push(run);

@@ -39,10 +39,15 @@ const MIXES: ((random: Random) => Mix)[] = [
   () => episodes('mixed'),
   () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'] }),
   (random) => episodes(random.pick(['ephemeral', 'set', 'watch'])),
-  (random) => ({ workload: 'mixed', nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
+  (random) => ({
+    theme: 'recovery',
+    workload: 'mixed',
+    nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])],
+  }),
   (random) => ({ theme: 'slowness', workload: 'ephemeral', nemeses: [random.pick(['delay', 'slow-disk'])] }),
   () => episodes('mixed'),
   (random) => ({
+    theme: 'outages',
     workload: random.pick(['mixed', 'watch']),
     nemeses: random.shuffled(['partition', 'kill', 'power-loss', 'pause']).slice(0, 2),
   }),

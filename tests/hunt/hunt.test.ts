@@ -4,8 +4,7 @@ import { planFaults } from '../../harness/runner/faults.js';
 import { DEFAULT_SETTINGS, timingOf } from '../../harness/settings.js';
 import { notesOf } from '../../history/history.js';
 import { protocol } from '../../nemesis/protocol/index.js';
-import { likenessOf } from '../../results/likeness.js';
-import { hunt } from '../../runs/hunt/hunt.js';
+import { hunt, kindOf } from '../../runs/hunt/hunt.js';
 import { freshRound, variationOf } from '../../runs/hunt/rounds.js';
 import { StateSequences } from '../../runs/hunt/states.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
@@ -101,20 +100,20 @@ test('sequences of states are new by their order, and not by their node', () => 
   expect(sequencesOf(1, ['started', 'killed'])).not.toEqual(sequencesOf(1, ['killed', 'started']));
 });
 
-test('failed restarts are alike only if the servers give the same reason', () => {
-  const failure = (reason) =>
-    likenessOf({
-      type: 'failed-restart',
-      message: '',
-      evidence: {
-        kind: 'log',
-        lines: ['[0.9] ERROR First digest mismatch', '[1.0] ERROR Unable to load database', `[1.1] ${reason}`],
-      },
-    });
-  const stale = (epoch) =>
-    failure(`java.io.IOException: The current epoch, ${epoch}, is older than the last zxid, ${epoch}23`);
-  expect(stale(1)).toBe(stale(7));
-  expect(stale(1)).not.toBe(failure('java.io.EOFException'));
+test('failed restarts are alike only if the servers give the same reason, whatever the round was after', () => {
+  const failure = (reason, theme = 'recovery') => {
+    const lines = ['[0.9] ERROR First digest mismatch', '[1.0] ERROR Unable to load database', `[1.1] ${reason}`];
+    return kindOf({ type: 'failed-restart', message: '', evidence: { kind: 'log', lines } }, theme);
+  };
+  const stale = (epoch) => `java.io.IOException: The current epoch, ${epoch}, is older than the last zxid, ${epoch}23`;
+  expect(failure(stale(1))).toBe(failure(stale(7), 'outages'));
+  expect(failure(stale(1))).not.toBe(failure('java.io.EOFException'));
+});
+
+test('an orphan that slowness leaves does not mask one that a recovery leaves', () => {
+  const orphan = (path) => ({ type: 'orphaned-ephemeral', message: `A reading found ${path}.` });
+  expect(kindOf(orphan('/a'), 'slowness')).toBe(kindOf(orphan('/b'), 'slowness'));
+  expect(kindOf(orphan('/a'), 'slowness')).not.toBe(kindOf(orphan('/a'), 'recovery'));
 });
 
 test('a hunt finds a planted defect, and goes on until it is stopped', async () => {
@@ -130,7 +129,7 @@ test('a hunt finds a planted defect, and goes on until it is stopped', async () 
     onRound: ({ result }) => result.verdict === 'invalid' && ++hits === 2 && stop.abort(),
   });
   expect(verdict).toBe('invalid');
-  expect(quarries.at(-1).runs).toHaveLength(2);
+  expect(new Set(quarries.flatMap(({ runs }) => runs)).size).toBe(2);
 });
 
 test('the command prints an object for each round, and exits 0 on a correct server', async () => {
