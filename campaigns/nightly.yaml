@@ -92,6 +92,12 @@ expected:
     containing: Committed proposal cached out of order
     sometimes: true
 
+  - reason: ZOOQUAKE-4, a change of ACL during a snapshot stops a server from starting
+    targets: *releases
+    anomalies: failed-restart
+    containing: Failed to fetch acls
+    sometimes: true
+
   # Only the races of a hunt meet these two.
   - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
     targets: 3.9.6

@@ -4,7 +4,7 @@ import type { NodeId } from '../history/ids.js';
 import type { Outcome } from '../history/requests.js';
 import type { Client } from './client/client.js';
 import type { Packet } from './links/packet.js';
-import type { ActiveDiskRule, DiskRule } from './runtime.js';
+import type { ActiveDiskRule, DiskRule, FileOperation } from './runtime.js';
 import type { Roles, Stage } from './stage.js';
 import type { Settings } from './target.js';
 
@@ -15,6 +15,7 @@ export type CatchUp = 'DIFF' | 'TRUNC' | 'SNAP';
 export const PATIENT_SETTINGS: Settings = { initLimit: '50', syncLimit: '100' };
 /** What `outrunFollowers` needs: from 3.5, a leader would otherwise catch a follower up from its log on disk. */
 export const SNAPSHOT_SETTINGS: Settings = { ...PATIENT_SETTINGS, snapshotSizeFactor: '-1' };
+export const FREQUENT_SNAPSHOT_SETTINGS: Settings = { ...PATIENT_SETTINGS, snapCount: '100' };
 
 /** For a server to finish a write to its disk, where no packet tells of that. */
 const DISK_WRITE_MS = 500;
@@ -22,6 +23,8 @@ const DISK_WRITE_MS = 500;
 export const TOO_MANY_FOR_A_DIFF = 510;
 /** Together more than the socket buffers of a connection hold; each under the limit on a node's data. */
 const PADDING = { nodes: 14, bytes: 900_000 };
+/** The first write to a snapshot's file comes at a node with this data. */
+const FILE_BUFFER_OVERFLOW = 'x'.repeat(20_000);
 
 /**
  * In place of `stage.form()`: starts a bare majority in which `leader` has the highest id, and so wins. The rest stay
@@ -184,5 +187,43 @@ export async function duringSnapshotTransfer(
     if (restarts.seen.length > 0) throw new Error('the transfer broke off, and began again');
     // Every replica is about to be read many times.
     for (const path of chain) await stage.must(client.setData(path, ''));
+  });
+}
+
+/**
+ * Runs `meanwhile` with a follower's own snapshot frozen within the node `padding`, which it makes: the ACL table has
+ * been written, and the nodes below have not. The follower is then killed, and has that snapshot to start from.
+ * It needs `FREQUENT_SNAPSHOT_SETTINGS`.
+ */
+export async function crashAfterOwnSnapshot(
+  stage: Stage,
+  { of: node, client, padding }: { of: NodeId; client: Client; padding: string },
+  meanwhile: (below: string) => Promise<unknown>,
+): Promise<void> {
+  const { cluster } = stage;
+  const below = `${padding}/below`;
+  const write = (): Promise<void> => loggedBy(stage, node, () => client.setData('/', ''));
+  const writeUntilSnapshotBlocks = async (operation: FileOperation): Promise<ActiveDiskRule> => {
+    const effect = { kind: 'block' } as const;
+    const rule = cluster.addDiskRule(node, { roles: ['snapshot'], operations: [operation], effect });
+    while (rule.hits() === 0) await write();
+    return rule;
+  };
+
+  const frozen = await stage.step("the follower's own snapshot freezes halfway", async () => {
+    await stage.must(client.create(padding, FILE_BUFFER_OVERFLOW));
+    await stage.must(client.create(below));
+    return writeUntilSnapshotBlocks('write');
+  });
+  await meanwhile(below);
+  // A server takes one snapshot at a time, so the start of the next shows that this one is whole.
+  const next = await stage.step('the snapshot is finished', () => {
+    frozen.lift();
+    return writeUntilSnapshotBlocks('open');
+  });
+  await stage.step('the follower crashes', async () => {
+    await write();
+    await cluster.kill(node);
+    next.lift();
   });
 }

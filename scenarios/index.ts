@@ -22,6 +22,7 @@ import zookeeper4925 from './zookeeper-4925.js';
 import zooquake1 from './zooquake-1.js';
 import zooquake2 from './zooquake-2.js';
 import zooquake3 from './zooquake-3.js';
+import zooquake4 from './zooquake-4.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -46,5 +47,6 @@ export const scenarios: Scenario[] = [
   zooquake1,
   zooquake2,
   zooquake3,
+  zooquake4,
   opensaf535,
 ];

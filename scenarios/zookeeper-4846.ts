@@ -1,9 +1,7 @@
 import { defineScenario } from '../harness/scenario.js';
-import { loggedBy, PATIENT_SETTINGS } from '../harness/staging.js';
+import { crashAfterOwnSnapshot, FREQUENT_SNAPSHOT_SETTINGS } from '../harness/staging.js';
 
 const ANYONE = { scheme: 'world', id: 'anyone' };
-/** So that the first write to the file comes at this node. */
-const MORE_THAN_A_FILE_BUFFER = 20_000;
 
 export default defineScenario({
   id: 'ZOOKEEPER-4846',
@@ -16,50 +14,25 @@ export default defineScenario({
     'that leads nowhere.',
   anomaly: 'diverged-replica',
   needs: ['zab-packets', 'disks'],
-  settings: { ...PATIENT_SETTINGS, snapCount: '100' },
+  settings: FREQUENT_SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.9.3' },
   control: { zookeeper: '3.9.4' },
   fixedIn: ['3.8.5', '3.9.4'],
 
   async run(stage) {
-    const { cluster } = stage;
     const [victim] = (await stage.form()).followers;
     const client = await stage.step('a client connects to a follower', () => stage.session(victim));
     const createGranting = (path: string, perms: number): Promise<unknown> =>
       stage.must(client.send('create', { path, data: '', mode: 'persistent', acl: [{ ...ANYONE, perms }] }));
-    const writeUntilSnapshotBlocks = async (operation: 'open' | 'write') => {
-      const rule = cluster.addDiskRule(victim, {
-        roles: ['snapshot'],
-        operations: [operation],
-        effect: { kind: 'block' },
-      });
-      while (rule.hits() === 0) await loggedBy(stage, victim, () => client.setData('/padding/below', ''));
-      return rule;
-    };
 
     await stage.step('an ACL comes into use, and goes out of use', async () => {
       await createGranting('/brief', 7);
       await stage.must(client.delete('/brief'));
     });
-    const frozen = await stage.step("the follower's own snapshot freezes halfway", async () => {
-      await stage.must(client.create('/padding', 'x'.repeat(MORE_THAN_A_FILE_BUFFER)));
-      await stage.must(client.create('/padding/below'));
-      return writeUntilSnapshotBlocks('write');
-    });
-    await stage.step('a node with a new ACL is made in the part still to be written', () =>
-      createGranting('/padding/below/late', 15),
+    await crashAfterOwnSnapshot(stage, { of: victim, client, padding: '/padding' }, (below) =>
+      stage.step('a node with a new ACL is made in the part still to be written', () =>
+        createGranting(`${below}/late`, 15),
+      ),
     );
-    // A server takes one snapshot at a time, so the start of the next shows that this one is whole.
-    const next = await stage.step('the snapshot is finished', () => {
-      frozen.lift();
-      return writeUntilSnapshotBlocks('open');
-    });
-    await stage.step('the follower restarts from it', async () => {
-      await loggedBy(stage, victim, () => client.setData('/padding/below', ''));
-      await cluster.kill(victim);
-      next.lift();
-      await cluster.start(victim);
-      await stage.serving(victim);
-    });
   },
 });

@@ -15,6 +15,7 @@ const WORKLOADS = [
   'session',
   'watch',
   'lock',
+  'races',
 ];
 
 /** Short runs with short ticks, which give the most faults for the time. The seed also chooses what is run. */
