@@ -8,7 +8,7 @@ export function witnessOf({ process, type, invoked, completed }: Timed, label: s
 }
 
 /** The positions of these operations' events, in order. */
-export function eventsOf(operations: readonly WitnessOperation[]): number[] {
+export function eventsOfWitnesses(operations: readonly WitnessOperation[]): number[] {
   const events = operations.flatMap(({ invoked, completed }) => [invoked, completed ?? invoked]);
   return [...new Set(events)].sort((a, b) => a - b);
 }

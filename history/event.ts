@@ -62,3 +62,9 @@ export type NoteEvent<F extends NoteName = NoteName> = {
 
 /** One line of `history.jsonl`. */
 export type Event = RequestEvent | OperationEvent | FaultEvent | NoteEvent;
+
+/** A stretch of a run, in the time of its events. */
+export interface Period {
+  from: number;
+  to: number;
+}

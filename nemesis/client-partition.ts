@@ -1,3 +1,4 @@
+import { SESSION_TICKS } from '../harness/client/client.js';
 import type { PacketFilter } from '../harness/links/packet.js';
 import type { Fault, Nemesis } from '../harness/nemesis.js';
 import { type Aim, ANYONE, describeNodes, MISSED, planAim, resolveAim } from './aim.js';
@@ -7,9 +8,6 @@ export interface ClientPartition extends Fault {
   /** With `replies`, requests take effect and their senders do not hear so, until it heals. */
   how: 'silent' | 'replies' | 'reset';
 }
-
-/** The longest session that ZooKeeper grants by default. */
-const SESSION_TICKS = 20;
 
 export const clientPartition: Nemesis<ClientPartition> = {
   name: 'client-partition',

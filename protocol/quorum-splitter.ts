@@ -1,6 +1,13 @@
 import { ByteQueue } from './frames.js';
 import { decode, ProtocolError } from './jute.js';
-import { PACKET_NAMES, PACKET_TYPES, type QuorumPacket, quorumPacketCodec, SNAPSHOT_SIGNATURE } from './quorum.js';
+import {
+  ACL_NUMBER_AND_STAT_LENGTH,
+  PACKET_NAMES,
+  PACKET_TYPES,
+  type QuorumPacket,
+  quorumPacketCodec,
+  SNAPSHOT_SIGNATURE,
+} from './quorum.js';
 
 /** The `raw` bytes of all pieces, joined, are the stream itself. */
 export type QuorumPiece =
@@ -8,7 +15,6 @@ export type QuorumPiece =
 
 const DATA_LENGTH_OFFSET = 12;
 const MAX_IDENTITIES = 1000;
-const ACL_NUMBER_AND_STAT_LENGTH = 8 + 60;
 
 /** A walk yields `READ_COUNT` to be given the next int32, or else a number of bytes to pass over. */
 type Walk = Generator<number, void, number>;

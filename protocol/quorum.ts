@@ -50,6 +50,8 @@ export const quorumPacketCodec: Codec<QuorumPacket> = {
 
 /** The string that ends the snapshot after a SNAP packet. */
 export const SNAPSHOT_SIGNATURE = 'BenWasHere';
+/** What follows the path and the data of each node in a snapshot. */
+export const ACL_NUMBER_AND_STAT_LENGTH = 8 + 60;
 
 export const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
 /** It is 0 in the ACKs of the handshake, and in no proposal's. */

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Env } from '../harness/env.js';
+import { type Env, LOOPBACK } from '../harness/env.js';
 import { Random } from '../harness/random.js';
 import type { Runtime } from '../harness/runtime.js';
-import { nodeFolder, writeLaunchFiles } from '../harness/runtimes/node-folder.js';
+import { logFileOf, nodeFolder, writeLaunchFiles } from '../harness/runtimes/node-folder.js';
 import type { NodeId } from '../history/ids.js';
 import type { Parts } from '../server/core/context.js';
 import { VirtualDiskRule } from './disk-rules.js';
-import { LOOPBACK, Machine } from './machine.js';
+import { Machine } from './machine.js';
 import { VirtualNetwork } from './network.js';
 import { Scheduler } from './scheduler.js';
 
@@ -21,7 +21,7 @@ export interface SimulationOptions {
 
 function store(folder: string, { launchFiles, log, volume }: Machine): void {
   writeLaunchFiles(folder, { files: launchFiles });
-  writeFileSync(join(folder, 'server.log'), log.map((line) => `${line}\n`).join(''));
+  writeFileSync(logFileOf(folder), log.map((line) => `${line}\n`).join(''));
   for (const [name, content] of volume.files) writeFileSync(join(folder, 'data', name), content.bytes());
 }
 

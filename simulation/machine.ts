@@ -1,6 +1,7 @@
-import type { Address } from '../harness/env.js';
+import { type Address, LOOPBACK } from '../harness/env.js';
 import type { Random } from '../harness/random.js';
 import type { RunningNode } from '../harness/runtime.js';
+import { stampLines, TAIL_LINES } from '../harness/runtimes/node-folder.js';
 import type { Launch } from '../harness/target.js';
 import type { NodeId } from '../history/ids.js';
 import type { Port } from '../history/notes.js';
@@ -18,8 +19,6 @@ import type { Scheduler } from './scheduler.js';
 import { Volume } from './volume.js';
 import { WallClock } from './wall-clock.js';
 
-export const LOOPBACK = '127.0.0.1';
-const TAIL_LINES = 400;
 const BOOT_MS = { least: 20, most: 200 };
 /** From a fast solid-state disk to one that spins. */
 const USUAL_SYNC_MICROSECONDS = { least: 200, most: 8000 };
@@ -139,7 +138,6 @@ export class Machine {
   }
 
   private print(text: string): void {
-    const stamp = `[${(this.parts.scheduler.now() / 1000).toFixed(3)}] `;
-    for (const line of text.split('\n')) this.log.push(stamp + line);
+    this.log.push(...stampLines(text.split('\n'), this.parts.scheduler));
   }
 }

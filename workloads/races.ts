@@ -3,14 +3,15 @@ import type { GeneratorContext } from '../harness/generators.js';
 import type { Random } from '../harness/random.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
 import type { CreateMode, MultiStep, Outcome, RequestName } from '../history/requests.js';
+import { PERMISSIONS } from '../protocol/codes.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 
 const PARENTS = ['a', 'b', 'c'];
 const PARENT_MODES: CreateMode[] = ['persistent', 'persistent', 'persistent', 'ephemeral'];
 const CHILD_MODES: CreateMode[] = ['ephemeral', 'ephemeral', 'persistent', 'ephemeral-sequential'];
-/** All rights, or all but to write and to create. So every node can still be read, and removed. */
-const PERMISSIONS = [31, 25];
+/** Every node can still be read, and removed. */
+const GRANTS = [PERMISSIONS.all, PERMISSIONS.read | PERMISSIONS.delete | PERMISSIONS.admin];
 
 /** A request, with its path relative to the round's folder. */
 type Request =
@@ -40,7 +41,7 @@ function drawRequest(f: Request['f'], parent: string, random: Random): Request {
       return { f, steps: Array.from({ length: random.integer(1, 3) }, step) as MultiStep[] };
     }
     case 'setAcl':
-      return { f, path, perms: random.pick(PERMISSIONS) };
+      return { f, path, perms: random.pick(GRANTS) };
     case 'addWatch':
       return { f, path, recursive: random.chance(0.5) };
     case 'close':

@@ -3,11 +3,12 @@ import { ensureNode, removeTree } from '../harness/client/recipes.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
 import type { Acl, MultiStep, Outcome, RequestName } from '../history/requests.js';
+import { PERMISSIONS } from '../protocol/codes.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 
 const NAMES = ['a', 'b', 'a/a', 'a/b', 'b/a'];
-const [READ, ADMIN, ALL] = [1, 16, 31];
+const { read: READ, admin: ADMIN, all: ALL } = PERMISSIONS;
 const OWNER = { credentials: 'owner:zooquake', digest: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
 
 /** An entry for a user who never logs in makes each ACL unique, and so a new row of the server's table of ACLs. */

@@ -1,7 +1,7 @@
+import type { Period } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import { membersAt } from '../zookeeper/members.js';
-import type { Period } from './outages.js';
 
 /** When each node was running and clear of faults, as far as the harness knows. A bent clock is no excuse. */
 export class Health {

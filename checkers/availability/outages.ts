@@ -1,11 +1,6 @@
+import type { Period } from '../../history/event.js';
 import { type Call, type History, notesOf } from '../../history/history.js';
 import { isBarrier, isTreeWrite } from '../zookeeper/calls.js';
-
-/** In nanoseconds. */
-export interface Period {
-  from: number;
-  to: number;
-}
 
 /** A time in which writes were tried and none was answered. */
 export interface Outage extends Period {

@@ -1,5 +1,5 @@
 import type { Anomaly, Evidence } from '../../history/result.js';
-import { eventsOf } from '../witness.js';
+import { eventsOfWitnesses } from '../witness.js';
 import { CONSISTENCY_MODELS, type Consistency, forbids, Isolation, Order, type Strength } from './consistency.js';
 
 /** Each anomaly, with the weakest isolation that forbids it and the promise that it breaks. */
@@ -46,7 +46,7 @@ export class AnomalyLog {
     const type = name + SUFFIXES[order];
     const operations = evidence.kind === 'cycle' ? evidence.edges.map(({ from }) => from) : evidence.operations;
     const guarantee = promise + ORDER_PROMISES[order];
-    const anomaly = { type, message, guarantee, events: eventsOf(operations), evidence };
+    const anomaly = { type, message, guarantee, events: eventsOfWitnesses(operations), evidence };
     // That an indeterminate transaction committed is inferred from a read of it, which a dirty read would not prove.
     const isInferred = evidence.kind === 'cycle' && operations.some(({ outcome }) => outcome === 'info');
     const shown = isInferred ? Math.max(forbiddenFrom, Isolation.committed) : forbiddenFrom;

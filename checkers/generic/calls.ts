@@ -2,7 +2,7 @@ import { bestEvent, bestValue, type JepsenCall, UnfitCall } from '../../history/
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { type Budget, BudgetSpent } from '../budget.js';
 import { show } from '../fingerprint.js';
-import { eventsOf, witnessOf } from '../witness.js';
+import { eventsOfWitnesses, witnessOf } from '../witness.js';
 
 export function foreignCall(call: JepsenCall, model: string, functions: string): UnfitCall {
   const found = call.f === '' ? 'no :f' : `:f ${show(call.f)}`;
@@ -36,7 +36,7 @@ export class Tally {
     const operations = calls.map((call) => witnessOf(call, `${call.f} ${show(bestValue(call))}`));
     const guarantee = this.guarantees[type] as string;
     const evidence = { kind: 'operations', operations } as const;
-    this.anomalies.push({ type, message: message(), guarantee, events: eventsOf(operations), evidence });
+    this.anomalies.push({ type, message: message(), guarantee, events: eventsOfWitnesses(operations), evidence });
   }
 
   /** Runs a check that counts its `reads`, and that says what it missed if it saw too little to prove anything. */

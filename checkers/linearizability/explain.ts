@@ -1,7 +1,7 @@
 import type { Anomaly, WitnessOperation } from '../../history/result.js';
 import { BudgetSpent } from '../budget.js';
 import { shorten, show } from '../fingerprint.js';
-import { eventsOf, witnessOf } from '../witness.js';
+import { eventsOfWitnesses, witnessOf } from '../witness.js';
 import { LEVEL } from './configurations.js';
 import type { Problem } from './explorer.js';
 import { NONE } from './machine.js';
@@ -41,7 +41,7 @@ export function explain<State, Action>(
       `No order of the operations${where} explains ${refusal}${unplaceable.label} by process ${unplaceable.process}: ` +
       `the state could only be ${possibleStates.join(' or ')}.${nearby && ` It is pinned by ${nearby}.`}`,
     guarantee: 'Each operation takes effect at one instant between its invocation and its completion.',
-    events: eventsOf([...pinning, unplaceable]),
+    events: eventsOfWitnesses([...pinning, unplaceable]),
     evidence: { kind: 'linearization', unplaceable, pinning, possibleStates },
   };
 }

@@ -1,7 +1,7 @@
 import type { Checker, OperationCall } from '../../history/history.js';
 import { compareZxids, type Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, witnessOf } from '../witness.js';
+import { eventsOfWitnesses, witnessOf } from '../witness.js';
 import { anomaly } from '../zookeeper/guarantees.js';
 
 /** An acquire or a write that succeeded. A write has the version that it gave the guarded node. */
@@ -56,5 +56,5 @@ function overlap(write: Held, other: Held, deed: string): Anomaly {
   const { lock, session, token } = write.value;
   const message = `Session ${session} wrote as the holder of the ${lock} lock with token ${token}, after session ${other.value.session} ${deed} with token ${other.value.token}.`;
   const operations = [other, write].map((call) => witnessOf(call, `${call.f} with token ${call.value.token}`));
-  return anomaly('two-lock-holders', message, eventsOf(operations), { kind: 'operations', operations });
+  return anomaly('two-lock-holders', message, eventsOfWitnesses(operations), { kind: 'operations', operations });
 }

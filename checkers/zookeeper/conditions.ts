@@ -1,4 +1,4 @@
-import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import { NANOSECONDS_PER_MS, type Period } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Capability, Role } from '../../history/notes.js';
@@ -8,11 +8,6 @@ import { countLeading, memoized } from '../collections.js';
 const DEFAULT_TICK_MS = 3000;
 /** Roles are polled, so a change is noted late. */
 const ROLE_LAG_TICKS = 5;
-
-interface Period {
-  from: number;
-  to: number;
-}
 
 /** What the notes say of the ensemble and of the faults in force. Times are in nanoseconds. */
 class Conditions {

@@ -39,7 +39,8 @@ export interface ConnectOptions {
   patienceMs?: number;
 }
 
-const SESSION_TICKS = 20;
+/** Unless a client asks for another timeout. */
+export const SESSION_TICKS = 20;
 const PATIENCE_TICKS = 10;
 const SET_UP_TRIES = 50;
 

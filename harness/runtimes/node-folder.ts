@@ -5,7 +5,7 @@ import type { NodeId } from '../../history/ids.js';
 import type { Clock } from '../env.js';
 import type { Launch } from '../target.js';
 
-const TAIL_LINES = 400;
+export const TAIL_LINES = 400;
 const LONGEST_LINE = 1 << 16;
 
 export function nodeFolder(nodesFolder: string, node: NodeId): string {
@@ -30,13 +30,18 @@ export interface NodeLog {
   tail(): string[];
 }
 
-/** Appends a process's output to a file. Each line gets the run's time, which no clock fault bends. */
+/** Each line gets the run's time, which no clock fault bends. */
+export function stampLines(lines: string[], clock: Clock): string[] {
+  const stamp = `[${(clock.now() / 1000).toFixed(3)}] `;
+  return lines.map((line) => stamp + line);
+}
+
+/** Appends a process's output to a file. */
 export function recordLog(file: string, output: Readable, clock: Clock): NodeLog {
   let tail: string[] = [];
   let unfinished = '';
   const record = (lines: string[]): void => {
-    const stamp = `[${(clock.now() / 1000).toFixed(3)}] `;
-    const stamped = lines.map((line) => stamp + line);
+    const stamped = stampLines(lines, clock);
     tail = tail.concat(stamped).slice(-TAIL_LINES);
     try {
       appendFileSync(file, stamped.map((line) => `${line}\n`).join(''));

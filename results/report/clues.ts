@@ -2,7 +2,7 @@ import type { Call } from '../../history/history.js';
 import { type Id, NO_ID } from '../../history/ids.js';
 import { distinct } from '../collections.js';
 import { secondsOf } from '../format.js';
-import { isBarrier, pathsIn } from './describe.js';
+import { isBareBarrier, pathsIn } from './describe.js';
 import type { Finding } from './findings.js';
 import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
 
@@ -53,7 +53,7 @@ function lastWritesTo(paths: string[], calls: Call[], before: number, session: I
   const writes: Call[] = [];
   for (let at = calls.length - 1; at >= 0 && sought.size > 0; at--) {
     const call = calls[at] as Call;
-    if (call.invoked > before || isBarrier(call) || (session !== undefined && call.session !== session)) continue;
+    if (call.invoked > before || isBareBarrier(call) || (session !== undefined && call.session !== session)) continue;
     if (pathsWrittenBy(call).filter((path) => sought.delete(path)).length > 0) writes.push(call);
   }
   return writes;

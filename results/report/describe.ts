@@ -45,13 +45,13 @@ export function pathsIn(message: string): string[] {
 }
 
 /** A write to the root that cannot change it. Its reply shows that the node has caught up with the leader. */
-export function isBarrier(call: Call): boolean {
+export function isBareBarrier(call: Call): boolean {
   if (call.f === 'setData') return call.value.path === '/' && call.value.version === NO_SUCH_VERSION;
   return call.f === 'multi' && call.value.steps.every((step) => step.f === 'check' && step.path === '/');
 }
 
 export function describeRequest(call: Call): string {
-  if (isBarrier(call)) return 'barrier';
+  if (isBareBarrier(call)) return 'barrier';
   switch (call.f) {
     case 'connect':
       return call.value.resume ? `resume session ${call.value.resume}` : 'open a session';

@@ -1,5 +1,5 @@
 // The four-letter commands, in the words that tools written for ZooKeeper look for.
-import { hex } from '../replication/replica.js';
+import { hex } from '../hex.js';
 import type { Gateway } from './gateway.js';
 
 /** Tools read the release from this to learn which requests they may send. */

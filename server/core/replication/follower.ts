@@ -11,11 +11,12 @@ import {
 } from '../../../protocol/quorum.js';
 import type { Member } from '../config.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import type { Socket } from '../host.js';
 import { SnapshotLoader } from '../state/snapshot.js';
 import { readTransaction } from '../state/transaction.js';
 import { QuorumLink, unexpected } from './quorum-link.js';
-import { hex, type Replica } from './replica.js';
+import type { Replica } from './replica.js';
 import { answerCodec, type Claim, claimCodec, EPOCH_WAS_TAKEN, type Role, type RoleEvents } from './role.js';
 import type { Submission } from './writes.js';
 

@@ -9,13 +9,14 @@ import {
 } from '../../../protocol/quorum.js';
 import { majorityOf } from '../config.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import type { Socket } from '../host.js';
 import { Barriers } from './barriers.js';
 import { FollowerLink } from './follower-link.js';
 import { Followers } from './followers.js';
 import { unexpected } from './quorum-link.js';
 import type { Recruiter } from './recruiter.js';
-import { hex, type Replica } from './replica.js';
+import type { Replica } from './replica.js';
 import { answerCodec, type Claim, claimCodec, type Role, type RoleEvents } from './role.js';
 import { Sequencer } from './sequencer.js';
 import { readWrite, type Submission } from './writes.js';

@@ -8,11 +8,12 @@ import {
   type QuorumPacket,
 } from '../../../protocol/quorum.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import type { Transaction } from '../state/transaction.js';
 import type { FollowerLink } from './follower-link.js';
 import type { Followers } from './followers.js';
 import { unexpected } from './quorum-link.js';
-import { hex, type Replica } from './replica.js';
+import type { Replica } from './replica.js';
 import { EPOCH_WAS_TAKEN } from './role.js';
 
 const { ACK, ACKEPOCH, COMMIT, DIFF, FOLLOWERINFO, LEADERINFO, NEWLEADER, PROPOSAL, TRUNC, UPTODATE } = PACKET_TYPES;

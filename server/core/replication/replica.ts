@@ -3,6 +3,7 @@ import type { StepResult } from '../../../protocol/operations.js';
 import { epochOf } from '../../../protocol/quorum.js';
 import type { Stat } from '../../../protocol/records.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import { ServerError } from '../host.js';
 import { Database, type Notify } from '../state/database.js';
 import type { Change, Transaction } from '../state/transaction.js';
@@ -15,8 +16,6 @@ import type { Storage } from '../storage/storage.js';
 const MAX_RECENT = { count: 500, bytes: 32 * 2 ** 20 };
 /** A log is replaced by a snapshot once it is larger than both this and the database. */
 const MAX_LOG_BYTES = 256 * 2 ** 20;
-
-export const hex = (id: bigint): string => `0x${id.toString(16)}`;
 
 /** The results of a multi's steps, or the single result of another write. */
 export type Result = StepResult | { op: 'setAcl'; stat: Stat } | { op: 'createSession' | 'closeSession' };

@@ -2,10 +2,10 @@ import { ERRORS, OPCODES } from '../../../protocol/codes.js';
 import { Writer } from '../../../protocol/jute.js';
 import { firstZxidOf } from '../../../protocol/quorum.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import type { Database } from '../state/database.js';
 import { type Change, makeTransaction, NO_ORIGIN, type Transaction } from '../state/transaction.js';
 import { type Preparer, refuse } from './preparer.js';
-import { hex } from './replica.js';
 import type { SessionTracker } from './session-tracker.js';
 import type { Submission } from './writes.js';
 

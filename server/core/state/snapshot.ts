@@ -1,7 +1,8 @@
 // A database as bytes, laid out as ZooKeeper lays out the snapshot after a SNAP packet, so that a proxy can walk it.
+
 import { ByteQueue } from '../../../protocol/frames.js';
 import { ProtocolError, Reader, Writer } from '../../../protocol/jute.js';
-import { SNAPSHOT_SIGNATURE } from '../../../protocol/quorum.js';
+import { ACL_NUMBER_AND_STAT_LENGTH, SNAPSHOT_SIGNATURE } from '../../../protocol/quorum.js';
 import { type Acl, aclCodec, PASSWORD_LENGTH } from '../../../protocol/records.js';
 import { AclPool } from './acl.js';
 import { Database, type View } from './database.js';
@@ -9,7 +10,6 @@ import { newZnode, type Znode } from './znode.js';
 
 const CHUNK_SIZE = 128 * 1024;
 const SESSION_LENGTH = 12;
-const ACL_NUMBER_AND_STAT_LENGTH = 8 + 60;
 /** The layout has no place for sessions' passwords, so they go first as a node whose path no real node can have. */
 const PASSWORDS_PATH = 'passwords';
 const END_OF_NODES = '/';

@@ -1,5 +1,6 @@
 import { Writer } from '../../../protocol/jute.js';
 import type { Context } from '../context.js';
+import { hex } from '../hex.js';
 import type { View } from '../state/database.js';
 import type { Transaction } from '../state/transaction.js';
 import { BlockFile, writeAtomically } from './blocks.js';
@@ -130,7 +131,7 @@ export class Storage {
     const { host, config } = this.context;
     const name = fileName('snapshot', number);
     await writeAtomically(host.disk, config.dataFolder, name, snapshotBlocks(view), beforeRename);
-    host.log(`Wrote ${name}, with ${view.nodes.length} nodes at zxid 0x${view.zxid.toString(16)}.`);
+    host.log(`Wrote ${name}, with ${view.nodes.length} nodes at zxid ${hex(view.zxid)}.`);
     await this.purge();
   }
 
