@@ -5,7 +5,7 @@ import { assertValid, runTest } from 'zooquake';
 test('our release and settings lose nothing when servers crash', { timeout: 180_000 }, async ({ signal }) => {
   const run = await runTest({
     target: { kind: 'release', version: '3.9.1' },
-    settings: { snapCount: '500' },
+    settings: { syncLimit: '5' },
     workload: 'register',
     nemeses: ['kill'],
     timeLimitMs: 8000,

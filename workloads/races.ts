@@ -7,6 +7,8 @@ import { PERMISSIONS } from '../protocol/codes.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 
+const ROUNDS = '/races/rounds';
+const LATECOMERS = '/races/late';
 const PARENTS = ['a', 'b', 'c'];
 const PARENT_MODES: CreateMode[] = ['persistent', 'persistent', 'persistent', 'ephemeral'];
 const CHILD_MODES: CreateMode[] = ['ephemeral', 'ephemeral', 'persistent', 'ephemeral-sequential'];
@@ -113,7 +115,7 @@ class RacingWorker implements Worker<Burst> {
 
   constructor({ newClient }: WorkerContext) {
     this.clients = [newClient(), newClient()];
-    this.rounds = new Rounds(this.clients[0], '/races');
+    this.rounds = new Rounds(this.clients[0], ROUNDS);
   }
 
   async perform({ round, turns, value }: Burst): Promise<boolean> {
@@ -125,10 +127,12 @@ class RacingWorker implements Worker<Burst> {
     for (const [at, { sender, waits, request }] of turns.entries()) {
       if (waits && oldest < outcomes.length) await outcomes[oldest++];
       const client = this.clients[sender];
-      // Nothing behind a close is answered, and each unanswered write excuses later replies. Only a create can show.
-      if (client.node === undefined || (closing.has(client) && request.f !== 'create')) continue;
+      if (client.node === undefined) continue;
+      const data = `${value}-${at}`;
+      if (!closing.has(client)) outcomes.push(send(client, request, folder, data));
+      // Nothing behind a close is answered, and an unanswered write excuses later replies about its node and its parent.
+      else if (request.f === 'create') outcomes.push(client.create(`${LATECOMERS}/${data}`, data, 'ephemeral'));
       if (request.f === 'close') closing.add(client);
-      outcomes.push(send(client, request, folder, `${value}-${at}`));
     }
     return (await Promise.all(outcomes)).some(({ type }) => type === 'ok');
   }
@@ -138,7 +142,9 @@ class RacingWorker implements Worker<Burst> {
 export const races: Workload<Burst> = {
   name: 'races',
   summary: 'bursts of random requests that overlap on a few nodes, closes and ACLs among them, follow from one order',
-  setUp: (client) => client.ensurePath('/races'),
+  async setUp(client) {
+    for (const path of ['/races', ROUNDS, LATECOMERS]) await client.ensurePath(path);
+  },
   generator: deal(kinds),
   worker: (context) => new RacingWorker(context),
 };

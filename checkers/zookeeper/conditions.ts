@@ -24,7 +24,9 @@ class Conditions {
     this.tick = (start?.timing.tickMs ?? DEFAULT_TICK_MS) * NANOSECONDS_PER_MS;
     this.hasLocalSessions = start?.localSessions ?? false;
     this.capabilities = new Set(start?.capabilities);
-    this.roles = notesOf(history, 'role');
+    // Another's single address may be a load balancer's, which can send our probes and our sessions to different servers.
+    const mayBeSeveral = start?.foreign !== undefined && start.nodes.length === 1;
+    this.roles = notesOf(history, 'role').filter(({ value }) => !mayBeSeveral || value.role === 'standalone');
     this.clocks = notesOf(history, 'clock');
     for (const period of disturbancesOf(history).sort((a, b) => a.from - b.from)) {
       const last = this.disturbances.at(-1);
@@ -76,9 +78,16 @@ function disturbancesOf(history: History): Period[] {
     else if (f === 'node') note(`node ${value.node}`, time, value.state === 'paused');
     else if (f === 'role') periods.push({ from: time, to: time });
   }
-  // A user's own nemesis may leave no note.
-  for (const { f, invokedAt, completedAt } of history.faults) {
-    if (f !== 'clock') periods.push({ from: invokedAt, to: completedAt });
+  // A user's own nemesis may leave no note, so its fault counts unless a clock was set while it alone was in force.
+  const { faults } = history;
+  const clockFaults = new Set(
+    notesOf(history, 'clock').map(({ index }) => {
+      const [only, other] = faults.filter(({ invoked, completed }) => invoked < index && index < completed);
+      return other ? undefined : only;
+    }),
+  );
+  for (const fault of faults) {
+    if (fault.f !== 'clock' && !clockFaults.has(fault)) periods.push({ from: fault.invokedAt, to: fault.completedAt });
   }
   return periods;
 }

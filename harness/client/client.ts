@@ -28,7 +28,7 @@ export interface ClientHost {
   timing: Timing;
   capabilities: readonly Capability[];
   nodes(): readonly NodeId[];
-  open(node: NodeId, listeners: Pick<ConnectionParts, 'onOutcome' | 'onEvent'>): ClientConnection;
+  open(node: NodeId, owner: Pick<ConnectionParts, 'nextXid' | 'onOutcome' | 'onEvent'>): ClientConnection;
   remember(session: Session): void;
   /** Its close was acknowledged. */
   forget(session: Session): void;
@@ -52,6 +52,11 @@ export class Client {
   /** How long a request waits for its reply, unless it says otherwise. */
   patienceMs: number;
   private connection?: ClientConnection;
+  /**
+   * It goes on across connections, as the Java client's does. A server matches a commit to a request by session and xid,
+   * so it would answer a request that reuses an xid with an unanswered write of an earlier connection.
+   */
+  private lastXid = 0;
   private lastZxid: Id = NO_ID;
   private watches = new Watches();
   private identities: Arguments<'addAuth'>[] = [];
@@ -188,6 +193,7 @@ export class Client {
     this.host.time.signal.throwIfAborted();
     this.disconnect();
     this.connection = this.host.open(node, {
+      nextXid: () => ++this.lastXid,
       onOutcome: (f, outcome) => this.learn(f, outcome),
       onEvent: (event) => {
         this.watches.fired(event);

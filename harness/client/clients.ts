@@ -72,8 +72,8 @@ export class Clients {
       nodes: () => cluster.nodes,
       remember: (session) => this.sessions.set(session.id, session),
       forget: ({ id }) => this.sessions.delete(id),
-      open: (node, listeners) => {
-        const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...listeners };
+      open: (node, owner) => {
+        const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...owner };
         return library
           ? new LibraryConnection({ ...parts, entrance: cluster.links.clientEntrance(node) })
           : new Connection({ ...parts, socket: cluster.links.connectClient(node) });

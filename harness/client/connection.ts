@@ -27,6 +27,7 @@ export interface ConnectionParts {
   node: NodeId;
   /** Undefined if the node is down. */
   socket: Socket | undefined;
+  nextXid(): number;
   /** These hear of replies and events in their order of arrival, which promises would not keep. */
   onOutcome(f: RequestName, outcome: Outcome<RequestName>): void;
   onEvent(event: WatchEvent): void;
@@ -66,7 +67,6 @@ export class Connection {
   private readonly frames = new FrameSplitter(MAX_REPLY_LENGTH);
   private readonly pending: Pending[] = [];
   private isEstablished = false;
-  private lastXid = 0;
   private lastSentAt = 0;
   private pingEveryMs = Infinity;
   private alarm?: { at: number; cancel: Cancel };
@@ -96,7 +96,7 @@ export class Connection {
   }
 
   request<F extends CallName>(f: F, args: Arguments<F>, options: CallOptions): Promise<Outcome<F>> {
-    const xid = FIXED_XIDS[f] ?? ++this.lastXid;
+    const xid = FIXED_XIDS[f] ?? this.parts.nextXid();
     const { encode, decode } = this.parts.dialect.translate(f, args);
     return this.submit(f, xid, recorded(args), encode(xid), decode, options);
   }

@@ -37,6 +37,7 @@ export async function walk(client: Client, roots: readonly string[] = ['/']): Pr
       result.entries.push({ path, error: content.error, outline: { stat: access.value.stat, acl: access.value.acl } });
     } else if (content.type !== 'ok') result.entries.push({ path, error: content.error });
     else if (access.type !== 'ok') result.entries.push({ path, error: access.error });
+    else if (listing && listing.type !== 'ok') result.entries.push({ path, error: listing.error });
     else {
       const { acl } = access.value;
       const { data, stat } = content.value;

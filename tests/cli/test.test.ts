@@ -27,11 +27,11 @@ describe.skipIf(lacksCommands('java', 'mvn'))('zooquake test, on ZooKeeper 3.9.6
     expect(subject.sha256['zookeeper-3.9.6.jar']).toMatch(/^[0-9a-f]{64}$/);
 
     const events = eventsOf(result.run);
-    const underLoad = events.slice(
+    const untilFinal = events.slice(
       0,
-      events.findIndex(({ f }) => f === 'tally'),
+      events.findIndex(({ f, value }) => f === 'phase' && value.name === 'final'),
     );
-    const leaders = underLoad.filter(({ f, value }) => f === 'role' && value.role === 'leader');
+    const leaders = untilFinal.filter(({ f, value }) => f === 'role' && value.role === 'leader');
     expect(new Set(leaders.map(({ value }) => value.node)).size).toBeGreaterThan(1);
 
     const again = await zooquake(['check', result.run, '--json']);

@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
 import { describe, expect, test } from 'vitest';
+import { PATIENT_SETTINGS } from '../../harness/staging.js';
 import { onStage } from '../support/stage.js';
 import { lacksCommands } from '../support/tools.js';
 
@@ -39,6 +40,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('the recording client, on a real s
       const replies = stage.links.hold({ type: 'REPLY', operation: 'setData' });
       const lost = await client.send('setData', { path: '/a', data: 'once', version: -1 }, { patienceMs: 200 });
       expect(lost).toMatchObject({ type: 'info', error: 'Timeout' });
+      await replies.struck;
       expect(await client.getData('/a')).toMatchObject({ type: 'fail', error: 'NotSent' });
       replies.lift();
       await stage.must(client.resume(1));
@@ -55,13 +57,28 @@ describe.skipIf(lacksCommands('java', 'mvn'))('the recording client, on a real s
       expect(arrivals.slice(-4)).toEqual(['connect', 'watch', 'setWatches', 'getData']);
 
       // Pings keep an idle session alive, and an abandoned one expires.
-      const idle = await stage.session(1, { timeoutMs: 1500 });
-      const gone = await stage.session(1, { timeoutMs: 400 });
+      const idle = await stage.session(1, { timeoutMs: 3000 });
       await idle.create('/idle', '', 'ephemeral');
+      const gone = await stage.session(1, { timeoutMs: 3400 });
       await gone.create('/gone', '', 'ephemeral');
       gone.disconnect();
-      await stage.sleep(2200);
+      await stage.until(async () => (await client.getData('/gone')).error === 'NoNode');
       expect((await client.getChildren('/')).value.children).toEqual(['a', 'idle']);
       expect(await gone.resume(1)).toMatchObject({ type: 'fail', error: 'SessionExpired' });
+    }));
+
+  test("does not take the commit of an earlier connection's write for the answer to a new one", () =>
+    onStage({ nodes: 3, settings: PATIENT_SETTINGS }, async (stage) => {
+      const { leader, followers } = await stage.form();
+      const client = await stage.session(followers[0]);
+      const proposals = stage.links.watch({ from: leader, to: followers[0], type: 'PROPOSAL', operation: 'create' });
+      const commits = stage.links.hold({ to: leader, type: 'ACK' });
+      void client.create('/first');
+      await proposals.first();
+      await stage.must(client.resume(followers[1]));
+      const second = client.create('/second');
+      await stage.until(() => proposals.seen.length === 2);
+      commits.lift();
+      expect((await second).value.created).toBe('/second');
     }));
 });

@@ -9,7 +9,7 @@ import { prepareTest, runTest } from '../../runs/run.js';
 import { scratchFolder, zooquake } from '../support/cli.js';
 
 const CLIENT = `'${process.execPath}' '${fileURLToPath(new URL('fixtures/client.mjs', import.meta.url))}'`;
-const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, rate: 100, timeLimitMs: 1000 };
+const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, rate: 100, timeLimitMs: 2000 };
 
 const run = (options) => runTest({ ...SHORT, store: scratchFolder(), ...options });
 const causesOf = ({ doubts }) => doubts.map(({ cause }) => cause);

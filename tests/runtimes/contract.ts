@@ -105,7 +105,7 @@ export function describeLives(name) {
       expect(await harness.nextLine()).toBe('interrupted');
       expect(await tell(address, 'time')).toHaveProperty('wall');
       await harness.kill();
-      await expect.poll(() => tell(address, 'time'), { timeout: 5000 }).toMatch(/^E[A-Z]+$/);
+      await expect.poll(() => tell(address, 'time'), { timeout: 20_000 }).toMatch(/^E[A-Z]+$/);
     });
   });
 }

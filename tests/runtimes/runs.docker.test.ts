@@ -14,7 +14,7 @@ function inContainers(command) {
 describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () => {
   it('finds 3.9.6, in its official image, valid under partition, pause, kill and clock', async () => {
     const running = inContainers(
-      'test --zookeeper 3.9.6 --workload ephemeral --nemesis partition,pause,kill,clock --time-limit 18s --seed 1',
+      'test --zookeeper 3.9.6 --workload ephemeral --nemesis partition,pause,kill,clock --time-limit 36s --seed 1',
     );
     const [result] = jsonLines((await running).stdout);
     expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });

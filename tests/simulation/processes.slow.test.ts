@@ -25,7 +25,7 @@ test('on real processes, shrink drops a needless fault, gives a hit rate, and ke
   const operation = { f: 'fire-while-away', value: 'v', round: 0, name: 'a', watch: 'folder', changes: ['set'] };
   const fault = { aim: { at: 'all', order: [1] }, direction: 'in', clients: true, delayMs: 1, durationMs: 100 };
   const schedule = { faults: [{ atMs: 0, nemesis: 'delay', fault }], operations: [{ atMs: 0, worker: 0, operation }] };
-  const load = { workload: 'watch', nemeses: ['delay'], nodes: 1, concurrency: 1, timeLimitMs: 500, schedule };
+  const load = { workload: 'watch', nemeses: ['delay'], nodes: 1, concurrency: 1, timeLimitMs: 2000, schedule };
   const { folder } = await runTest({ ...load, target: { kind: 'builtin', defect: 'lost-watch' }, store });
   // Ended by an event and not by its time limit, so that a slow machine gets as far.
   const controller = new AbortController();

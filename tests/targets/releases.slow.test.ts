@@ -56,7 +56,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc', 'ss'))('releases', { timeout:
     for (const jar of (await fetchRelease('3.9.6', {})).classpath)
       copyFileSync(jar, join(folder, 'lib', basename(jar)));
     setEnvironment({ PATH: `${folderOfScripts({ mvn: 'exit 1' })}:${process.env.PATH}` });
-    const load = { workload: 'register', nemeses: ['none'], nodes: 1, timeLimitMs: 1500, rate: 100 };
+    const load = { workload: 'register', nemeses: ['none'], nodes: 1, timeLimitMs: 4000, rate: 100 };
     const tuning = { logLevel: 'debug', jvmArgs: ['-Dzookeeper.commitLogCount=777'] };
     const run = await runTest({ target: { kind: 'home', folder }, ...load, ...tuning, store: scratchFolder() });
     expect([run.result.verdict, run.plan.subject.version]).toEqual(['valid', '3.9.6']);

@@ -11,7 +11,7 @@ import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/own-target.ts', import.meta.url));
-const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, timeLimitMs: 500 };
+const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, timeLimitMs: 2000 };
 
 function targetFile(members) {
   const file = join(scratchFolder(), 'target.ts');

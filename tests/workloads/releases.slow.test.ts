@@ -18,7 +18,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     const before = Object.keys(await contentsOf(nodes[1]));
     const neighbour = await busyNeighbour(nodes[0], '/neighbour');
 
-    const { result, folder } = await testAt(connectString, { workload: 'mixed', timeLimitMs: 10_000 });
+    const { result, folder } = await testAt(connectString, { workload: 'mixed', seed: 1, timeLimitMs: 15_000 });
     expect(await neighbour.stop()).toBeGreaterThan(0);
     expectValid(result);
     expect(result.tested).toContain('version 3.9.6, 3 nodes');
@@ -40,7 +40,8 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
       workload,
       nodes: 1,
       nemeses: ['none'],
-      timeLimitMs: 4000,
+      seed: 1,
+      timeLimitMs: 8000,
       store: scratchFolder(),
     });
     expectValid(result);

@@ -47,6 +47,17 @@ describe('a stale read after sync', () => {
   });
 });
 
+test("behind another's single address, which may lead to several servers, no role convicts a stale read after sync", () => {
+  const events = record(({ run, a, b }) => {
+    run.set(a, '/x', 'new');
+    run.ask(b, 'sync', { path: '/' });
+    run.get(b, '/x');
+  });
+  expect(typesOf(judged(events).anomalies)).toEqual(['stale-read-after-sync']);
+  Object.assign(events[0].value, { nodes: [2], foreign: { subtree: '/ours' } });
+  expect(judged(events)).toMatchObject({ anomalies: [], notes: [{ type: 'stale-read-after-sync' }] });
+});
+
 describe('a NotEmpty from a node with no children', () => {
   const refuseDelete = (mode) =>
     record(({ run, a, b }) => {
