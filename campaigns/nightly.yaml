@@ -98,6 +98,12 @@ expected:
     containing: Failed to fetch acls
     sometimes: true
 
+  - reason: ZOOQUAKE-5, a follower killed just after a snapshot transfer never starts again
+    targets: *releases
+    anomalies: failed-restart
+    containing: currentEpoch.tmp
+    sometimes: true
+
   # Only the races of a hunt meet these two.
   - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
     targets: 3.9.6

@@ -23,6 +23,7 @@ import zooquake1 from './zooquake-1.js';
 import zooquake2 from './zooquake-2.js';
 import zooquake3 from './zooquake-3.js';
 import zooquake4 from './zooquake-4.js';
+import zooquake5 from './zooquake-5.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -48,5 +49,6 @@ export const scenarios: Scenario[] = [
   zooquake2,
   zooquake3,
   zooquake4,
+  zooquake5,
   opensaf535,
 ];

@@ -68,17 +68,18 @@ describe.skipIf(lacksCommands('java', 'mvn'))('the recording client, on a real s
     }));
 
   test("does not take the commit of an earlier connection's write for the answer to a new one", () =>
-    onStage({ nodes: 3, settings: PATIENT_SETTINGS }, async (stage) => {
+    onStage({ nodes: 5, settings: PATIENT_SETTINGS }, async (stage) => {
       const { leader, followers } = await stage.form();
-      const client = await stage.session(followers[0]);
-      const proposals = stage.links.watch({ from: leader, to: followers[0], type: 'PROPOSAL', operation: 'create' });
-      const commits = stage.links.hold({ to: leader, type: 'ACK' });
+      const [first, second, ...others] = followers;
+      const client = await stage.session(first);
+      const proposals = stage.links.watch({ from: leader, to: first, type: 'PROPOSAL', operation: 'create' });
+      const acks = stage.links.hold({ from: [first, ...others], to: leader, type: 'ACK' });
       void client.create('/first');
       await proposals.first();
-      await stage.must(client.resume(followers[1]));
-      const second = client.create('/second');
+      await stage.must(client.resume(second));
+      const created = client.create('/second');
       await stage.until(() => proposals.seen.length === 2);
-      commits.lift();
-      expect((await second).value.created).toBe('/second');
+      acks.lift();
+      expect((await created).value.created).toBe('/second');
     }));
 });
