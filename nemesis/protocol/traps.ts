@@ -22,6 +22,8 @@ export type Trap = { skip: number; afterMs: number } & (
     }
 );
 
+type FileTrap = Extract<Trap, { file: FileRole }>;
+
 const GREETINGS: PacketType[][] = [['VOTE'], ['FOLLOWERINFO'], ['LEADERINFO'], ['ACKEPOCH']];
 const CATCH_UP: PacketType[][] = [
   ['DIFF', 'TRUNC', 'SNAP'],
@@ -57,14 +59,17 @@ export function planPacketTrap(random: Random, tickMs: number): Trap {
   return { packets, skip, effect, afterMs, blow };
 }
 
-export function planFileTrap(random: Random, tickMs: number): Trap {
+export function planCrashTrap(random: Random): FileTrap {
   const [file, operation, times] = random.pick(FILE_MOMENTS);
-  const moment = { file, operation, skip: random.integer(0, times - 1) };
-  if (random.chance(0.7)) {
-    return { ...moment, effect: random.pick(['crash-before', 'crash-after'] as const), afterMs: 0, blow: 'none' };
-  }
+  const effect = random.pick(['crash-before', 'crash-after'] as const);
+  return { file, operation, skip: random.integer(0, times - 1), effect, afterMs: 0, blow: 'none' };
+}
+
+export function planFileTrap(random: Random, tickMs: number): Trap {
+  const moment = planCrashTrap(random);
+  if (random.chance(0.7)) return moment;
   // A failed fsync is a passing fault that leaves every file whole. A failed write would damage the disk.
-  const fails = file === 'log' && operation === 'sync' && random.chance(0.6);
+  const fails = moment.file === 'log' && moment.operation === 'sync' && random.chance(0.6);
   const blow = !fails && random.chance(0.6) ? 'kill' : 'none';
   return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow };
 }
