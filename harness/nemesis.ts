@@ -16,6 +16,8 @@ export interface FaultContext {
   nodes: readonly NodeId[];
   /** How many faults this nemesis has planned before in this run. */
   turn: number;
+  /** One of the run's first faults, which go for the leader so that even a short run sees a failover. */
+  isOpening: boolean;
 }
 
 export interface Landing {

@@ -12,9 +12,8 @@ export interface Aim {
 
 const LEADER_PATIENCE_TICKS = 10;
 
-/** A nemesis's first fault is for the leader, so that even a short run sees a failover. */
-export function planAim({ random, nodes, turn }: FaultContext, choices: Aim['at'][]): Aim {
-  return { at: turn === 0 ? 'leader' : random.pick(choices), order: random.shuffled(nodes) };
+export function planAim({ random, nodes, isOpening }: FaultContext, choices: Aim['at'][]): Aim {
+  return { at: isOpening ? 'leader' : random.pick(choices), order: random.shuffled(nodes) };
 }
 
 export const ANYONE: Aim['at'][] = ['leader', 'leader', 'follower', 'follower', 'minority', 'all'];

@@ -55,8 +55,8 @@ export const partition: Nemesis<Partition> = {
   name: 'partition',
   summary: 'splits the network: one node, the leader, halves, a bridge, a ring or one way; silently or with resets',
   plan(context) {
-    const { random, nodes, turn } = context;
-    const shape = turn === 0 ? 'leader' : random.pick(SHAPES);
+    const { random, nodes, isOpening } = context;
+    const shape = isOpening ? 'leader' : random.pick(SHAPES);
     // A reset closes both directions.
     const silent = shape.startsWith('one-way') || random.chance(0.6);
     return { shape, order: random.shuffled(nodes), silent, durationMs: planDuration(context) };

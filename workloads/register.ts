@@ -16,7 +16,7 @@ function draw(context: GeneratorContext): { round: number; key: number } {
 
 const kinds = {
   read: { weight: 2, draw },
-  'sync-and-read': { weight: 1, draw },
+  'sync-and-read': { weight: 2, draw },
   write: { weight: 1, draw },
   cas: { weight: 1, draw },
 };
@@ -29,6 +29,8 @@ export const register: Workload<OperationOf<typeof kinds>> = {
 
   worker({ newClient }) {
     const client = newClient();
+    // A session that writes gets stuck behind its write on a replica that lags, which is where a sync matters.
+    const reader = newClient();
     const rounds = new Rounds(client, '/register', async (folder, round) =>
       (await Promise.all(keysOf(round).map((key) => ensureNode(client, `${folder}/${key}`)))).every(Boolean),
     );
@@ -38,11 +40,15 @@ export const register: Workload<OperationOf<typeof kinds>> = {
         if (!folder) return false;
         const path = `${folder}/${key}`;
         if (f === 'write') return (await client.setData(path, value)).type === 'ok';
+        if (f === 'sync-and-read') {
+          if (!(await reader.ensureConnected())) return false;
+          void reader.send('sync', { path });
+          return (await reader.getData(path)).type === 'ok';
+        }
         // A plain read may be stale. That is good enough for a cas, which then is refused.
         if (f === 'read' && !(await client.barrier())) return false;
-        if (f === 'sync-and-read') void client.send('sync', { path });
         const read = await client.getData(path);
-        if (read.type !== 'ok' || f !== 'cas') return read.type === 'ok';
+        if (read.type !== 'ok' || f === 'read') return read.type === 'ok';
         return (await client.setData(path, value, read.value.stat.version)).type === 'ok';
       },
     };

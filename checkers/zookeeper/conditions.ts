@@ -53,6 +53,14 @@ class Conditions {
     return last && last.time <= from ? last.value.role : undefined;
   }
 
+  /**
+   * The role behind a connection that still worked at `at`. A server drops its clients when its role changes, so once the
+   * role has been seen to outlast the opening, a change that is noted just after `at` does not matter.
+   */
+  roleSinceOpening(node: NodeId, openedAt: number, at: number): Role | undefined {
+    return this.roleThroughout(node, openedAt, Math.max(openedAt, at - ROLE_LAG_TICKS * this.tick));
+  }
+
   /** How far two readings of the nodes' wall clocks, taken up to this time, may be out of step. */
   clockSpreadBy(time: number): number {
     const clocks = this.clocks.filter((note) => note.time <= time).map(({ value }) => value);

@@ -25,8 +25,9 @@ import { describeCall } from './wording.js';
  */
 export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; notes: Anomaly[] } {
   const timeline = timelineOf(history);
+  const conditions = conditionsOf(history);
   const found = { anomalies: [] as Anomaly[], notes: [] as Anomaly[] };
-  for (const { node, calls } of connectionsOf(history).values()) {
+  for (const { node, calls, handshake } of connectionsOf(history).values()) {
     let sync: Call | undefined;
     for (const call of calls) {
       if (call.f === 'sync' && call.type === 'ok') sync = call;
@@ -37,8 +38,10 @@ export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; n
       const breach = shown ?? (timeline.isDated(call) ? missed[0] : undefined);
       if (!breach) continue;
       const isInEpoch = timeline.epochAt(timeline.at(call)) >= timeline.epochAt(timeline.at(breach));
-      const isViolation =
-        isInEpoch && conditionsOf(history).roleThroughout(node, sync.invokedAt, call.completedAt) === 'follower';
+      const role =
+        conditions.roleThroughout(node, sync.invokedAt, call.completedAt) ??
+        conditions.roleSinceOpening(node, handshake?.completedAt ?? 0, call.completedAt);
+      const isViolation = isInEpoch && role === 'follower';
       if (!isViolation && !shown) continue;
       const why = isViolation
         ? 'That node was following the leader that committed the write.'

@@ -8,6 +8,8 @@ import type { Run } from './run.js';
 
 export type ScheduledFault = Schedule['faults'][number];
 
+/** No more, or a short run of many nemeses would never leave a follower behind. */
+const OPENING_FAULTS = 2;
 const OVERLAP_CHANCE = 0.2;
 const REST_TICKS = 5;
 
@@ -26,7 +28,8 @@ export function planFaults(
     for (const planner of random.shuffled(planners)) {
       atMs = Math.round(Math.max(atMs, planner.freeAtMs));
       if (atMs >= timeLimitMs) return faults;
-      const fault = planner.nemesis.plan({ random: planner.stream, timing, nodes, turn });
+      const isOpening = turn === 0 && faults.length < OPENING_FAULTS;
+      const fault = planner.nemesis.plan({ random: planner.stream, timing, nodes, turn, isOpening });
       faults.push({ atMs, nemesis: planner.nemesis.name, fault });
       planner.freeAtMs = atMs + fault.durationMs + timing.tickMs;
       const overlaps = turn > 0 && random.chance(OVERLAP_CHANCE);

@@ -74,7 +74,7 @@ export function variationOf({ faults, timing, ...round }: PlayedRound, random: R
   const nodes = Array.from({ length: round.nodes }, (_, at) => at + 1);
   const vary = ({ fault, ...entry }: ScheduledFault): ScheduledFault => {
     const [nemesis] = findNemeses([entry.nemesis]);
-    const fresh = Object.entries(nemesis?.plan({ random, timing, nodes, turn: 1 }) ?? {});
+    const fresh = Object.entries(nemesis?.plan({ random, timing, nodes, turn: 1, isOpening: false }) ?? {});
     const changes = fresh.filter(() => random.chance(FIELD_CHANGE_CHANCE));
     return { ...entry, fault: { ...(fault as Fault), ...Object.fromEntries(changes) } };
   };

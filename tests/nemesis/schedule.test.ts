@@ -37,3 +37,9 @@ test.each([
   expect(Math.min(...sizes)).toBeLessThan(100);
   expect(Math.max(...sizes)).toBeGreaterThan(2000);
 });
+
+test('a short run of many nemeses opens with the leader, and also strikes followers', () => {
+  const aims = Array.from({ length: 20 }, (_, seed) => plan(seed, 3, 30_000).map(({ fault }) => fault.aim?.at));
+  expect(aims.flatMap((ofRun) => ofRun.slice(0, 2))).not.toContain('follower');
+  expect(aims.filter((ofRun) => ofRun.includes('follower')).length).toBeGreaterThanOrEqual(5);
+});

@@ -322,6 +322,19 @@ export const orderCases = [
     },
   },
   {
+    type: 'stale-read-after-sync',
+    breach: 'a follower misses a write just before it loses its leader',
+    lookAlike: 'a node whose role was in doubt when the connection was made does',
+    story({ run, a, b }, isFaulty) {
+      if (isFaulty) run.wait(1000);
+      run.set(a, '/x', 'new');
+      run.ask(b, 'sync', { path: '/' });
+      run.get(b, '/x');
+      run.note('role', { node: 2, role: 'none' });
+    },
+    lookAlikeNotes: ['stale-read-after-sync'],
+  },
+  {
     type: 'acl-violation',
     breach: 'a write passes the ACL of a node that unanswered writes could have replaced, but did not',
     lookAlike: 'they did',
