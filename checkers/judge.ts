@@ -18,12 +18,13 @@ export function judge(
     const found = strict ? { anomalies: [...anomalies, ...notes], notes: [] } : { anomalies, notes };
     return { name: checker.name, ...found, doubts, figures };
   });
-  const anomalies = firstOfEachType(reports.flatMap((report) => report.anomalies));
+  const found = reports.flatMap((report) => report.anomalies);
+  const anomalies = checkers.reduce((rest, checker) => checker.fold?.(rest, history) ?? rest, found);
   const doubts = reports.flatMap((report) => report.doubts);
   return {
     verdict: verdictOf({ anomalies, doubts }),
     anomalies,
-    notes: firstOfEachType(reports.flatMap((report) => report.notes)),
+    notes: reports.flatMap((report) => report.notes),
     doubts,
     operations: countOutcomes(history),
     checkers: reports.map((report) => ({
@@ -32,6 +33,11 @@ export function judge(
       ...(report.figures && { figures: report.figures }),
     })),
   };
+}
+
+/** A result as it is stored and shown. */
+export function abridged<R extends Pick<Result, 'anomalies' | 'notes'>>(result: R): R {
+  return { ...result, anomalies: firstOfEachType(result.anomalies), notes: firstOfEachType(result.notes) };
 }
 
 function firstOfEachType(findings: Anomaly[]): Anomaly[] {

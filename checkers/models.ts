@@ -23,6 +23,8 @@ export interface NamedModel {
   settings: (keyof ModelSettings)[];
   /** Whether its check keeps the calls of different keys apart by itself. */
   partitions: boolean;
+  /** Whether a call that succeeded shows anything of the state. A history with no such call cannot be wrong. */
+  observes(call: JepsenCall): boolean;
   /** Start-up counts for a short history, so only the checker that is asked for is loaded. */
   load(): Promise<ModelCheck>;
 }
@@ -40,9 +42,14 @@ async function linearizable<State, Action extends { key?: Key }>(
   };
 }
 
+const isRead = ({ f }: JepsenCall): boolean => f === 'read';
+const hasReadStep = ({ value }: JepsenCall): boolean =>
+  Array.isArray(value) && value.some((step) => step?.[0] === 'r' || step?.[0] === 'read');
+
 export const models: NamedModel[] = [
   {
     name: 'register',
+    observes: isRead,
     summary: 'read and write of one value are linearizable',
     settings: ['initial'],
     partitions: true,
@@ -53,6 +60,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'cas-register',
+    observes: ({ f }) => f !== 'write',
     summary: 'read, write and cas of one value are linearizable',
     settings: ['initial'],
     partitions: true,
@@ -63,6 +71,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'multi-register',
+    observes: hasReadStep,
     summary: 'transactions of reads and writes over several registers are linearizable',
     settings: ['initial'],
     partitions: true,
@@ -70,6 +79,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'kv-append',
+    observes: ({ f }) => f === 'get',
     summary: 'get, put and append of strings are linearizable, key by key',
     settings: ['initial'],
     partitions: true,
@@ -80,6 +90,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'mutex',
+    observes: ({ f }) => f === 'acquire',
     summary: 'acquire and release of a lock are linearizable',
     settings: [],
     partitions: true,
@@ -90,6 +101,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'set',
+    observes: isRead,
     summary: 'the last read holds every acknowledged add, and no read holds what was not added',
     settings: [],
     partitions: false,
@@ -97,6 +109,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'counter',
+    observes: isRead,
     summary: 'every read lies between the adds that were acknowledged and those that were attempted',
     settings: [],
     partitions: false,
@@ -104,6 +117,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'bank',
+    observes: isRead,
     summary: 'every read of all accounts finds the same total, and no negative balance',
     settings: ['total', 'allowNegative'],
     partitions: false,
@@ -111,6 +125,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'list-append',
+    observes: hasReadStep,
     summary: 'transactions of appends and reads of lists satisfy a consistency model',
     settings: ['consistency'],
     partitions: false,
@@ -118,6 +133,7 @@ export const models: NamedModel[] = [
   },
   {
     name: 'rw-register',
+    observes: hasReadStep,
     summary: 'transactions of writes and reads of registers satisfy a consistency model',
     settings: ['consistency'],
     partitions: false,

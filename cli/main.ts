@@ -19,7 +19,17 @@ function exitCodeFor(error: unknown): number {
 process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
 
 // A terminal or a pipe that has gone must not keep a run from being cleared up and judged.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+process.stderr.on('error', () => {});
+let outputError: Error | undefined;
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE' && !process.stdout.isTTY) outputError ??= error;
+});
+process.on('exit', () => {
+  if (!outputError) return;
+  process.exitCode = exitCodeFor(
+    new InputError(`Cannot write the output: ${outputError.message}`, 'Make room for it.'),
+  );
+});
 
 const program = new Command('zooquake')
   .description('Test ZooKeeper under faults, and check the history.')

@@ -50,12 +50,15 @@ function findingLines(findings: readonly Anomaly[], prefix: string): string[] {
   return shown.length < total ? [...lines, `  and ${total - shown.length} more`] : lines;
 }
 
-function availabilityLines({ availability = [] }: Result): string[] {
+function availabilityLines({ availability = [], longestOutageMs = 0 }: Result): string[] {
   const [worst] = availability.toSorted((a, b) => b.unavailableMs - a.unavailableMs);
   if (!worst) return [];
   const lost = availability.reduce((sum, { sessionsLost }) => sum + sessionsLost, 0);
-  const outage = `writes stopped for at most ${(worst.unavailableMs / 1000).toFixed(1)} s at a time (${worst.name})`;
-  return [`  availability: ${worst.unavailableMs > 0 ? outage : 'writes never stopped'}; sessions lost: ${lost}`];
+  const timeoutMs = Math.max(...availability.map(({ lostTimeoutMs = 0 }) => lostTimeoutMs));
+  const cause = worst.unavailableMs < longestOutageMs ? 'before any fault' : worst.name;
+  const outage = `writes stopped for at most ${(longestOutageMs / 1000).toFixed(1)} s at a time (${cause})`;
+  const losses = lost > 0 ? `${lost}, with timeouts of up to ${(timeoutMs / 1000).toFixed(1)} s` : '0';
+  return [`  availability: ${longestOutageMs > 0 ? outage : 'writes never stopped'}; sessions lost: ${losses}`];
 }
 
 /** Where a result came from, and what else to tell a person about it. */

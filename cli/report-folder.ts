@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { makeFolders } from '../history/make-folders.js';
 import { plain } from './output.js';
 
 /** For reports that have no run folder to go to. It is made when the first needs it, and none ever replaces a file. */
@@ -11,7 +12,7 @@ export class ReportFolder {
   write(subject: string, page: string): string | undefined {
     try {
       this.folder ??= mkdtempSync(join(tmpdir(), 'zooquake-check-'));
-      mkdirSync(this.folder, { recursive: true });
+      makeFolders(this.folder);
       const stem = join(this.folder, basename(resolve(subject)).slice(0, 60));
       let report = `${stem}.html`;
       for (let copy = 2; existsSync(report); copy++) report = `${stem}-${copy}.html`;

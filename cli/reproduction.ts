@@ -1,6 +1,6 @@
 import { InputError } from '../history/input-error.js';
 import { type Verdict, worstVerdict } from '../history/result.js';
-import { showsBug } from '../runs/catalog/claims.js';
+import { reproduces } from '../runs/catalog/claims.js';
 import type { FinishedRun } from '../runs/execute.js';
 import type { RunOptions } from '../runs/prepare.js';
 import { runScenario } from '../runs/run.js';
@@ -21,7 +21,7 @@ interface Flags {
 async function runSides(scenario: LoadedScenario, options: Options, flags: Flags): Promise<Verdict> {
   const { repeat: count, json } = flags;
   const { seed } = options;
-  const shows = ({ result }: FinishedRun): boolean => showsBug(scenario, result);
+  const shows = ({ result }: FinishedRun): boolean => reproduces(scenario, result);
 
   const runSide = async (control: boolean): Promise<FinishedRun[]> => {
     const runs = await runSeries({ count, json, signal: options.signal }, (round, observer) =>
@@ -44,7 +44,9 @@ async function runSides(scenario: LoadedScenario, options: Options, flags: Flags
   const affected = await runSide(false);
   const controlVerdicts = scenario.control ? verdictsOf(await runSide(true), count) : [];
   // The pair is a test of the scenario's claim, which fails when a completed staging does not show the bug.
-  const missed = verdictsOf(affected, count).includes('unknown') ? 'unknown' : 'invalid';
+  const isInconclusive =
+    verdictsOf(affected, count).includes('unknown') || affected.some(({ result }) => !result.isStaged);
+  const missed = isInconclusive ? 'unknown' : 'invalid';
   return worstVerdict([affected.some(shows) ? 'valid' : missed, ...controlVerdicts]);
 }
 

@@ -48,7 +48,7 @@ function logLevelOf(text: string): LogLevel {
   return level;
 }
 
-const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function addRunOptions(command: Command): Command {
   command
@@ -77,7 +77,7 @@ export function addNodeOptions(command: Command): Command {
     .option('--json', 'print one JSON object for each run');
 }
 
-function targetOf(flags: RunFlags): TargetChoice | undefined {
+export function targetOf(flags: Partial<RunFlags>): TargetChoice | undefined {
   const given: Record<string, TargetChoice> = {};
   if (flags.builtin || flags.defect !== undefined) given['our own server'] = { kind: 'builtin', defect: flags.defect };
   if (flags.zookeeper !== undefined) given['--zookeeper'] = { kind: 'release', version: flags.zookeeper };

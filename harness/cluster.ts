@@ -1,5 +1,6 @@
 import type { NodeId } from '../history/ids.js';
-import type { Notes, Role, Timing } from '../history/notes.js';
+import type { Exit, Notes, Role, Timing } from '../history/notes.js';
+import { TAKEN_PORT } from '../history/server-log.js';
 import type { Env } from './env.js';
 import type { Links } from './links/links.js';
 import { askDirectly } from './probe.js';
@@ -7,6 +8,7 @@ import type { Recorder } from './recorder.js';
 import type { Roster } from './roster.js';
 import type { ActiveDiskRule, ClockSetting, DiskRule, Disks, RunningNode, Runtime } from './runtime.js';
 import type { NodeLayout, Settings, Target } from './target.js';
+import { threadDeathListener } from './thread-deaths.js';
 import type { Time } from './time.js';
 import { Trouble } from './trouble.js';
 
@@ -30,8 +32,11 @@ interface Member extends NodeSoftware {
   /** Resolves when the present life has ended and that is recorded. */
   down: Promise<void>;
   endedBy?: 'killed' | 'stopped';
-  /** The disk rules that could crash it, with how often each has been blamed for an end. */
-  crashRules: Map<ActiveDiskRule, number>;
+  exit?: Exit;
+  /** Another program had this port of its last life. */
+  takenPort?: number;
+  /** The disk rules that can end it, each with the hits that it had when the present life began. */
+  fatalRules: Map<ActiveDiskRule, { hitsBefore: number; effect: 'crash' | 'fail' }>;
 }
 
 export interface ClusterParts extends NodeSoftware {
@@ -65,7 +70,7 @@ export class Cluster {
     this.timing = target.timing(settings);
     for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
-      this.members.set(node, { target, settings, state: 'down', role: 'none', down, crashRules: new Map() });
+      this.members.set(node, { target, settings, state: 'down', role: 'none', down, fatalRules: new Map() });
     }
   }
 
@@ -88,6 +93,11 @@ export class Cluster {
     return state === 'down' && life !== undefined && endedBy === undefined;
   }
 
+  /** How the node's last life ended, and whether another program had one of its ports. */
+  lastEnd(node: NodeId): Pick<Member, 'exit' | 'takenPort'> {
+    return this.member(node);
+  }
+
   /** What the node printed in its present life, or in its last. */
   log(node: NodeId): string[] {
     return this.member(node).life?.log() ?? [];
@@ -107,6 +117,7 @@ export class Cluster {
     if (member.state !== 'down' || !this.nodes.includes(node)) return;
     Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
     const { target } = member;
+    for (const [rule, blame] of member.fatalRules) blame.hitsBefore = rule.hits();
     try {
       member.life = await runtime.start(node, target.launch(await this.layoutOf(node)));
     } catch (error) {
@@ -114,7 +125,12 @@ export class Cluster {
       throw error;
     }
     member.state = 'running';
-    member.down = member.life.ended.then(() => this.recordEnd(node));
+    member.down = member.life.ended.then((exit) => this.recordEnd(node, exit));
+    member.life.follow?.(
+      threadDeathListener(time.clock, (lines) =>
+        recorder.note('exception', { node, lines, diskErrors: this.hitsInThisLife(node, 'fail') }),
+      ),
+    );
     this.links.route(node, member.life.dial);
     recorder.note('node', { node, state: 'started', release: target.subject.name });
   }
@@ -190,16 +206,19 @@ export class Cluster {
   addDiskRule(node: NodeId, rule: DiskRule): ActiveDiskRule {
     const active = this.disks().add(node, rule);
     const recordLift = this.parts.recorder.rule({ on: 'disk', node, description: describeDiskRule(rule) });
+    const { fatalRules } = this.member(node);
     const handle: ActiveDiskRule = {
       hits: () => active.hits(),
       lift: (failBlockedWith) => {
         if (!this.diskRules.delete(handle)) return;
+        if (failBlockedWith) fatalRules.set(handle, { hitsBefore: 0, effect: 'fail' });
         active.lift(failBlockedWith);
         recordLift();
       },
     };
     this.diskRules.add(handle);
-    if (rule.effect.kind === 'crash') this.member(node).crashRules.set(handle, 0);
+    const { kind: effect } = rule.effect;
+    if (effect === 'crash' || effect === 'fail') fatalRules.set(handle, { hitsBefore: 0, effect });
     return handle;
   }
 
@@ -267,16 +286,26 @@ export class Cluster {
     await member.down;
   }
 
-  private recordEnd(node: NodeId): void {
+  private hitsInThisLife(node: NodeId, wanted: 'crash' | 'fail'): number {
+    return [...this.member(node).fatalRules].reduce(
+      (sum, [rule, { hitsBefore, effect }]) => sum + (effect === wanted ? rule.hits() - hitsBefore : 0),
+      0,
+    );
+  }
+
+  private async recordEnd(node: NodeId, exit: Exit | undefined): Promise<void> {
+    const { runtime, recorder } = this.parts;
     const member = this.member(node);
-    let state: Notes['node']['state'] = member.endedBy ?? 'exited';
-    for (const [rule, blamed] of member.crashRules) {
-      if (rule.hits() > blamed) state = 'crashed';
-      member.crashRules.set(rule, rule.hits());
-    }
-    member.state = 'down';
+    const log = this.log(node);
+    const takenPort = log.some((line) => TAKEN_PORT.test(line)) ? await runtime.takenPort?.(node) : undefined;
+    // A node that our SIGKILL did not end had ended a moment before.
+    const wasForestalled = member.endedBy === 'killed' && exit !== undefined && exit !== 'SIGKILL';
+    let state: Notes['node']['state'] = wasForestalled ? 'exited' : (member.endedBy ?? 'exited');
+    if (this.hitsInThisLife(node, 'crash') > 0) state = 'crashed';
+    Object.assign(member, { state: 'down', exit, takenPort });
     this.links.route(node, undefined);
-    this.parts.recorder.note('node', { node, state, log: state === 'exited' ? this.log(node) : undefined });
+    const circumstances = state === 'exited' && { log, diskErrors: this.hitsInThisLife(node, 'fail') };
+    recorder.note('node', { node, state, exit, takenPort, ...circumstances });
     this.recordRole(node, 'none');
   }
 

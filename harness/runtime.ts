@@ -1,5 +1,5 @@
 import type { NodeId } from '../history/ids.js';
-import type { FileRole, Notes, Port } from '../history/notes.js';
+import type { Exit, FileRole, Notes, Port } from '../history/notes.js';
 import type { Address } from './env.js';
 import type { Launch, NodeLayout } from './target.js';
 
@@ -10,6 +10,8 @@ export interface Runtime {
   /** Says where a node is to keep its files and listen. Asked before each start. */
   place(node: NodeId): Promise<Pick<NodeLayout, 'folder' | 'listen'>>;
   start(node: NodeId, launch: Launch): Promise<RunningNode>;
+  /** For a node that is down: one of its ports that another program holds, if there is one. */
+  takenPort?(node: NodeId): Promise<number | undefined>;
   /** Present if the runtime was opened with this ability. */
   clocks?: Clocks;
   disks?: Disks;
@@ -26,7 +28,7 @@ export interface RunningNode {
   /** Where the proxy dials it. */
   dial: Record<Port, Address>;
   /** Resolves at its end, whatever the cause, once its log is complete. */
-  ended: Promise<void>;
+  ended: Promise<Exit | undefined>;
   /** With no warning, as `kill -9` does; paused or not. */
   kill(): Promise<void>;
   /** Asks it to end, as a service manager does, and kills it if it will not. */
@@ -35,6 +37,8 @@ export interface RunningNode {
   resume(): Promise<void>;
   /** The last few hundred lines that it printed in this life. */
   log(): string[];
+  /** Has `listener` hear each line that it has printed in this life, and each that it will. */
+  follow?(listener: (line: string) => void): void;
 }
 
 export type ClockSetting = Omit<Notes['clock'], 'node'>;

@@ -1,5 +1,5 @@
 import type { NodeId } from '../history/ids.js';
-import type { Capability, Timing } from '../history/notes.js';
+import type { Capability, Login, Timing } from '../history/notes.js';
 import type { Client } from './client/client.js';
 import type { ClientLibrary } from './client/clients.js';
 import type { Generator } from './generators.js';
@@ -16,6 +16,8 @@ export interface Operation {
 export interface Setting {
   capabilities: readonly Capability[];
   timing: Timing;
+  /** A digest login, with its id under the server's own algorithm. It needs the capability `digest-logins`. */
+  login: Login;
   nodes: readonly NodeId[];
 }
 

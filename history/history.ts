@@ -1,7 +1,7 @@
 import type { FaultEvent, NoteEvent, OperationEvent, RequestContext } from './event.js';
 import type { NoteName } from './notes.js';
 import type { Outcome, RequestName } from './requests.js';
-import type { Findings } from './result.js';
+import type { Anomaly, Findings } from './result.js';
 
 /** When a call began and ended, as indexes and as times. One that never completed ends at Infinity, as `info`. */
 export interface Span {
@@ -34,6 +34,8 @@ export interface History {
   operations: OperationCall[];
   faults: FaultCall[];
   notes: NoteEvent[];
+  /** Where a stored history stops making sense. Only what came before that is here. */
+  damage?: string;
 }
 
 /** What a search may take. Past either limit, its verdict is unknown. */
@@ -48,6 +50,8 @@ export interface Limits {
 export interface Checker {
   name: string;
   check(history: History, limits?: Partial<Limits>): Findings;
+  /** Given what all checkers found, leaves out what merely follows from a finding of this one. */
+  fold?(anomalies: Anomaly[], history: History): Anomaly[];
 }
 
 /** A long run has hundreds of thousands of notes, and is asked for them by name all the time. Notes are only added. */

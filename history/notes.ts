@@ -21,7 +21,20 @@ export type Capability =
   /** A node can be restarted with another list of members. */
   | 'membership'
   /** The list of members can be changed by a request, with no restart. */
-  | 'reconfig';
+  | 'reconfig'
+  | (typeof ASSUMED_CAPABILITIES)[number];
+
+/** No target need claim these. They hold unless a probe finds that ACLs are skipped, or that digest logins are off. */
+export const ASSUMED_CAPABILITIES = ['acls', 'digest-logins'] as const;
+
+/** A digest login, with the id by which the server's ACLs know it. */
+export interface Login {
+  credentials: string;
+  id: string;
+}
+
+/** An exit code, or the name of a signal. */
+export type Exit = number | string;
 
 export interface Timing {
   tickMs: number;
@@ -54,6 +67,11 @@ export type ReplicaEntry =
   /** `outline` is what getAcl showed of a node whose data may not be read. */
   | { path: string; error: string; outline?: Outline };
 
+/** A node may be closed to the reader, or go after its parent was listed. No other error has a reason. */
+export function isUsualEntry(entry: ReplicaEntry): boolean {
+  return !('error' in entry) || entry.error === 'NoAuth' || entry.error === 'NoNode';
+}
+
 /** Everything that a history records besides calls and faults, by name. */
 export interface Notes {
   /** Opens every history. Capabilities are those that hold on every node for the whole run. */
@@ -65,7 +83,11 @@ export interface Notes {
     localSessions?: boolean;
     /** The ensemble is somebody else's, so it may suffer faults that no event tells of. We worked in `subtree`. */
     foreign?: { subtree: string };
+    /** The settings, as `key=value`, under which a correct server may turn clients away. */
+    limits?: string[];
   };
+  /** What the ensemble was found to lack, of the capabilities that its settings put in doubt. */
+  probed: { lacks: Capability[]; login?: Login };
   phase: { name: Phase };
   /** The members from now on, noted as a change begins. Until the first such note, `start`'s nodes all vote. */
   members: { voters: NodeId[]; observers: NodeId[] };
@@ -76,7 +98,12 @@ export interface Notes {
   /** The harness itself did not run for this long, up to the note's time. */
   stall: { ms: number };
   /** At the end of the load: for each kind of operation in the workload, how often it was tried and did its job. */
-  tally: { operations: Record<string, { tried: number; succeeded: number }>; nemeses: string[] };
+  tally: {
+    operations: Record<string, { tried: number; succeeded: number }>;
+    nemeses: string[];
+    /** The nemeses that must each have landed. */
+    required?: string[];
+  };
   /** A step of a scenario or of an upgrade, when it ends. Only an attempt may time out and let the scenario go on. */
   step: {
     name: string;
@@ -96,13 +123,23 @@ export interface Notes {
   /** A connection with a session ended. Until a resume, the client sends nothing more for that session. */
   disconnect: { process: number; session: Id; by: 'client' | 'server' };
 
+  /** A server sent what the protocol does not allow, and its connection was dropped. `call` is what it was answering. */
+  'protocol-error': { process: number; node: NodeId; detail: string; call?: number };
+
   /** `exited` is an end that we did not cause; `crashed` is one that a disk rule caused. */
   node: {
     node: NodeId;
     state: 'started' | 'killed' | 'stopped' | 'paused' | 'resumed' | 'crashed' | 'exited';
     release?: string;
     log?: string[];
+    exit?: Exit;
+    /** With `exited`: how many of this life's file operations a fault made fail. */
+    diskErrors?: number;
+    /** It said that a port of its own was in use, and another program was then found to hold this one. */
+    takenPort?: number;
   };
+  /** A server logged that an exception ended one of its threads. `lines` are the exception and its first frames. */
+  exception: { node: NodeId; lines: string[]; diskErrors: number };
   /** A change in what a node says of itself. Two nodes may both claim to lead. */
   role: { node: NodeId; role: Role };
   /** A node's wall clock from now on. All zero puts it right. */

@@ -32,6 +32,8 @@ const testSchema = z.object({
   kind: z.literal('test'),
   workload: z.string(),
   nemeses: z.array(z.string()),
+  /** Those that came with `all`. The others were named, and must land. */
+  optionalNemeses: z.array(z.string()).optional(),
   concurrency: z.int().positive(),
   /** Operations a second, over all clients; 0 for no limit. */
   rate: z.number().nonnegative(),
@@ -49,6 +51,8 @@ const scenarioSchema = z.object({
   id: z.string(),
   /** Where a user's own scenario is. */
   file: z.string().optional(),
+  /** Of its steps and its claims. */
+  sha256: z.string().optional(),
   title: z.string(),
   link: z.string().optional(),
   /** The bug's cause, in a few sentences. */

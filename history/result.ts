@@ -14,7 +14,13 @@ export interface WitnessOperation {
 
 /** What a report draws for a finding, beside the events that it names. */
 export type Evidence =
-  | { kind: 'linearization'; unplaceable: WitnessOperation; pinning: WitnessOperation[]; possibleStates: string[] }
+  | {
+      kind: 'linearization';
+      unplaceable: WitnessOperation;
+      pinning: WitnessOperation[];
+      possibleStates: string[];
+      key?: string | number;
+    }
   | {
       kind: 'cycle';
       /** Each edge leads from its transaction to that of the next edge, and the last to the first. */
@@ -36,6 +42,8 @@ export interface Anomaly {
   /** The indexes of the few events that prove it. */
   events: number[];
   evidence?: Evidence;
+  /** The znodes that it is about. */
+  paths?: string[];
   /** In an upgrade: the step in which the last of its evidence was seen. */
   step?: string;
   /** On the first of its type, where a result keeps only the first few: how many there were. */
@@ -50,10 +58,12 @@ export interface Disruption {
   event: number;
   atMs: number;
   nodes: NodeId[];
-  /** For how long writes were tried and none was answered. */
+  /** The longest time in which writes were tried and none was answered, of those that reach into its period. */
   unavailableMs: number;
-  /** Sessions that lost their connection, and that their clients then found expired. */
+  /** Sessions that expired although their clients tried every node that was serving. */
   sessionsLost: number;
+  /** The longest timeout among those sessions. */
+  lostTimeoutMs?: number;
 }
 
 /** A reason why a run or a file proves less than it should. */
@@ -91,6 +101,10 @@ export interface Result {
   checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
   /** For a test, in order of time. */
   availability?: Disruption[];
+  /** For a test: the longest time in which writes were tried and none was answered, with a fault or without. */
+  longestOutageMs?: number;
+  /** For a scenario: whether it reached every step. If not, its findings are true, but may be of another bug. */
+  isStaged?: boolean;
 }
 
 /** A proven violation outranks every doubt. */

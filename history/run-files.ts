@@ -140,8 +140,15 @@ export async function readHistory(folder: string): Promise<History> {
   const file = join(folder, RUN_FILES.history);
   const builder = new HistoryBuilder();
   const sharing = new Sharing();
+  let due = { index: 0, time: 0 };
   await readLines(file, (line, mayBeTorn) => {
-    builder.add((mayBeTorn ? undefined : skimInvocation(line)) ?? sharing.share(parseEvent(line)));
+    if (builder.history.damage) return;
+    const event = (mayBeTorn ? undefined : skimInvocation(line)) ?? sharing.share(parseEvent(line));
+    // With an event missing, a correct server would seem to have made things up.
+    if (event.index !== due.index) builder.history.damage = `event ${event.index} stands where ${due.index} is due`;
+    else if (!(event.time >= due.time)) builder.history.damage = `its time goes back at event ${event.index}`;
+    else builder.add(event);
+    due = { index: due.index + 1, time: event.time };
   });
   for (const call of builder.history.calls) {
     if (typeof call.value !== 'string') continue;

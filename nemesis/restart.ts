@@ -1,5 +1,5 @@
 import type { Nemesis } from '../harness/nemesis.js';
-import { ANYONE, planAim, resolveAim } from './aim.js';
+import { ANYONE, describeNodes, planAim, resolveAim } from './aim.js';
 import { type Outage, outageOf } from './outage.js';
 
 export const restart: Nemesis<Outage> = {
@@ -12,6 +12,12 @@ export const restart: Nemesis<Outage> = {
   async strike({ aim }, { cluster, time }) {
     const nodes = await resolveAim(aim, cluster, time);
     await Promise.all(nodes.map((node) => cluster.stop(node)));
-    return outageOf(nodes, cluster, 'on request');
+    const forced = nodes.filter((node) => cluster.lastEnd(node).exit === 'SIGKILL');
+    const how = `on SIGKILL, since ${describeNodes(forced)} did not end on request`;
+    return outageOf(
+      nodes,
+      cluster,
+      forced.length === 0 ? 'on request' : forced.length < nodes.length ? `on request or ${how}` : how,
+    );
   },
 };

@@ -155,6 +155,10 @@ function readParts<T>(reader: Reader, readPart: (opcode: number) => T): T[] {
 
 const endParts = (writer: Writer): Writer => writer.int(-1).bool(true).int(-1);
 
+function contradiction(): never {
+  throw new ProtocolError('an error code in the body of a reply whose header has none');
+}
+
 function stepName(opcode: number): StepName {
   const name = OPCODE_NAMES.get(opcode);
   if (name === undefined || !(name in STEP_OPERATIONS))
@@ -240,7 +244,10 @@ export const OPERATIONS: CodecsOf<OperationName> = {
       write: (writer, value) => writer.string(value.path).int(value.mode),
     },
     // The reply repeats the header's error code, and the Java client insists on it.
-    reply: { read: nothing.read, write: (writer) => writer.int(0) },
+    reply: {
+      read: (reader) => (reader.remaining > 0 && reader.int() !== 0 ? contradiction() : {}),
+      write: (writer) => writer.int(0),
+    },
   },
   setWatches: { request: oneShotWatches, reply: nothing },
   setWatches2: {

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { InputError } from '../history/input-error.js';
 import type { Verdict } from '../history/result.js';
 import { RUN_FILES, readPlan } from '../history/run-files.js';
-import { isLive, LIVE_MARK } from './live-mark.js';
+import { isLive } from './live-mark.js';
+import { strangeFileIn } from './own-files.js';
 import { attempt, isRunName, listRuns, readResult } from './store.js';
 
 export interface PruneLimits {
@@ -32,7 +33,6 @@ export interface Pruning {
   left: { runs: number; bytes: number };
 }
 
-const OWN_FILES = new Set([...Object.values(RUN_FILES), LIVE_MARK].map((path) => path.split('/')[0]));
 const ORDER_OF_GOING: Verdict[] = ['valid', 'unknown', 'invalid'];
 
 /** Links are not followed, and a live run's files may go while they are counted. */
@@ -51,7 +51,7 @@ function reasonToSpare(store: string, name: string): string | undefined {
   const folder = join(store, name);
   if (isLive(folder)) return 'it is still running';
   if (!isRunName(name)) return 'someone renamed it';
-  const foreign = readdirSync(folder).find((file) => !OWN_FILES.has(file.replace(/\.\d+\.tmp$/, '')));
+  const foreign = strangeFileIn(folder);
   return foreign && `it holds ${foreign}, which zooquake did not make`;
 }
 

@@ -11,6 +11,7 @@ import {
 import { join } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../history/input-error.js';
+import { makeFolders } from '../history/make-folders.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import { RUN_FILES } from '../history/run-files.js';
@@ -58,7 +59,7 @@ export function readJson(file: string, nextStep: string): unknown {
 
 export function makeFolder(folder: string): void {
   try {
-    mkdirSync(folder, { recursive: true });
+    makeFolders(folder);
   } catch (error) {
     throw unwritable(folder, error);
   }

@@ -2,7 +2,7 @@ import { Budget, BudgetSpent, type Limits } from '../checkers/budget.js';
 import { type Consistency, DEFAULT_CONSISTENCY } from '../checkers/elle/consistency.js';
 import { type ModelFindings, type ModelSettings, models, type NamedModel } from '../checkers/models.js';
 import { InputError } from '../history/input-error.js';
-import { UnfitCall } from '../history/jepsen/call.js';
+import { type JepsenCall, UnfitCall } from '../history/jepsen/call.js';
 import { HistoryFile } from '../history/jepsen/history-file.js';
 import { withKeys } from '../history/jepsen/keys.js';
 import { chunksOf } from '../history/jepsen/source.js';
@@ -34,6 +34,11 @@ const NOTHING_SUCCEEDED = {
   nextStep: 'Find out why the clients got no answers, and record another history.',
 };
 
+const NOTHING_OBSERVED = {
+  cause: 'No read succeeded, so nothing in the history could have been wrong.',
+  nextStep: 'End the history with a read, once the faults are healed.',
+};
+
 /** Throws an InputError for an unknown model, and for a setting that the model would ignore. */
 export function modelFor(options: FileOptions): NamedModel {
   const names = (some: NamedModel[]): string => some.map(({ name }) => name).join(', ');
@@ -55,13 +60,20 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
   const history = new HistoryFile(file, within(budget, chunksOf(file)));
   const allCalls = history.calls();
   let isKeyed = false;
+  let hasObserved = false;
+  function* noticing(calls: Iterable<JepsenCall>): Generator<JepsenCall> {
+    for (const call of calls) {
+      hasObserved ||= call.type === 'ok' && model.observes(call);
+      yield call;
+    }
+  }
   let findings: ModelFindings;
   try {
     const plain = withKeys(allCalls, options.independent);
     isKeyed = plain.isKeyed;
     const checkAll =
       isKeyed && !model.partitions ? (await import('../checkers/generic/by-key.js')).byKey(check) : check;
-    findings = checkAll(plain.calls, { ...options, budget });
+    findings = checkAll(noticing(plain.calls), { ...options, budget });
   } catch (error) {
     if (!(error instanceof BudgetSpent)) throw error instanceof UnfitCall ? history.locate(error) : error;
     findings = { anomalies: [], doubts: [error.doubt('the whole history')] };
@@ -74,7 +86,9 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
     const lines = [...new Set(anomaly.events.map((event) => history.lines[event] as number))];
     return { ...anomaly, lines };
   });
-  const doubts = history.isRead && history.counts.ok === 0 ? [NOTHING_SUCCEEDED] : (findings.doubts ?? []);
+  let { doubts = [] } = findings;
+  if (history.isRead && history.counts.ok === 0) doubts = [NOTHING_SUCCEEDED];
+  else if (!hasObserved && anomalies.length + doubts.length === 0) doubts = [NOTHING_OBSERVED];
   const verdict = verdictOf({ anomalies, doubts });
   const levels = model.settings.includes('consistency') ? (options.consistency ?? [DEFAULT_CONSISTENCY]) : [];
   const tested = [`${file} as ${model.name}`, ...levels, ...(isKeyed ? ['key by key'] : [])].join(', ');

@@ -1,5 +1,5 @@
-import { disruptionsOf, outageChecker } from '../checkers/availability/index.js';
-import { judge } from '../checkers/judge.js';
+import { disruptionsOf, longestOutageMs, outageChecker } from '../checkers/availability/index.js';
+import { abridged, judge } from '../checkers/judge.js';
 import { programChecker } from '../checkers/program.js';
 import { workloadCheckers } from '../checkers/workloads/index.js';
 import { everyRunCheckers } from '../checkers/zookeeper/index.js';
@@ -44,7 +44,18 @@ export function judgeRun(
   if (test?.maxOutageMs) named.push(outageChecker(test.maxOutageMs));
   const { verdict, ...rest } = judge(history, [...everyRunCheckers, ...named], { strict: plan.strict, limits });
   if (test?.upgrade) rest.anomalies = rest.anomalies.map((anomaly) => withStep(anomaly, history));
-  return { verdict, tested: describeRun(plan), ...rest, ...(test && { availability: disruptionsOf(history) }) };
+  const particulars = test
+    ? { availability: disruptionsOf(history), longestOutageMs: longestOutageMs(history) }
+    : { isStaged: isStaged(history) };
+  return { verdict, tested: describeRun(plan, history), ...rest, ...particulars };
+}
+
+function isStaged(history: History): boolean {
+  const healing = notesOf(history, 'phase').find(({ value }) => value.name === 'heal');
+  const stumbles = history.notes.filter(
+    (note) => note.f === 'trouble' || (note.f === 'step' && note.value.outcome === 'not-reached'),
+  );
+  return healing !== undefined && stumbles.every(({ index }) => index > healing.index);
 }
 
 /** Reads a stored run and judges it, its program's history included. It writes nothing. */
@@ -52,18 +63,26 @@ export async function judgeStored(
   folder: string,
   ownCheckers: readonly Checker[] = [],
   limits?: Partial<Limits>,
-): Promise<{ history: History; result: Result }> {
+): Promise<{ history: History; result: Result; allAnomalies: Anomaly[] }> {
   const plan = readPlan(folder);
   const history = await readHistory(folder);
   const program = plan.drive.kind === 'test' && plan.drive.program;
   const ofProgram = program ? [await programHistoryChecker(folder, program)] : [];
-  return { history, result: judgeRun(plan, history, [...ownCheckers, ...ofProgram], limits) };
+  const whole = judgeRun(plan, history, [...ownCheckers, ...ofProgram], limits);
+  return { history, result: abridged(whole), allAnomalies: whole.anomalies };
+}
+
+export async function judgeAndReport(
+  folder: string,
+  ownCheckers: readonly Checker[],
+): Promise<{ result: Result; allAnomalies: Anomaly[] }> {
+  const { history, ...judged } = await judgeStored(folder, ownCheckers);
+  writeResult(folder, judged.result);
+  await writeReport(folder, history);
+  return judged;
 }
 
 /** Judges a stored run, and writes its result and its report. */
 export async function checkRun(folder: string, ownCheckers: readonly Checker[] = []): Promise<Result> {
-  const { history, result } = await judgeStored(folder, ownCheckers);
-  writeResult(folder, result);
-  await writeReport(folder, history);
-  return result;
+  return (await judgeAndReport(folder, ownCheckers)).result;
 }

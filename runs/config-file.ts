@@ -1,6 +1,7 @@
 // Turns a user's own zoo.cfg into settings for a run. What is left out reaches no node, and so no log and no store.
+
 import { resolve } from 'node:path';
-import { parseLines } from 'dot-properties';
+import { Pair, parseLines } from 'dot-properties';
 import { timingOf } from '../harness/settings.js';
 import type { Settings } from '../harness/target.js';
 import { isSecret, type Rule, reasonIn, refuseUntestable, whyReserved } from '../harness/targets/setting-rules.js';
@@ -8,6 +9,7 @@ import { InputError } from '../history/input-error.js';
 import type { Plan } from '../history/plan.js';
 import { ServerError } from '../server/core/host.js';
 import { readText } from '../server/shell/text-files.js';
+import { isKnownSetting } from './known-settings.js';
 
 export interface ConfigFile extends Pick<Plan, 'config'> {
   /** How many members of each kind it lists, if it lists any. */
@@ -30,28 +32,47 @@ const PLAIN_VALUE = /^([+-]?\d+(\.\d+)?|true|false|yes|no)$/i;
 const KEYS_OF_TEXT =
   /^(serverCnxnFactory|watchManagerName|audit\.impl\.class|authProvider\.\w+|snapshot\.compression\.method|4lw\.commands\.whitelist|DigestAuthenticationProvider\.digestAlg)$/;
 
+const UNKNOWN = 'ZooKeeper has no such key that we know of, and it could be part of a secret; --set passes it on';
+
 function whyLeftOut(key: string, value: string): string | undefined {
   const reason = whyReserved(key) ?? (isSecret(key) ? 'it is a secret' : reasonIn(IN_THE_WAY, key));
   if (reason || PLAIN_VALUE.test(value) || KEYS_OF_TEXT.test(key)) return reason;
   return 'its text could be a secret, a host or a folder; --set passes it on';
 }
 
-function readProperties(file: string): Settings {
+/**
+ * The number of a key that we do not know may be a PIN, so it is not taken. The key itself may be a piece of a wrapped
+ * secret, so unless it is plainly a dotted name before an equals sign, `unknown` gives it by its line.
+ */
+function readProperties(file: string): { written: Settings; unknown: string[] } {
   try {
-    const pairs = parseLines(readText(file)).filter((line) => Array.isArray(line));
-    const trimmed = pairs.map(([key = '', value = '']) => [key.trim(), value.trim().replace(/\s/g, ' ')] as const);
-    // A word alone on its line sets nothing, and may be the end of a wrapped secret.
-    return Object.fromEntries(Object.entries(Object.fromEntries(trimmed)).filter(([, value]) => /[^=]/.test(value)));
+    const text = readText(file);
+    const pairs = parseLines(text, true).filter((node) => node instanceof Pair);
+    const written: Settings = {};
+    const unknown: string[] = [];
+    for (const pair of pairs) {
+      const [key, value] = [pair.key.trim(), pair.value.trim().replace(/\s/g, ' ')];
+      // A word alone on its line sets nothing, and may be the end of a wrapped secret.
+      if (!/[^=]/.test(value)) delete written[key];
+      else if (isKnownSetting(key) || misspelt(key) || /^(true|false)$/i.test(value)) written[key] = value;
+      else if (/^[a-z][\w-]*(\.[\w-]+)+\s*[=:]/.test(text.slice(pair.range[0]).trimStart())) unknown.push(key);
+      else unknown.push(`line ${text.slice(0, pair.range[0]).split(/\r\n?|\n/).length}`);
+    }
+    return { written, unknown };
   } catch (error) {
     throw error instanceof ServerError ? new InputError(error.message, error.nextStep) : error;
   }
 }
 
+/** The key that was meant, if this is one of the essential keys in the wrong case. */
+function misspelt(key: string): string | undefined {
+  return [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each !== key && each.toLowerCase() === key.toLowerCase());
+}
+
 /** Refuses what ZooKeeper would not read as its writer meant it. */
 function checkSpelling(file: string, key: string, value: string): void {
-  const known = [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each.toLowerCase() === key.toLowerCase());
-  if (known && known !== key)
-    throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
+  const known = misspelt(key);
+  if (known) throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
   const meant = value.replace(/\s*(#|;|\/\/).*/, '').replace(/^["'“‘](.*)["'”’]$/, '$1');
   if (meant !== value && PLAIN_VALUE.test(meant) && !isSecret(key)) {
     throw new InputError(
@@ -83,11 +104,11 @@ function membersOf(written: Settings): ConfigFile['members'] {
 
 /** Reads the file that a run's options name, if any. A scenario's steps need the timing they were written for. */
 export function readConfigFile(
-  { config: file, settings: overrides }: { config?: string; settings?: Settings },
+  { config: file, settings: overrides }: { config?: string | Plan['config']; settings?: Settings },
   { isForScenario }: { isForScenario: boolean },
 ): ConfigFile {
-  if (file === undefined) return {};
-  const written = readProperties(file);
+  if (typeof file !== 'string') return { config: file };
+  const { written, unknown } = readProperties(file);
   for (const [key, value] of Object.entries(written)) checkSpelling(file, key, value);
   if (![...TIMING_KEYS, ...PLACE_KEYS].some((key) => key in written)) {
     throw new InputError(`${file} sets none of tickTime, dataDir and clientPort.`, 'Give the path of a zoo.cfg.');
@@ -95,7 +116,9 @@ export function readConfigFile(
   refuseUntestable(written, `${file} asks for`, 'To test the rest, give a copy of the file without those lines.');
 
   const settings: Settings = {};
-  const leftOut: Record<string, string> = {};
+  const leftOut: Record<string, string> = Object.fromEntries(
+    unknown.map((key) => [key, isSecret(key) ? 'it is a secret' : UNKNOWN]),
+  );
   for (const [key, value] of Object.entries(written)) {
     const isOurTiming = isForScenario && TIMING_KEYS.includes(key);
     const reason = isOurTiming ? 'a scenario has its own timing' : whyLeftOut(key, value);

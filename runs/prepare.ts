@@ -17,8 +17,8 @@ export interface RunOptions {
   /** For a test, by default our own server; for a scenario, the one that it names. */
   target?: TargetChoice;
   runtime?: RuntimeName;
-  /** The path of your own zoo.cfg. */
-  config?: string;
+  /** The path of your own zoo.cfg, or what a stored plan took from one. */
+  config?: string | Plan['config'];
   /** Keys of zoo.cfg, over those of `config`. */
   settings?: Settings;
   jvmArgs?: string[];

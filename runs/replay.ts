@@ -2,6 +2,7 @@ import { workloadCheckers } from '../checkers/workloads/index.js';
 import { InputError } from '../history/input-error.js';
 import type { Plan, TestDrive } from '../history/plan.js';
 import { readPlan } from '../history/run-files.js';
+import { commandLine, nemesesAsAsked, trustedArguments } from './describe.js';
 import { PROGRAM_HISTORY_CHECKER } from './program.js';
 import type { TestOptions } from './run.js';
 
@@ -29,12 +30,23 @@ function requireCheckers(names: string[], { checkers = [] }: TestOptions): void 
 }
 
 /** The options that make a stored test again, but for what `changes` sets. */
-export function replayOptions({ drive, ...plan }: TestPlan, changes: TestOptions = {}): TestOptions {
+export function replayOptions(test: TestPlan, changes: TestOptions = {}): TestOptions {
+  const { drive, ...plan } = test;
+  const unnamed = Object.entries(trustedArguments(test)).flatMap(([option, words]) =>
+    changes[option as keyof TestOptions] === undefined ? words : [],
+  );
+  if (unnamed.length > 0) {
+    throw new InputError(
+      'This run names code or servers of its own, and a stored run is not trusted with those.',
+      `If you trust them, add: ${JSON.stringify(commandLine(unnamed)).slice(1, -1).replaceAll('\\"', '"').replaceAll('\\\\', '\\')}`,
+    );
+  }
   requireCheckers(plan.checkers, changes);
   const { target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict } = plan;
-  const { workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs } = drive;
+  const nemeses = nemesesAsAsked(drive);
+  const { workload, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs } = drive;
   const stored: TestOptions = {
-    ...{ target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict, config: plan.config?.file },
+    ...{ target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict, config: plan.config },
     ...{ workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs },
     upgradeTo: drive.upgrade?.version,
     exec: drive.program?.command,

@@ -14,7 +14,7 @@ import { type Execution, execute, type FinishedRun } from './execute.js';
 import { lookUp } from './lookup.js';
 import { inRange, prepare, type RunOptions, type Venture } from './prepare.js';
 import { PROGRAM_HISTORY_CHECKER, type ProgramOptions, programOf } from './program.js';
-import type { LoadedScenario } from './scenarios.js';
+import { digestOfScenario, type LoadedScenario } from './scenarios.js';
 
 export interface TestOptions extends RunOptions, ProgramOptions {
   workload?: string | Workload;
@@ -67,7 +67,10 @@ export async function prepareTest(options: TestOptions, onOperation?: Load['onOp
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   const program = programOf(options, options.runtime !== 'simulation' && options.target?.kind !== 'connect');
   const defaults = defaultsFor(options, workload);
-  const nemeses = findNemeses(options.nemeses ?? defaults.nemeses, program ? ['client-partition'] : []);
+  const asked = options.nemeses ?? defaults.nemeses;
+  const nemeses = findNemeses(asked, program ? ['client-partition'] : []);
+  const named = findNemeses(asked.filter((each) => typeof each !== 'string' || each.trim().toLowerCase() !== 'all'));
+  const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
   checkCombination(options, workload, nemeses);
   const { config, members } = readConfigFile(options, { isForScenario: false });
   const { nodes = members?.voters ?? defaults.nodes, maxOutageMs } = options;
@@ -80,6 +83,7 @@ export async function prepareTest(options: TestOptions, onOperation?: Load['onOp
     rate: inRange('The rate', options.rate ?? defaults.rate, 0, 1_000_000),
     timeLimitMs: inRange('The time limit, in milliseconds,', timeLimitMs, 1, WEEK_MS),
     schedule: options.schedule,
+    optionalNemeses: optional.length > 0 ? optional : undefined,
     program,
     preload: inRange('The number of preloaded nodes', options.preload ?? 0, 0, 10_000_000) || undefined,
     maxOutageMs:
@@ -143,7 +147,17 @@ export async function runScenario(scenario: LoadedScenario, options: ScenarioOpt
     config: readConfigFile(options, { isForScenario: true }).config,
     needs: scenario.needs ?? [],
     checkers: [],
-    drive: { kind: 'scenario', id, file, title, link, account, expectedAnomaly, control },
+    drive: {
+      kind: 'scenario',
+      id,
+      file,
+      sha256: digestOfScenario(scenario),
+      title,
+      link,
+      account,
+      expectedAnomaly,
+      control,
+    },
     driver: () => scenarioDriver(scenario, { harmless: control && scenario.control?.harmless !== undefined }),
   };
   return execute(await prepare(venture, scenarioRunOptions(scenario, options)));

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { Scenario } from '../harness/scenario.js';
@@ -29,6 +31,11 @@ const scenarioSchema = z.strictObject({
   fixedIn: z.array(z.string()).optional(),
   run: z.custom((value) => typeof value === 'function', 'expected a function'),
 });
+
+/** Changes when the scenario is edited. */
+export function digestOfScenario(scenario: LoadedScenario): string {
+  return hash('sha256', scenario.file ? readFileSync(scenario.file) : `${JSON.stringify(scenario)}${scenario.run}`);
+}
 
 export function namesFile(idOrFile: string): boolean {
   return /[/\\]|\.[cm]?[jt]s$/.test(idOrFile);

@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { interruptSignal } from '../dist/cli/interrupt.js';
 import { wholeNumber } from '../dist/cli/run-options.js';
-import { describeControl, showsBug } from '../dist/runs/catalog/claims.js';
+import { describeControl, reproduces } from '../dist/runs/catalog/claims.js';
 import { storedRuns, withStaging } from '../dist/runs/catalog/staged-runs.js';
-import { reproduces } from '../dist/runs/catalog/trial.js';
+
 import { runScenario } from '../dist/runs/run.js';
 import { scenarios } from '../dist/scenarios/index.js';
 
@@ -54,9 +54,9 @@ for (const scenario of scenarios.filter(({ affected }) => affected.zookeeper)) {
   rows.push([
     scenario.link ? `[${scenario.id}](${scenario.link})` : scenario.id,
     scenario.affected.zookeeper,
-    share(affected, (run) => reproduces(scenario, run)),
+    share(affected, ({ result }) => reproduces(scenario, result)),
     describeControl(scenario) ?? '-',
-    share(control, ({ result }) => showsBug(scenario, result)),
+    share(control, ({ result }) => reproduces(scenario, result)),
     share(control, isValid),
     share(ours, isValid),
     ...[seconds[seconds.length >> 1], seconds.at(-1)].map((figure) => figure?.toFixed(1) ?? '-'),

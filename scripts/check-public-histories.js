@@ -15,7 +15,9 @@ if (!existsSync(table)) {
 }
 
 /** Where the right verdict is not the published one, the table's note says so. */
-function rightVerdict({ expected_verdict, note }) {
+function rightVerdict({ file, model, expected_verdict, note }) {
+  // A counter that nobody read could not have been wrong, though Jepsen calls it valid.
+  if (model === 'counter' && !readFileSync(join(folder, file), 'utf8').includes('read')) return 'unknown';
   if (note.includes('vacuously valid')) return 'unknown';
   return note.includes('a correct checker says invalid') ? 'invalid' : expected_verdict;
 }

@@ -51,6 +51,13 @@ export class VirtualDisk implements Disk {
     };
   }
 
+  overwrite(path: string, bytes: Buffer): Promise<void> {
+    const { volume, process } = this.parts;
+    if (!process.isAlive) return NEVER;
+    (volume.files.get(this.name(path)) ?? volume.create(this.name(path))).replace(bytes);
+    return DONE;
+  }
+
   async sync(path: string): Promise<void> {
     const { folder, volume } = this.parts;
     await (path === folder ? this.later(volume.beginSyncOfNames()) : this.syncFile(path, this.contentOf('sync', path)));

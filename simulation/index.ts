@@ -5,6 +5,7 @@ import { Random } from '../harness/random.js';
 import type { Runtime } from '../harness/runtime.js';
 import { logFileOf, nodeFolder, writeLaunchFiles } from '../harness/runtimes/node-folder.js';
 import type { NodeId } from '../history/ids.js';
+import { InputError } from '../history/input-error.js';
 import type { Parts } from '../server/core/context.js';
 import { VirtualDiskRule } from './disk-rules.js';
 import { Machine } from './machine.js';
@@ -20,9 +21,16 @@ export interface SimulationOptions {
 }
 
 function store(folder: string, { launchFiles, log, volume }: Machine): void {
-  writeLaunchFiles(folder, { files: launchFiles });
-  writeFileSync(logFileOf(folder), log.map((line) => `${line}\n`).join(''));
-  for (const [name, content] of volume.files) writeFileSync(join(folder, 'data', name), content.bytes());
+  try {
+    writeLaunchFiles(folder, { files: launchFiles });
+    writeFileSync(logFileOf(folder), log.map((line) => `${line}\n`).join(''));
+    for (const [name, content] of volume.files) writeFileSync(join(folder, 'data', name), content.bytes());
+  } catch (error) {
+    throw new InputError(
+      `Cannot write to ${folder}: ${(error as Error).message}`,
+      'Make room, or give another --store.',
+    );
+  }
 }
 
 /** A world in which all that happens follows from the seed, and a runtime that runs our own server in it. */

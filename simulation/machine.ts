@@ -4,7 +4,7 @@ import type { RunningNode } from '../harness/runtime.js';
 import { stampLines, TAIL_LINES } from '../harness/runtimes/node-folder.js';
 import type { Launch } from '../harness/target.js';
 import type { NodeId } from '../history/ids.js';
-import type { Port } from '../history/notes.js';
+import type { Exit, Port } from '../history/notes.js';
 import type { Parts } from '../server/core/context.js';
 import { type Host, ServerError } from '../server/core/host.js';
 import { Server } from '../server/core/server.js';
@@ -62,14 +62,14 @@ export class Machine {
     if (this.process?.isAlive) throw new Error(`The node in ${this.folder} is running already.`);
     const { scheduler } = this.parts;
     const firstLine = this.log.length;
-    let announceEnd = (): void => {};
-    const ended = new Promise<void>((resolve) => {
+    let announceEnd = (_: Exit): void => {};
+    const ended = new Promise<Exit>((resolve) => {
       announceEnd = resolve;
     });
     const process = new Process(scheduler, (error) => {
       if (error instanceof ServerError) this.print(`error: ${error.message}\n${error.nextStep}`);
       else if (error !== undefined) this.print(`${(error as Error).stack ?? error}`);
-      announceEnd();
+      announceEnd(error === undefined ? 'SIGKILL' : 1);
     });
     this.process = process;
     this.launchFiles = launch.files;
@@ -84,7 +84,10 @@ export class Machine {
       dial: this.listen,
       ended,
       kill,
-      stop: kill,
+      async stop() {
+        announceEnd(0);
+        await kill();
+      },
       pause: async () => process.pause(),
       resume: async () => process.resume(),
       log: () => this.log.slice(Math.max(firstLine, this.log.length - TAIL_LINES)),

@@ -11,6 +11,13 @@ export class Content {
     this.length += bytes.length;
   }
 
+  /** A power loss may leave any part of the new bytes, or none. */
+  replace(bytes: Buffer): void {
+    this.chunks = [bytes];
+    this.length = bytes.length;
+    this.syncedLength = 0;
+  }
+
   /** A copy. */
   bytes(): Buffer {
     return Buffer.concat(this.chunks, this.length);

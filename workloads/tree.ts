@@ -9,13 +9,13 @@ import { Rounds, roundOf } from './support/rounds.js';
 
 const NAMES = ['a', 'b', 'a/a', 'a/b', 'b/a'];
 const { read: READ, admin: ADMIN, all: ALL } = PERMISSIONS;
-const OWNER = { credentials: 'owner:zooquake', digest: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
-
 /** An entry for a user who never logs in makes each ACL unique, and so a new row of the server's table of ACLs. */
-function aclOf(worldPerms: number, value: string): Acl[] {
+function aclOf({ capabilities, login }: WorkerContext, worldPerms: number, value: string): Acl[] {
+  const world = { perms: worldPerms, scheme: 'world', id: 'anyone' };
+  if (!capabilities.includes('digest-logins')) return [world];
   return [
-    { perms: worldPerms, scheme: 'world', id: 'anyone' },
-    { perms: ALL, scheme: 'digest', id: OWNER.digest },
+    world,
+    { perms: ALL, scheme: 'digest', id: login.id },
     { perms: READ, scheme: 'digest', id: `${value}:none` },
   ];
 }
@@ -38,7 +38,7 @@ export const treeKinds = {
   pipeline: { weight: 2, draw },
   multi: { weight: 2, draw, needs: 'multi' },
   'as-stranger': { weight: 2, draw },
-  'as-owner': { weight: 2, draw },
+  'as-owner': { weight: 2, draw, needs: 'digest-logins' },
 } as const;
 
 export type TreeOperation = OperationOf<typeof treeKinds>;
@@ -47,10 +47,10 @@ class TreeWorker implements Worker<TreeOperation> {
   private readonly client: Client;
   private readonly rounds: Rounds;
 
-  constructor(context: WorkerContext) {
+  constructor(private readonly context: WorkerContext) {
     this.client = context.newClient();
     this.rounds = new Rounds(this.client, '/tree', async (folder) => {
-      const guarded = { path: `${folder}/guarded`, data: '', acl: aclOf(READ | ADMIN, 'first') };
+      const guarded = { path: `${folder}/guarded`, data: '', acl: aclOf(context, READ | ADMIN, 'first') };
       const outcome = await this.client.send('create', { ...guarded, mode: 'persistent' });
       return outcome.type === 'ok' || outcome.error === 'NodeExists';
     });
@@ -76,12 +76,12 @@ class TreeWorker implements Worker<TreeOperation> {
     folder: string,
     { f, name, version, variant, value }: TreeOperation,
   ): Promise<Outcome<RequestName>> {
-    const { client } = this;
+    const { client, context } = this;
     const choose = <T>(...choices: T[]): T => choices[variant % choices.length] as T;
     const [path, guarded] = [`${folder}/${name}`, `${folder}/guarded`];
     switch (f) {
       case 'create':
-        return client.send('create', { path, data: value, mode: 'persistent', acl: aclOf(ALL, value) });
+        return client.send('create', { path, data: value, mode: 'persistent', acl: aclOf(context, ALL, value) });
       case 'set':
         return client.setData(path, value, version);
       case 'delete':
@@ -92,7 +92,7 @@ class TreeWorker implements Worker<TreeOperation> {
       case 'list':
         return client.getChildren(choose(folder, path));
       case 'set-acl':
-        return client.send('setAcl', { path, acl: aclOf(ALL, value), version });
+        return client.send('setAcl', { path, acl: aclOf(context, ALL, value), version });
       case 'sync-and-read':
         await client.send('sync', { path });
         return client.getData(path);
@@ -107,9 +107,13 @@ class TreeWorker implements Worker<TreeOperation> {
         await client.setData(guarded, value);
         await client.getData(guarded);
         // Only the right to read changes: ZooKeeper can let a write pass by the old ACL (ZOOQUAKE-3).
-        return client.send('setAcl', { path: guarded, acl: aclOf(choose(ADMIN, READ | ADMIN), value), version });
+        return client.send('setAcl', {
+          path: guarded,
+          acl: aclOf(context, choose(ADMIN, READ | ADMIN), value),
+          version,
+        });
       case 'as-owner': {
-        await client.send('addAuth', { scheme: 'digest', credentials: OWNER.credentials });
+        await client.send('addAuth', { scheme: 'digest', credentials: context.login.credentials });
         const [, written] = await Promise.all([client.getData(guarded), client.setData(guarded, value)]);
         // There is no other way to log out.
         await client.close();

@@ -1,33 +1,32 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
-import type { Id } from '../../history/ids.js';
 import type { Disruption } from '../../history/result.js';
 import { conditionsOf } from '../zookeeper/conditions.js';
 import { anomaly } from '../zookeeper/guarantees.js';
 import { type TimedFinding, weighStalls } from '../zookeeper/stalls.js';
 import { duration } from '../zookeeper/wording.js';
 import { Health } from './health.js';
-import { loadPeriodOf, outagesOf } from './outages.js';
+import { lostSessionsOf } from './lost-sessions.js';
+import { loadPeriodOf, type Outage, outagesOf } from './outages.js';
 
 /** A shorter wait is latency. */
 const LEAST_OUTAGE_TICKS = 0.5;
 
-/** When each session that its client went on to find expired had lost its last connection against the client's will. */
-function lossTimesOf(history: History): number[] {
-  const expired = new Set<Id | undefined>();
-  const timedOut = new Set<number>();
-  for (const call of history.calls) {
-    if (call.type === 'ok') continue;
-    if (call.error === 'SessionExpired') expired.add(call.session);
-    else if (call.error === 'Timeout') timedOut.add(call.process);
-  }
-  const lastEnds = new Map(notesOf(history, 'disconnect').map((note) => [note.value.session, note]));
-  return [...lastEnds.values()]
-    .filter(({ value }) => expired.has(value.session) && (value.by === 'server' || timedOut.has(value.process)))
-    .map(({ time }) => time);
+const inMs = (nanoseconds: number): number => Math.round(nanoseconds / NANOSECONDS_PER_MS);
+
+function noticedOutagesOf(history: History): Outage[] {
+  const load = loadPeriodOf(history);
+  return load ? outagesOf(history, load, LEAST_OUTAGE_TICKS * conditionsOf(history).tick) : [];
 }
 
-/** What each fault, and each restart of an upgrade, cost clients. Each is charged until the next begins. */
+const longestOf = (outages: Outage[]): number =>
+  inMs(outages.reduce((most, { from, to }) => Math.max(most, to - from), 0));
+
+export function longestOutageMs(history: History): number {
+  return longestOf(noticedOutagesOf(history));
+}
+
+/** What each fault, and each restart of an upgrade, cost clients. Each is charged with what reaches into the time until the next begins. */
 export function disruptionsOf(history: History): Disruption[] {
   const load = loadPeriodOf(history);
   if (!load) return [];
@@ -45,15 +44,14 @@ export function disruptionsOf(history: History): Disruption[] {
     .map(({ from, ...cause }) => ({ ...cause, atMs: from / NANOSECONDS_PER_MS, unavailableMs: 0, sessionsLost: 0 }));
   const beganAt = (cause: Disruption | undefined): number => (cause?.atMs ?? Infinity) * NANOSECONDS_PER_MS;
 
-  const outages = outagesOf(history, load, LEAST_OUTAGE_TICKS * conditionsOf(history).tick);
-  const losses = lossTimesOf(history).filter((time) => time < load.to);
+  const outages = noticedOutagesOf(history);
+  const losses = lostSessionsOf(history).filter(({ time }) => time < load.to);
   for (const [place, cause] of causes.entries()) {
     const [from, to] = [beganAt(cause), beganAt(causes[place + 1])];
-    const overlaps = outages.map((outage) => Math.min(to, outage.to) - Math.max(from, outage.from));
-    cause.unavailableMs = Math.round(
-      overlaps.reduce((sum, length) => sum + Math.max(0, length), 0) / NANOSECONDS_PER_MS,
-    );
-    cause.sessionsLost = losses.filter((time) => from <= time && time < to).length;
+    cause.unavailableMs = longestOf(outages.filter((outage) => outage.from < to && from < outage.to));
+    const lost = losses.filter(({ time }) => from <= time && time < to);
+    cause.sessionsLost = lost.length;
+    if (lost.length > 0) Object.assign(cause, { lostTimeoutMs: Math.max(...lost.map(({ timeoutMs }) => timeoutMs)) });
   }
   return causes.map((cause) => ({ ...cause, atMs: Math.round(cause.atMs) }));
 }

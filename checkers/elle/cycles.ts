@@ -21,7 +21,7 @@ interface Shape {
   rw?: 'once' | 'apart';
 }
 
-const FLOW = Edge.ww | Edge.wr | Edge.presumedWw;
+const FLOW = Edge.ww | Edge.wr | Edge.presumedWw | Edge.conflict;
 
 /** From the gravest. Every cycle fits one of them, and the first that fits gives it its name. */
 const SHAPES: Shape[] = [

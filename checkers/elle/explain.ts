@@ -26,7 +26,7 @@ export function explainCycle(
 }
 
 function dependencyOf(kind: number): string {
-  if (kind & (Edge.ww | Edge.presumedWw)) return 'ww';
+  if (kind & (Edge.ww | Edge.presumedWw | Edge.conflict)) return 'ww';
   if (kind & Edge.wr) return 'wr';
   if (kind & Edge.rw) return 'rw';
   return kind === Edge.process ? 'process' : 'realtime';
@@ -36,6 +36,11 @@ function reasonFor(history: Transactions, say: Describer, { from, to, kind, earl
   if (kind === Edge.process) return `process ${history.processes[from]} ran them in that order`;
   if (kind === Edge.realtime) return `it completed before ${say.name(to)} began`;
   if (kind === Edge.wr) return `it ${say.deed(earlierStep)}, and ${say.clause(laterStep)}`;
+
+  if (kind === Edge.conflict) {
+    const both = `it ${say.deed(earlierStep)} and ${say.clause(laterStep)}`;
+    return `${both}, so they cannot overlap, and it missed a write of ${say.name(to)}`;
+  }
 
   const earlier = history.version.at(earlierStep);
   const later = history.version.at(laterStep);

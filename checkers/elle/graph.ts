@@ -15,6 +15,8 @@ export const Edge = {
   presumedWw: 8,
   process: 16,
   realtime: 32,
+  /** A `ww` under snapshot isolation: both wrote one key, and the earlier one missed a write of the later. */
+  conflict: 64,
 } as const;
 
 /** The edges that leave node n are `edges[offsets[n]]` up to `edges[offsets[n + 1]]`. */

@@ -12,6 +12,7 @@ import { checkReads } from './reads.js';
 import { addRegisterDependencies } from './register-order.js';
 import { addProcessOrder, addRealTimeOrder } from './time-order.js';
 import { type Datatype, Transactions } from './transactions.js';
+import { addWriteConflicts } from './write-conflicts.js';
 
 export type { Consistency } from './consistency.js';
 
@@ -73,6 +74,7 @@ function graphOf(history: Transactions, log: AnomalyLog): Graph {
   dependencies.addReadsFrom();
   if (history.datatype === 'list') addListDependencies(dependencies);
   else addRegisterDependencies(dependencies, order);
+  if (log.forbids('G-single')) addWriteConflicts(history, graph);
   if (order >= Order.process) addProcessOrder(history, graph);
   if (order >= Order.realtime) addRealTimeOrder(history, graph);
   return graph;

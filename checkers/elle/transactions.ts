@@ -1,6 +1,7 @@
 import { bestEvent, bestValue, type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
 import type { Budget } from '../budget.js';
 import { type Identity, identityOf, show, showIdentity } from '../fingerprint.js';
+import { expectInvokedSteps } from '../generic/calls.js';
 import { Column, NONE } from './column.js';
 
 /** What a key holds: a list that grows by appends, or one value that writes replace. */
@@ -116,6 +117,7 @@ export class Transactions {
   add(call: JepsenCall): void {
     const steps = bestValue(call);
     if (!Array.isArray(steps)) throw this.misshapen(call, steps);
+    expectInvokedSteps(call);
     const [shortName, longName] = WRITE_NAMES[this.datatype];
     for (const step of steps) {
       if (!Array.isArray(step) || step.length !== 3) throw this.misshapen(call, step);

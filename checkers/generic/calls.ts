@@ -1,7 +1,7 @@
 import { bestEvent, bestValue, type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { type Budget, BudgetSpent } from '../budget.js';
-import { show } from '../fingerprint.js';
+import { identityOf, show } from '../fingerprint.js';
 import { eventsOfWitnesses, witnessOf } from '../witness.js';
 
 export function foreignCall(call: JepsenCall, model: string, functions: string): UnfitCall {
@@ -15,6 +15,25 @@ export function misshapenCall(call: JepsenCall, expected: string): UnfitCall {
 
 export function misshapenInput(call: JepsenCall, expected: string): UnfitCall {
   return misshapenCall({ ...call, type: 'info' }, expected);
+}
+
+/** Throws unless a transaction that succeeded completes the steps that it invoked, with the same writes. */
+export function expectInvokedSteps(call: JepsenCall): void {
+  const { input, value } = call;
+  if (call.type !== 'ok' || !Array.isArray(input) || !Array.isArray(value) || input.length === 0) return;
+  const isSame = (a: unknown, b: unknown): boolean => a === b || identityOf(a) === identityOf(b);
+  const isKept = (step: unknown, at: number): boolean => {
+    const done: unknown = value[at];
+    if (!Array.isArray(step) || !Array.isArray(done)) return true;
+    const isRead = step[0] === 'r' || step[0] === 'read';
+    return step[0] === done[0] && isSame(step[1], done[1]) && (isRead || step[2] === null || isSame(step[2], done[2]));
+  };
+  if (input.length === value.length && input.every(isKept)) return;
+  throw new UnfitCall(
+    call.completed,
+    `it completes the steps ${show(value)}, but invoked ${show(input)}.`,
+    'Mend the recorder of this history: a completion repeats every step, and adds only what was read.',
+  );
 }
 
 export const NO_READ = 'No read succeeded.';

@@ -24,7 +24,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
     const begun: Change[] = [];
     const acknowledged: Change[] = [];
     const reads: JepsenCall[] = [];
-    let hasLostReads = false;
+
     for (const call of calls) {
       budget.spend();
       if (call.f === 'add') {
@@ -35,7 +35,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
       else if (call.type === 'ok') {
         if (!Number.isSafeInteger(call.value ?? 0)) throw misshapenCall(call, 'a whole number');
         reads.push(call);
-      } else hasLostReads = true;
+      }
     }
 
     const [mayRise, mayFall] = [sumBefore(begun, Math.max), sumBefore(begun, Math.min)];
@@ -54,8 +54,7 @@ export function checkCounter(calls: Iterable<JepsenCall>, options: { budget?: Bu
         () => `Process ${read.process} read ${value}, but the counter held ${bounds}.`,
       );
     }
-    // A history of adds alone claims nothing about the count. One whose reads all failed has missed its point.
-    return hasLostReads && reads.length === 0 ? NO_READ : undefined;
+    return reads.length === 0 ? NO_READ : undefined;
   });
 }
 

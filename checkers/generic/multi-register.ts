@@ -1,6 +1,6 @@
 import { bestValue } from '../../history/jepsen/call.js';
 import { fingerprint, type Identity, identityOf, showIdentity } from '../fingerprint.js';
-import { misshapenCall } from './calls.js';
+import { expectInvokedSteps, misshapenCall } from './calls.js';
 import { badInitial, type JepsenObject, type Key } from './objects.js';
 
 type Registers = ReadonlyMap<string, Identity>;
@@ -50,6 +50,7 @@ export function multiRegister(initial: unknown = {}): JepsenObject<Registers, Tr
       if (!Array.isArray(steps) || !steps.every(isStep)) {
         throw misshapenCall(call, 'a list of [:read register value] and [:write register value]');
       }
+      expectInvokedSteps(call);
       const all: Transaction['steps'] = steps.map(([f, name, value]) => [
         STEP_NAMES.get(f) as 'read' | 'write',
         typeof name === 'string' ? name : fingerprint(name),

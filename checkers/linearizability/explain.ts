@@ -42,7 +42,7 @@ export function explain<State, Action>(
       `the state could only be ${possibleStates.join(' or ')}.${nearby && ` It is pinned by ${nearby}.`}`,
     guarantee: 'Each operation takes effect at one instant between its invocation and its completion.',
     events: eventsOfWitnesses([...pinning, unplaceable]),
-    evidence: { kind: 'linearization', unplaceable, pinning, possibleStates },
+    evidence: { kind: 'linearization', unplaceable, pinning, possibleStates, key },
   };
 }
 

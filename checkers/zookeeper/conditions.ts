@@ -1,7 +1,7 @@
 import { NANOSECONDS_PER_MS, type Period } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
-import type { Capability, Role } from '../../history/notes.js';
+import { ASSUMED_CAPABILITIES, type Capability, type Login, type Role } from '../../history/notes.js';
 import { countLeading, memoized } from '../collections.js';
 
 /** ZooKeeper's own default, for a history that was cut short before its first note. */
@@ -13,6 +13,13 @@ const ROLE_LAG_TICKS = 5;
 class Conditions {
   readonly tick: number;
   readonly hasLocalSessions: boolean;
+  /** The ensemble is somebody else's, so it may suffer faults that no event tells of. */
+  readonly isForeign: boolean;
+  /** Its single address may be a load balancer's, which can send our probes and our sessions to different servers. */
+  readonly mayBeSeveral: boolean;
+  /** The settings under which a correct server may turn clients away. */
+  readonly limits: string[];
+  readonly login: Login | undefined;
   private readonly capabilities: Set<Capability>;
   private readonly roles;
   private readonly clocks;
@@ -23,10 +30,16 @@ class Conditions {
     const start = notesOf(history, 'start')[0]?.value;
     this.tick = (start?.timing.tickMs ?? DEFAULT_TICK_MS) * NANOSECONDS_PER_MS;
     this.hasLocalSessions = start?.localSessions ?? false;
-    this.capabilities = new Set(start?.capabilities);
-    // Another's single address may be a load balancer's, which can send our probes and our sessions to different servers.
-    const mayBeSeveral = start?.foreign !== undefined && start.nodes.length === 1;
-    this.roles = notesOf(history, 'role').filter(({ value }) => !mayBeSeveral || value.role === 'standalone');
+    this.isForeign = start?.foreign !== undefined;
+    this.limits = start?.limits ?? [];
+    const probed = notesOf(history, 'probed')[0]?.value;
+    this.login = probed?.login;
+    const claimed = [...(start?.capabilities ?? []), ...ASSUMED_CAPABILITIES];
+    this.capabilities = new Set(claimed.filter((capability) => !probed?.lacks.includes(capability)));
+    const roles = notesOf(history, 'role');
+    this.mayBeSeveral =
+      this.isForeign && start?.nodes.length === 1 && !roles.some(({ value }) => value.role === 'standalone');
+    this.roles = this.mayBeSeveral ? [] : roles;
     this.clocks = notesOf(history, 'clock');
     for (const period of disturbancesOf(history).sort((a, b) => a.from - b.from)) {
       const last = this.disturbances.at(-1);
@@ -61,12 +74,20 @@ class Conditions {
     return this.roleThroughout(node, openedAt, Math.max(openedAt, at - ROLE_LAG_TICKS * this.tick));
   }
 
-  /** How far two readings of the nodes' wall clocks, taken up to this time, may be out of step. */
-  clockSpreadBy(time: number): number {
-    const clocks = this.clocks.filter((note) => note.time <= time).map(({ value }) => value);
-    if (clocks.some(({ driftRate, strobe }) => driftRate || strobe?.amplitudeMs)) return Infinity;
-    const offsets = [0, ...clocks.map(({ offsetMs }) => offsetMs)];
-    return (Math.max(...offsets) - Math.min(...offsets)) * NANOSECONDS_PER_MS;
+  /** How far two readings of the nodes' wall clocks, both taken in this period, may be out of step. */
+  clockSpread({ from, to }: Period, node?: NodeId): number {
+    const extremes = this.clocks.flatMap(({ time, index, value }) => {
+      const until =
+        this.clocks.find((later) => later.index > index && later.value.node === value.node)?.time ?? Infinity;
+      if (time > to || until < from || (node !== undefined && value.node !== node)) return [];
+      const { offsetMs, driftRate = 0, strobe } = value;
+      const drift = driftRate * (Math.min(to, until) - time);
+      const swing = Math.abs(strobe?.amplitudeMs ?? 0) * NANOSECONDS_PER_MS;
+      return [0, drift].flatMap((drifted) =>
+        [-swing, swing].map((swung) => offsetMs * NANOSECONDS_PER_MS + drifted + swung),
+      );
+    });
+    return Math.max(0, ...extremes) - Math.min(0, ...extremes);
   }
 }
 

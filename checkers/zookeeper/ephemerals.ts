@@ -1,6 +1,7 @@
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
 import { replayOf } from './replay/index.js';
+import { beforeRewind } from './rewind.js';
 import { sessionsOf } from './session-lives.js';
 
 export function isAboutEphemerals({ type }: Anomaly): boolean {
@@ -10,7 +11,8 @@ export function isAboutEphemerals({ type }: Anomaly): boolean {
 /** Holds each ephemeral node to the life of its session. The replay finds the breaches. */
 export const ephemeralChecker: Checker = {
   name: 'ephemerals',
-  check(history) {
+  check(whole) {
+    const history = beforeRewind(whole);
     const { anomalies, owners } = replayOf(history);
     const sessionsEnded = [...owners.values()].filter(({ end }) => end).length;
     return { anomalies: anomalies.filter(isAboutEphemerals), doubts: leftoversOf(history), figures: { sessionsEnded } };

@@ -5,6 +5,9 @@ export const GUARANTEES = {
   'lost-write': 'A write that was acknowledged, or that anyone has read, is never lost.',
   'diverged-replica': 'Replicas that have applied the same transactions hold the same tree.',
   'failed-restart': 'A server whose disk is intact starts again after any crash.',
+  'unexpected-exit': 'A server ends only when it is ended, or when its disk fails.',
+  'uncaught-exception': 'No thread of a server is ended by an exception that nothing catches.',
+  'protocol-error': 'A server sends only what the protocol allows, and answers each request once.',
   'no-recovery': 'Once every fault is healed, every server takes writes again.',
   'long-outage':
     'While a quorum is healthy, writes are never unavailable for longer than the limit that was asked for.',
@@ -28,6 +31,7 @@ export const GUARANTEES = {
   'expired-early': 'A session lives for at least its timeout after the leader last heard from it.',
   'never-expired': 'A stable ensemble expires a session that stays silent for longer than its timeout.',
   'write-after-close': 'No write of a session commits after the end of that session.',
+  'resumed-after-end': 'A session that has ended cannot be resumed.',
   'session-changed': 'A session keeps its id when it is resumed.',
   'stuck-session': 'A server that is in a quorum answers the requests of every live session.',
   'duplicate-session-id': 'Each session has an id of its own.',

@@ -1,6 +1,8 @@
 import type { Checker } from '../../history/history.js';
 import { coverageChecker } from './coverage.js';
 import { ephemeralChecker } from './ephemerals.js';
+import { errorCodeChecker } from './error-codes.js';
+import { exitChecker } from './exits.js';
 import { lostWriteChecker } from './lost-writes.js';
 import { orderChecker } from './order.js';
 import { recoveryChecker } from './recovery.js';
@@ -15,6 +17,8 @@ export const everyRunCheckers: Checker[] = [
   lostWriteChecker,
   replicaChecker,
   recoveryChecker,
+  exitChecker,
+  errorCodeChecker,
   linearizabilityChecker,
   orderChecker,
   sessionChecker,

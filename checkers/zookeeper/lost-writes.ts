@@ -5,6 +5,7 @@ import { childOf, parentOf } from '../../history/paths.js';
 import type { Stat } from '../../history/requests.js';
 import type { Anomaly } from '../../history/result.js';
 import { eventsOf, forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
+import { foldLosses } from './consequences.js';
 import { anomaly } from './guarantees.js';
 import { lastingPathsOf } from './lifetimes.js';
 import { agree, entriesOf, type Replica } from './replicas.js';
@@ -90,6 +91,7 @@ class Promises {
  */
 export const lostWriteChecker: Checker = {
   name: 'durability',
+  fold: foldLosses,
   check(history) {
     const { calls } = history;
     const allReadings = readingsOf(history);
@@ -171,5 +173,6 @@ function loss(replica: Replica, path: string, { version, data, by }: Promised, s
       ? `A reading of node ${by.value.node} showed`
       : `The reply to ${describeCall(by)} ${isTreeWrite(by) ? 'acknowledged' : 'showed'}`;
   const message = `${told} ${state}. Later, after a barrier, node ${replica.value.node} ${shortfall}.`;
-  return anomaly('lost-write', message, [...(by.f === 'replica' ? [by.index] : eventsOf(by)), replica.index]);
+  const events = [...(by.f === 'replica' ? [by.index] : eventsOf(by)), replica.index];
+  return { ...anomaly('lost-write', message, events), paths: [path] };
 }

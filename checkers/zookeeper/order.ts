@@ -7,6 +7,7 @@ import { type Connection, connectionsOf } from './connections.js';
 import { isAboutEphemerals } from './ephemerals.js';
 import { anomaly } from './guarantees.js';
 import { replayOf } from './replay/index.js';
+import { beforeRewind, hasOwnZxid, rewindOf } from './rewind.js';
 import { sessionsOf } from './session-lives.js';
 import { staleReadsAfterSync } from './sync.js';
 import { type Timeline, timelineOf } from './timeline.js';
@@ -15,7 +16,8 @@ import { describeCall } from './wording.js';
 /** Tests the order that the zxids claim: against real time, against each connection's order, and by replaying it. */
 export const orderChecker: Checker = {
   name: 'order',
-  check(history) {
+  check(whole) {
+    const history = beforeRewind(whole);
     const timeline = timelineOf(history);
     const { anomalies, replies, exact } = replayOf(history);
     const ofConnections = [...connectionsOf(history).values()].flatMap(
@@ -24,7 +26,7 @@ export const orderChecker: Checker = {
     const stale = staleReadsAfterSync(history);
     return {
       anomalies: [
-        ...zxidDisorderOf(history),
+        ...zxidDisorderOf(whole),
         ...ofConnections,
         ...anomalies.filter((finding) => !isAboutEphemerals(finding)),
         ...stale.anomalies,
@@ -36,24 +38,22 @@ export const orderChecker: Checker = {
 };
 
 function zxidDisorderOf(history: History): Anomaly[] {
-  const timeline = timelineOf(history);
-  const anomalies: Anomaly[] = [];
-  // One false zxid can put every later write out of order, so each counts once.
-  const blamed = new Set<Call>();
-  let previous: Call | undefined;
-  for (const write of replayOf(history).barriers) {
-    const earlier = timeline.highestBefore(write.invoked);
-    if (earlier && timeline.at(write) <= timeline.at(earlier) && !blamed.has(earlier)) {
-      blamed.add(earlier);
-      const message = `${describeCall(write)} got zxid ${write.zxid}, although ${describeCall(earlier)} had been answered with zxid ${earlier.zxid} before it was sent.`;
-      anomalies.push(anomaly('zxid-order', message, eventsOf(earlier, write)));
-    } else if (previous && previous.zxid === write.zxid) {
-      const message = `${describeCall(previous)} and ${describeCall(write)} both got zxid ${write.zxid}.`;
-      anomalies.push(anomaly('zxid-order', message, eventsOf(previous, write)));
-    }
-    previous = write;
+  const rewind = rewindOf(history);
+  if (rewind) {
+    const { earlier, write } = rewind;
+    const message = `${describeCall(write)} got zxid ${write.zxid}, although ${describeCall(earlier)} had been answered with zxid ${earlier.zxid} before it was sent. Later replies were judged by their values alone.`;
+    return [anomaly('zxid-order', message, eventsOf(earlier, write))];
   }
-  return anomalies;
+  const timeline = timelineOf(history);
+  const writes = history.calls
+    .filter((call) => hasOwnZxid(history, call))
+    .sort((a, b) => timeline.at(a) - timeline.at(b));
+  return writes.flatMap((write, place) => {
+    const previous = writes[place - 1];
+    if (!previous || previous.zxid !== write.zxid) return [];
+    const message = `${describeCall(previous)} and ${describeCall(write)} both got zxid ${write.zxid}.`;
+    return anomaly('zxid-order', message, eventsOf(previous, write));
+  });
 }
 
 /** Opening a session is a write, so the server that answers has applied all that came before it. */

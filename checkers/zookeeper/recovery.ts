@@ -2,19 +2,10 @@ import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
-import { TAKEN_PORT } from '../../history/server-log.js';
+import { livesOf, mishapOf } from './exits.js';
 import { anomaly } from './guarantees.js';
 import { membersAt } from './members.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
-
-/** What a server logs when the fault is its machine's. */
-const MISHAPS = [
-  { sign: TAKEN_PORT, why: 'another program had taken one of its ports' },
-  {
-    sign: /insufficient memory for the Java Runtime|unable to create (new )?native thread/i,
-    why: 'its machine had no memory or threads left',
-  },
-];
 
 /** Finds the servers that took no write once every fault was healed. */
 export const recoveryChecker: Checker = {
@@ -23,7 +14,7 @@ export const recoveryChecker: Checker = {
     const down: Anomaly[] = [];
     const silent: TimedFinding[] = [];
     const doubts: Doubt[] = [];
-    const changes = notesOf(history, 'node');
+
     const recoveries = notesOf(history, 'recovery');
     const failures = new Map<NodeId, NoteEvent<'recovery'>>();
     for (const note of recoveries) {
@@ -31,15 +22,13 @@ export const recoveryChecker: Checker = {
     }
     for (const { index, time, value } of failures.values()) {
       const { node, running, waitedMs, log = [] } = value;
-      const start = changes.findLast(
-        (note) => note.index < index && note.value.node === node && note.value.state === 'started',
-      );
-      const events = start ? [start.index, index] : [index];
+      const life = livesOf(history).findLast((each) => each.node === node && each.start.index < index);
+      const events = life ? [life.start.index, index] : [index];
       const evidence = { kind: 'log', node, lines: log } as const;
-      const mishap = MISHAPS.find(({ sign }) => log.some((line) => sign.test(line)));
+      const mishap = life && mishapOf(life, log);
       if (mishap) {
         doubts.push({
-          cause: `Node ${node} did not come back, because ${mishap.why}.`,
+          cause: `Node ${node} did not come back, because ${mishap}.`,
           nextStep: 'Repeat the run.',
           log,
         });

@@ -13,8 +13,6 @@ import { quote } from './wording.js';
 export type Replica = NoteEvent<'replica'>;
 
 const MOST_DIFFERENCES = 20;
-/** Errors that a sound replica may give for a node that its parent listed. */
-const HARMLESS_ERRORS = new Set(['NoAuth', 'NoNode']);
 
 export const entriesOf = memoized((replica: Replica) => {
   const entries = new Map<string, ReplicaEntry>();
@@ -78,16 +76,20 @@ function divergence(round: Replica[], paths: string[]): Anomaly {
   const difference = differenceAt(round, deepestFirst[0] as string);
   const message = `${when[(round[0] as Replica).value.occasion]}, ${difference}.${others}`;
   const events = round.map(({ index }) => index);
-  return anomaly('diverged-replica', message, events, { kind: 'replicas', differences });
+  return { ...anomaly('diverged-replica', message, events, { kind: 'replicas', differences }), paths: deepestFirst };
 }
 
 function differenceAt(round: Replica[], path: string): string | undefined {
-  const first = round[0] as Replica;
+  // The replica that fewest agree with is named first.
+  const alike = (one: Replica): number =>
+    round.filter((other) => !contrastOf(entriesOf(one).get(path), entriesOf(other).get(path))).length;
+  const first = round.toSorted((a, b) => alike(a) - alike(b))[0] as Replica;
   const ours = entriesOf(first).get(path);
   for (const replica of round) {
     const { node } = replica.value;
     const theirs = entriesOf(replica).get(path);
-    if (theirs && 'error' in theirs && !HARMLESS_ERRORS.has(theirs.error)) {
+    // At rest, a node that its parent lists is there. Only the root is read without being listed.
+    if (theirs && 'error' in theirs && theirs.error !== 'NoAuth' && !(theirs.error === 'NoNode' && path === '/')) {
       return `${path} could not be read on node ${node}, which answered ${theirs.error}`;
     }
     const contrast = ours === theirs ? undefined : contrastOf(ours, theirs);

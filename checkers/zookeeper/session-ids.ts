@@ -40,9 +40,11 @@ export function sharedIdsOf(handshakes: Call<'connect'>[]): Set<Id> {
 }
 
 /**
- * Whether an id was given twice for one of two known reasons. Seeds come from a clock, which may have been set back. And
+ * Whether an id was given twice for one of two known reasons. A server's seeds come from its clock, which may have been set back. And
  * old releases let the seed's sign overwrite the byte that holds the server's number.
  */
-export function isKnownCollision(history: History, id: Id, openedAt: number): boolean {
-  return /^0xff[\da-f]{14}$/.test(id) || conditionsOf(history).clockSpreadBy(openedAt) > 0;
+export function isKnownCollision(history: History, id: Id, openings: Call[]): boolean {
+  const [{ node }, to] = [openings[0] as Call, (openings.at(-1) as Call).completedAt];
+  const isOneServers = openings.every((opening) => opening.node === node);
+  return /^0xff[\da-f]{14}$/.test(id) || (isOneServers && conditionsOf(history).clockSpread({ from: 0, to }, node) > 0);
 }

@@ -6,9 +6,12 @@ import { eventsOf, isBarrier } from './calls.js';
 import { conditionsOf } from './conditions.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
 import { anomaly } from './guarantees.js';
+import { proofOf } from './replay/cursor.js';
 import { replayOf } from './replay/index.js';
+import type { Owner } from './replay/nodes.js';
+import { beforeRewind } from './rewind.js';
 import { isKnownCollision } from './session-ids.js';
-import { type Session, sessionsOf } from './session-lives.js';
+import { epochsOf, type Session, sessionsOf } from './session-lives.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
 import { timelineOf } from './timeline.js';
 import { describeCall, duration } from './wording.js';
@@ -19,12 +22,18 @@ const STUCK_AFTER = 2000 * NANOSECONDS_PER_MS;
 /** A session expires neither early nor never, keeps its id, writes nothing once it has ended, and does not get stuck. */
 export const sessionChecker: Checker = {
   name: 'sessions',
-  check(history) {
-    const anomalies: (Anomaly | undefined)[] = [];
+  check(whole) {
+    const history = beforeRewind(whole);
+    const anomalies: (Anomaly | undefined)[] = wrongGrantsOf(history);
     const timed: (TimedFinding | undefined)[] = [];
     for (const owner of replayOf(history).owners.values()) {
       const { session } = owner;
-      anomalies.push(changeOfId(session), writeAfterClose(history, session), earlyExpiryOf(history, owner));
+      anomalies.push(
+        changeOfId(session),
+        writeAfterClose(history, session),
+        earlyExpiryOf(history, owner),
+        resumeAfterEnd(history, owner),
+      );
       timed.push(lateExpiryOf(history, owner), stuckRequestOf(history, session));
     }
     const weighed = weighStalls(
@@ -34,9 +43,8 @@ export const sessionChecker: Checker = {
     const sessions = [...sessionsOf(history).values()];
     const notes: Anomaly[] = [];
     for (const session of sessions) {
-      const twin = session.openings[1];
-      if (twin)
-        (isKnownCollision(history, session.id, twin.completedAt) ? notes : anomalies).push(duplication(session));
+      if (session.openings.length > 1)
+        (isKnownCollision(history, session.id, session.openings) ? notes : anomalies).push(duplication(session));
     }
     return {
       anomalies: [...anomalies.filter((finding) => finding !== undefined), ...weighed.anomalies],
@@ -63,6 +71,49 @@ function changeOfId(session: Session): Anomaly | undefined {
   return undefined;
 }
 
+/** Whatever its limits are, a server keeps to them: it raises each timeout to one least, and lowers each to one most. */
+function wrongGrantsOf(history: History): Anomaly[] {
+  if (conditionsOf(history).mayBeSeveral) return [];
+  const grants = new Map<string, Call<'connect'> & { type: 'ok' }>();
+  for (const call of history.calls) {
+    if (call.f === 'connect' && call.type === 'ok')
+      grants.set(`${call.node} ${call.value.timeoutMs} ${call.value.grantedMs}`, call);
+  }
+  for (const one of grants.values()) {
+    const { timeoutMs: asked, grantedMs: granted } = one.value;
+    const limited = (ms: number): number => (granted > asked ? Math.max(ms, granted) : Math.min(ms, granted));
+    const other = [...grants.values()].find(
+      ({ node, value }) =>
+        node === one.node && granted !== asked && limited(value.timeoutMs) === granted && value.grantedMs !== granted,
+    );
+    if (!other) continue;
+    const message = `Node ${one.node} granted a timeout of ${granted} ms for one of ${asked} ms, but ${other.value.grantedMs} ms for one of ${other.value.timeoutMs} ms.`;
+    return [anomaly('wrong-reply', message, eventsOf(one, other))];
+  }
+  return [];
+}
+
+/** A deposed leader may not know of the end, so the node must have been seen to follow one that does. */
+function resumeAfterEnd(history: History, { session, end }: Owner): Anomaly | undefined {
+  if (!end) return undefined;
+  const timeline = timelineOf(history);
+  const follows = ({ node, invoked }: Call): boolean =>
+    [...epochsOf(history)].some(
+      ([epoch, firsts]) => epoch >= timeline.epochAt(end.at) && (firsts.get(node)?.completed ?? Infinity) < invoked,
+    );
+  for (const { handshake } of session.connections) {
+    if (handshake?.type !== 'ok' || timeline.floor(handshake.invoked) < end.at || !follows(handshake)) continue;
+    const message = `Node ${handshake.node} resumed session ${session.id}, which had ended by zxid ${timeline.zxidAt(end.at)}.`;
+    return anomaly(
+      'resumed-after-end',
+      message,
+      proofOf(end.vanished?.madeBy, end.witness, handshake),
+      evidenceOf(session),
+    );
+  }
+  return undefined;
+}
+
 function writeAfterClose(history: History, session: Session): Anomaly | undefined {
   const { id, death, lastWrite } = session;
   const timeline = timelineOf(history);
@@ -75,9 +126,9 @@ function writeAfterClose(history: History, session: Session): Anomaly | undefine
 function stuckRequestOf(history: History, session: Session): TimedFinding | undefined {
   const timeline = timelineOf(history);
   for (const { calls, node } of session.connections) {
-    const place = calls.findIndex((call) => call.type === 'info');
+    const place = calls.findIndex((call) => call.type === 'info' && call.error === 'Timeout');
     const [answered, stuck] = [calls[place - 1], calls[place]];
-    if (!answered || stuck?.type !== 'info' || stuck.error !== 'Timeout' || stuck.f === 'close') continue;
+    if (!answered || !stuck || stuck.f === 'close') continue;
     const { invokedAt: from, completedAt: to } = stuck;
     if (to - from < STUCK_AFTER || conditionsOf(history).calmSince(to) > answered.invokedAt) continue;
     const hasMoved = session.connections.some(

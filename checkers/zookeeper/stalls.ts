@@ -2,6 +2,7 @@ import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { countLeading, memoized } from '../collections.js';
+import { conditionsOf } from './conditions.js';
 import { duration } from './wording.js';
 
 /** When the harness does not run, the servers beside it may not run either, and its proxy passes nothing. */
@@ -33,11 +34,19 @@ export function stalledBetween(history: History, from: number, to: number): numb
 export function weighStalls(history: History, timed: TimedFinding[]): Required<Pick<Findings, 'anomalies' | 'doubts'>> {
   const anomalies: Anomaly[] = [];
   const doubts = new Map<string, Doubt>();
-  const isForeign = notesOf(history, 'start').some(({ value }) => value.foreign);
+  const { isForeign, limits } = conditionsOf(history);
   for (const { finding, from, to } of timed) {
     if (isForeign) {
       const cause = `${finding.message} But the ensemble is not ours, and may have had a fault that we cannot see.`;
       doubts.set(finding.type, { cause, nextStep: "Look in the servers' logs for that time, and repeat the run." });
+      continue;
+    }
+    if (limits.length > 0 && finding.type !== 'never-expired' && finding.type !== 'long-outage') {
+      const cause = `${finding.message} But under ${limits.join(' and ')} a correct server may turn our clients away.`;
+      doubts.set(finding.type, {
+        cause,
+        nextStep: 'Leave that out: all clients come from one address, and often reconnect.',
+      });
       continue;
     }
     const stalled = stalledBetween(history, from, to);

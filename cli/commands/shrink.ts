@@ -4,8 +4,10 @@ import { parseDuration } from '../../runs/duration.js';
 import type { Shrinking } from '../../runs/shrink/shrink.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import { interruptSignal } from '../interrupt.js';
+import { commaList, type RunFlags, repeated, targetOf } from '../run-options.js';
 
-interface ShrinkFlags {
+interface ShrinkFlags extends Omit<RunFlags, 'store'> {
+  exec?: string;
   anomaly?: string;
   timeLimit?: number;
   store?: string;
@@ -23,13 +25,23 @@ function unrepeated(folder: string, { anomaly, trials, hitRate }: Shrinking): Re
   return { verdict: 'unknown', tested: `replays of ${folder}`, doubts: [doubt], ...nothing };
 }
 
-async function shrinkRun(folder: string, { anomaly, timeLimit, store, json }: ShrinkFlags): Promise<void> {
+async function shrinkRun(folder: string, flags: ShrinkFlags): Promise<void> {
+  const { anomaly, timeLimit, store, json, exec, jvmArg: jvmArgs } = flags;
   const signal = interruptSignal();
   const { shrink } = await import('../../runs/shrink/shrink.js');
   const { describeSize, describeSchedule } = await import('../../runs/shrink/candidate.js');
   const { plain, printJson, printResult } = await import('../output.js');
   const onStatus = (text: string): void => console.error(plain(text));
-  const shrinking = await shrink(folder, { anomaly, timeLimitMs: timeLimit, store, signal, onStatus });
+  const shrinking = await shrink(folder, {
+    anomaly,
+    timeLimitMs: timeLimit,
+    store,
+    signal,
+    onStatus,
+    target: targetOf(flags),
+    exec,
+    jvmArgs,
+  });
 
   const { run, ...summary } = shrinking;
   const result = run?.result ?? unrepeated(folder, shrinking);
@@ -61,5 +73,12 @@ export function registerShrink(program: Command): void {
     .option('--time-limit <time>', 'how long to search (default: 10m)', parseDuration)
     .option('--store <dir>', 'where to keep the smallest run (default: beside the run)')
     .option('--json', 'print one JSON object for the smallest run')
+    .optionsGroup("The run's own code, which must be named again:")
+    .option('--target <file>', 'its Target')
+    .option('--zookeeper-home <dir>', 'its build of ZooKeeper')
+    .option('--image <name>', 'its image')
+    .option('--connect <host:port,...>', 'its ensemble', commaList)
+    .option('--exec <command>', 'its program')
+    .option('--jvm-arg <arg>', 'its JVM arguments', repeated)
     .action(shrinkRun);
 }

@@ -1,7 +1,7 @@
 import { formatId, type Id, type NodeId, parseId } from '../../history/ids.js';
 import type { Notes, WatchEventType } from '../../history/notes.js';
 import type { Arguments, Outcome, RequestName } from '../../history/requests.js';
-import { EVENT_TYPE_NAMES, errorName, XIDS } from '../../protocol/codes.js';
+import { ERRORS, EVENT_TYPE_NAMES, EVENT_TYPES, errorName, SYNC_CONNECTED, XIDS } from '../../protocol/codes.js';
 import { FrameSplitter } from '../../protocol/frames.js';
 import { encodeFrame, ProtocolError, Reader } from '../../protocol/jute.js';
 import { encodeRequest } from '../../protocol/operations.js';
@@ -10,12 +10,13 @@ import {
   connectResponseCodec,
   PASSWORD_LENGTH,
   replyHeaderCodec,
+  statCodec,
   watchEventCodec,
 } from '../../protocol/records.js';
 import type { Cancel, Clock, Socket } from '../env.js';
 import type { Recorder, RequestPart } from '../recorder.js';
 import { type CallName, type Dialect, Refusal, recorded } from './dialect.js';
-import { classify, type Silence } from './outcomes.js';
+import { classify, replyErrorName, type Silence } from './outcomes.js';
 
 export type WatchEvent = Notes['watch'];
 
@@ -58,7 +59,26 @@ const MAX_REPLY_LENGTH = 256 * 2 ** 20;
 const FIXED_XIDS: Partial<Record<CallName, number>> = { addAuth: XIDS.auth, setWatches: XIDS.setWatches };
 const PING = encodeRequest(XIDS.ping, 'ping', {});
 
-/** One connection to one node. It never retries, queues or reconnects, and settles each request exactly once. */
+/** A leader looks up the session of a ping, too. */
+const PING_ERRORS: number[] = [ERRORS.Ok, ERRORS.SessionExpired, ERRORS.SessionMoved];
+
+function expectEnd({ remaining }: Reader): void {
+  if (remaining > 0) throw new ProtocolError(`${remaining} bytes too many`);
+}
+
+/** A replica that cannot apply a committed write sends the error, and yet the usual record after it, with empty fields. */
+function refusalIn(reader: Reader, code: number, { f }: Pending): Refusal {
+  if (reader.remaining > 0) {
+    if (f === 'create') reader.string();
+    if (reader.remaining > 0 && (f === 'create' || f === 'setData' || f === 'setAcl')) statCodec.read(reader);
+  }
+  return new Refusal(replyErrorName(code));
+}
+
+/**
+ * One connection to one node. It never retries, queues or reconnects, and settles each request exactly once. Like
+ * ZooKeeper's own client it carries on after any error code, since hanging up could cure the server of a bug.
+ */
 export class Connection {
   session?: Id;
   /** In hexadecimal. Abandoned sessions are remembered for a whole run, and a Buffer costs several times as much. */
@@ -68,6 +88,9 @@ export class Connection {
   private readonly pending: Pending[] = [];
   private isEstablished = false;
   private lastSentAt = 0;
+  private unansweredPings = 0;
+  /** The request whose reply is being read. */
+  private answering?: Pending;
   private pingEveryMs = Infinity;
   private alarm?: { at: number; cancel: Cancel };
 
@@ -151,14 +174,22 @@ export class Connection {
     const deadline = this.pending.reduce((earliest, pending) => Math.min(earliest, pending.deadline), Infinity);
     if (deadline <= now) this.drop('client', 'Timeout');
     else {
-      if (this.lastSentAt + this.pingEveryMs <= now) this.write(PING);
+      if (this.lastSentAt + this.pingEveryMs <= now) {
+        this.unansweredPings++;
+        this.write(PING);
+      }
       this.wakeBy(Math.min(deadline, this.lastSentAt + this.pingEveryMs));
     }
   }
 
   private establish(reader: Reader): object {
-    const { timeoutMs, sessionId, password } = connectResponseCodec.read(reader);
+    const version = new Reader(reader.bytes).int();
+    const { timeoutMs, sessionId, password, readOnly } = connectResponseCodec.read(reader);
+    expectEnd(reader);
+    if (version !== 0) throw new ProtocolError(`protocol version ${version}`);
     if (timeoutMs <= 0) return new Refusal('SessionExpired');
+    if (sessionId === 0n) throw new ProtocolError('a session with the id 0');
+    if (readOnly) throw new ProtocolError('a read-only session, which was not asked for');
     this.session = formatId(sessionId);
     this.password = password.toString('hex');
     this.isEstablished = true;
@@ -175,6 +206,10 @@ export class Connection {
       }
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
+      const { recorder, process, node } = this.parts;
+      const { answering } = this;
+      const detail = answering ? `${error.message}, in its reply to a ${answering.f}` : error.message;
+      recorder.note('protocol-error', { process, node, detail, call: answering?.call });
       // Nothing after bytes that make no sense can be trusted.
       this.drop('client');
     }
@@ -183,14 +218,18 @@ export class Connection {
   private receiveFrame(reader: Reader): void {
     const header = this.isEstablished ? replyHeaderCodec.read(reader) : { xid: 0, zxid: 0n, error: 0 };
     const zxid = header.zxid > 0n ? formatId(header.zxid) : undefined;
-    if (header.xid === XIDS.notification) this.receiveEvent(reader, zxid);
+    if (header.xid === XIDS.notification) this.receiveEvent(reader, header.error, zxid);
+    if (header.xid === XIDS.ping) this.receivePing(reader, header.error);
     if (header.xid === XIDS.notification || header.xid === XIDS.ping) return;
 
     // A reply out of order is taken as it comes, for the checkers to see.
     const at = this.pending.findIndex(({ xid }) => xid === header.xid);
     const pending = this.pending[at];
-    if (!pending) throw new ProtocolError(`a reply to xid ${header.xid}, which is not waiting for one`);
-    const answer = header.error === 0 ? pending.decode(reader) : new Refusal(errorName(header.error));
+    if (!pending) throw new ProtocolError(`a reply to xid ${header.xid}, which was never sent or is answered already`);
+    this.answering = pending;
+    const answer = header.error === 0 ? pending.decode(reader) : refusalIn(reader, header.error, pending);
+    expectEnd(reader);
+    this.answering = undefined;
     if (at === 0) this.pending.shift();
     else this.pending.splice(at, 1);
 
@@ -203,13 +242,23 @@ export class Connection {
     const { error, culprit } = answer;
     const type = classify(pending.f, { reply: error });
     this.settle(pending, { type, value: pending.args, error, culprit, zxid });
-    if (type === 'info' || error === 'SessionExpired') this.drop('client');
+    if (!this.isEstablished) this.drop('client');
   }
 
-  private receiveEvent(reader: Reader, zxid: Id | undefined): void {
-    const { type, path } = watchEventCodec.read(reader);
+  private receivePing(reader: Reader, error: number): void {
+    if (this.unansweredPings-- === 0) throw new ProtocolError('a reply to a ping that was never sent');
+    if (!PING_ERRORS.includes(error)) throw new ProtocolError(`${errorName(error)} in reply to a ping`);
+    expectEnd(reader);
+  }
+
+  private receiveEvent(reader: Reader, error: number, zxid: Id | undefined): void {
+    const { type, state, path } = watchEventCodec.read(reader);
     const { recorder, dialect, process, onEvent } = this.parts;
-    const name = (EVENT_TYPE_NAMES.get(type) ?? `Event${type}`) as WatchEventType;
+    const name = EVENT_TYPE_NAMES.get(type) as WatchEventType | undefined;
+    expectEnd(reader);
+    if (!name || type === EVENT_TYPES.None || state !== SYNC_CONNECTED || error !== 0) {
+      throw new ProtocolError(`a watch event of type ${type}, in state ${state} and with error code ${error}`);
+    }
     const event = { process, session: this.session as Id, event: name, path: dialect.fromWire(path), zxid };
     recorder.note('watch', event);
     onEvent(event);

@@ -10,7 +10,7 @@ import {
   type Stat,
 } from '../../history/requests.js';
 import { CREATE_MODES, ERRORS, errorName, WATCH_MODES } from '../../protocol/codes.js';
-import type { Reader } from '../../protocol/jute.js';
+import { ProtocolError, type Reader } from '../../protocol/jute.js';
 import {
   encodeRequest,
   type OperationName,
@@ -82,6 +82,22 @@ function statOf(stat: WireStat): Stat {
   };
 }
 
+function expectCount(results: readonly unknown[], steps: number): void {
+  if (results.length !== steps) throw new ProtocolError(`${results.length} results for ${steps} steps`);
+}
+
+/** Before the step that failed stands 0, and after it RuntimeInconsistency. */
+function refusalOfMulti(results: StepResult[]): Refusal {
+  const errors = results.map((result) => (result.op === 'error' ? result.error : undefined));
+  const culprit = errors.findIndex((error) => error !== ERRORS.Ok);
+  const error = errors[culprit];
+  if (error !== undefined && errors.slice(culprit + 1).every((later) => later === ERRORS.RuntimeInconsistency)) {
+    return new Refusal(errorName(error), culprit);
+  }
+  const shown = errors.map((code) => (code === undefined ? 'a result' : errorName(code)));
+  throw new ProtocolError(`a multi's results of ${shown.join(', ')}`);
+}
+
 const nothing = (): Record<never, never> => ({});
 const justStat = ({ stat }: { stat: WireStat }): { stat: Stat } => ({ stat: statOf(stat) });
 const dataAndStat = ({ data, stat }: Reply<'getData'>): Answer<'getData'> => ({
@@ -99,7 +115,9 @@ export class Dialect {
   }
 
   fromWire(path: string): string {
-    return path.slice(this.root.length) || '/';
+    if (path === this.root && path !== '') return '/';
+    if (path.startsWith(`${this.root}/`)) return path.slice(this.root.length);
+    throw new ProtocolError(`the path ${JSON.stringify(path)}, which is outside ${this.root || '/'}`);
   }
 
   toWire(path: string): string {
@@ -120,14 +138,17 @@ export class Dialect {
     return { op: step.f, path, version };
   }
 
-  private multiAnswer(results: StepResult[]): Answer<'multi'> | Refusal {
-    const errors = results.map((result) => (result.op === 'error' ? result.error : undefined));
-    if (errors.some((error) => error !== undefined)) {
-      const culprit = errors.findIndex((error) => error && error !== ERRORS.RuntimeInconsistency);
-      return culprit < 0 ? new Refusal('RuntimeInconsistency') : new Refusal(errorName(errors[culprit] ?? 0), culprit);
-    }
+  private multiAnswer(steps: MultiStep[], results: StepResult[]): Answer<'multi'> | Refusal {
+    expectCount(results, steps.length);
+    if (results.some(({ op }) => op === 'error')) return refusalOfMulti(results);
     return {
-      results: results.map((result) => {
+      results: results.map((result, at) => {
+        const step = steps[at] as MultiStep;
+        // Releases differ in the kind of create that they name in the result for a container or a TTL node.
+        const isSpecial = step.f === 'create' && (step.mode === 'container' || step.mode === 'ttl');
+        if (isSpecial ? !('path' in result) : result.op !== step.f) {
+          throw new ProtocolError(`the result of a ${result.op} for a ${step.f}`);
+        }
         if ('path' in result) return { created: this.fromWire(result.path) };
         return result.op === 'setData' ? justStat(result) : {};
       }),
@@ -145,7 +166,7 @@ export class Dialect {
       wire('setData', { path: this.toWire(path), data: Buffer.from(data), version }, justStat),
     setAcl: ({ path, acl, version }) => wire('setAcl', { path: this.toWire(path), acl, version }, justStat),
     multi: ({ steps }) =>
-      wire('multi', { steps: steps.map((step) => this.step(step)) }, ({ results }) => this.multiAnswer(results)),
+      wire('multi', { steps: steps.map((step) => this.step(step)) }, ({ results }) => this.multiAnswer(steps, results)),
     exists: ({ path, watch = false }) => wire('exists', { path: this.toWire(path), watch }, justStat),
     getData: ({ path, watch = false }) => wire('getData', { path: this.toWire(path), watch }, dataAndStat),
     getChildren: ({ path, watch = false }) =>
@@ -156,15 +177,22 @@ export class Dialect {
     getAcl: ({ path }) => wire('getAcl', { path: this.toWire(path) }, ({ acl, stat }) => ({ acl, stat: statOf(stat) })),
     multiRead: ({ paths }) => {
       const steps = paths.map((path): Step => ({ op: 'getData', path: this.toWire(path), watch: false }));
-      return wire('multiRead', { steps }, ({ results }) => ({
-        results: results.map((result) =>
-          result.op === 'getData'
-            ? dataAndStat(result)
-            : { error: errorName(result.op === 'error' ? result.error : ERRORS.MarshallingError) },
-        ),
-      }));
+      return wire('multiRead', { steps }, ({ results }) => {
+        expectCount(results, paths.length);
+        return {
+          results: results.map((result) => {
+            if (result.op === 'error') return { error: errorName(result.error) };
+            if (result.op === 'getData') return dataAndStat(result);
+            throw new ProtocolError(`the result of a ${result.op} for a getData`);
+          }),
+        };
+      });
     },
-    sync: ({ path }) => wire('sync', { path: this.toWire(path) }, nothing),
+    sync: ({ path }) =>
+      wire('sync', { path: this.toWire(path) }, (reply) => {
+        if (reply.path !== this.toWire(path)) throw new ProtocolError(`the path ${JSON.stringify(reply.path)}`);
+        return {};
+      }),
     addWatch: ({ path, recursive }) => {
       const mode = recursive ? WATCH_MODES.recursive : WATCH_MODES.persistent;
       return wire('addWatch', { path: this.toWire(path), mode }, nothing);

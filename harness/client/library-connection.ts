@@ -105,7 +105,9 @@ export class LibraryConnection implements ClientConnection {
     manager.onSocketData = (bytes) => {
       try {
         receive(bytes);
-      } catch {
+      } catch (error) {
+        const { recorder, process, node } = this.parts;
+        recorder.note('protocol-error', { process, node, detail: `what node-zookeeper-client cannot read (${error})` });
         this.drop('client');
       }
     };

@@ -1,7 +1,27 @@
 import type { RequestName } from '../../history/requests.js';
+import { ERRORS, errorName } from '../../protocol/codes.js';
 
 /** Ways for a request to end with no reply from the server. */
 export type Silence = 'NotSent' | 'ConnectionLoss' | 'Timeout';
+
+/** ZooKeeper's name for a reply's code. A server that sends ConnectionLoss must not pass for a connection that was lost. */
+export function replyErrorName(code: number): string {
+  return code === ERRORS.ConnectionLoss ? 'ConnectionLossReply' : errorName(code);
+}
+
+/** Replies that tell of the session or of a lost quorum, and nothing of the tree. A reader tries again on a new session. */
+const BREAK_OFFS = new Set([
+  'SessionExpired',
+  'SessionMoved',
+  'ConnectionLossReply',
+  'OperationTimeout',
+  'RequestTimeout',
+  'Throttled',
+]);
+
+export function breaksOff(outcome: { type: string; error?: string }): boolean {
+  return outcome.type === 'info' || outcome.error === 'NotSent' || BREAK_OFFS.has(outcome.error ?? '');
+}
 
 const WRITES = new Set<RequestName>(['connect', 'close', 'create', 'delete', 'setData', 'setAcl', 'multi', 'reconfig']);
 

@@ -9,6 +9,7 @@ import { timingOf } from '../settings.js';
 import { capabilitiesOf } from '../targets/releases.js';
 import type { Time } from '../time.js';
 import { formatAddress, type Whereabouts } from './connect-string.js';
+import { mismatchAmong, type Reachable } from './strangers.js';
 import { visit } from './visit.js';
 
 /** What a running ensemble shows of itself. */
@@ -50,6 +51,7 @@ class Surveyor {
     const maxSessionMs = await this.grantFor(LONG_SESSION_MS);
     const minSessionMs = await this.grantFor(1);
     await this.expectOneEnsemble();
+    await this.expectDistinct();
     await this.expectChroot();
     const versions = await this.versions();
     const capabilities = versions.length > 0 ? commonCapabilities(versions) : await this.probeCapabilities();
@@ -115,6 +117,21 @@ class Surveyor {
       );
     }
     await client.close();
+  }
+
+  private async expectDistinct(): Promise<void> {
+    const servers = await Promise.all(
+      this.nodes.map(async (node) => ({
+        node,
+        address: formatAddress(this.address(node)),
+        client: await this.open(node),
+      })),
+    );
+    const reconnect = ({ node, client }: Reachable): Promise<void> =>
+      this.insist(node, async () => (await client.connect(node)).type === 'ok');
+    const mismatch = await mismatchAmong(servers, reconnect);
+    await Promise.all(servers.map(({ client }) => client.close()));
+    if (mismatch) throw new InputError(mismatch, 'Give each server of one ensemble, once.');
   }
 
   private async expectChroot(): Promise<void> {

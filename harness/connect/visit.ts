@@ -1,3 +1,4 @@
+import type { Event } from '../../history/event.js';
 import type { Capability, Timing } from '../../history/notes.js';
 import { Clients } from '../client/clients.js';
 import { type Env, LOOPBACK } from '../env.js';
@@ -12,12 +13,13 @@ export interface Visit extends Whereabouts {
   timing?: Timing;
   capabilities?: readonly Capability[];
   signal?: AbortSignal;
+  onEvent?(event: Event): void;
 }
 
 /** Lends `work` clients of a running ensemble, outside any run and any history. They call the chroot `/`. */
 export async function visit<T>(env: Env, where: Visit, work: (clients: Clients, time: Time) => Promise<T>): Promise<T> {
   const { addresses, chroot: root, capabilities = [], timing = timingOf({ tickTime: '1000' }) } = where;
-  const recorder = new Recorder(env.clock, () => {});
+  const recorder = new Recorder(env.clock, (event) => where.onEvent?.(event));
   const links = new Links({ env, recorder, host: LOOPBACK, readsPeerPackets: false, trace: 'moments' });
   const nodes = addresses.map((client, at) => {
     links.route(at + 1, { client, quorum: client, election: client });

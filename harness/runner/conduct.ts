@@ -1,5 +1,5 @@
 import type { Event } from '../../history/event.js';
-import type { Capability } from '../../history/notes.js';
+import { ASSUMED_CAPABILITIES, type Capability } from '../../history/notes.js';
 import { Clients } from '../client/clients.js';
 import { Cluster } from '../cluster.js';
 import type { Env } from '../env.js';
@@ -13,6 +13,7 @@ import { Time } from '../time.js';
 import { Trouble } from '../trouble.js';
 import { conclude } from './conclude.js';
 import { noteStalls, watchRoles } from './monitors.js';
+import { USUAL_LOGIN } from './probes.js';
 import type { Driver, Run } from './run.js';
 
 export interface RunSetup {
@@ -25,6 +26,9 @@ export interface RunSetup {
   observers?: number;
   /** What holds for the whole run, where that is less than the first target offers. */
   capabilities?: Capability[];
+  inDoubt?: Capability[];
+  /** The settings under which a correct server may turn clients away. */
+  limits?: string[];
   settings: Settings;
   signal: AbortSignal;
   onEvent(event: Event): void;
@@ -65,7 +69,9 @@ function assemble(setup: RunSetup, { trace, changesMembers = false }: Driver, ti
     recorder,
     cluster,
     clients,
-    capabilities,
+    capabilities: [...capabilities, ...ASSUMED_CAPABILITIES],
+    inDoubt: setup.inDoubt ?? [],
+    login: USUAL_LOGIN,
     startProgram: setup.startProgram,
     foreign: runtime.foreign,
   };
@@ -83,7 +89,8 @@ export async function conduct(setup: RunSetup, driver: Driver): Promise<void> {
     // Only a move to a second server can show that another's ensemble has no local sessions.
     const localSessions =
       (foreign ? nodes.length === 1 : setup.settings.localSessionsEnabled?.toLowerCase() === 'true') || undefined;
-    recorder.note('start', { capabilities: [...run.capabilities], timing, nodes, localSessions, foreign });
+    const limits = setup.limits?.length ? setup.limits : undefined;
+    recorder.note('start', { capabilities: [...run.capabilities], timing, nodes, localSessions, foreign, limits });
     const { voters, observers } = cluster.roster;
     if (observers.length > 0) recorder.note('members', { voters: [...voters], observers: [...observers] });
     const monitors = Promise.all([noteStalls(run), watchRoles(run)].map((task) => time.untilStopped(task)));

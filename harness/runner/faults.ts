@@ -5,6 +5,7 @@ import type { Fault, Nemesis, Strike } from '../nemesis.js';
 import type { Random } from '../random.js';
 import type { Time } from '../time.js';
 import type { Run } from './run.js';
+import { recoveryPatienceMs } from './serving.js';
 
 export type ScheduledFault = Schedule['faults'][number];
 
@@ -12,6 +13,9 @@ export type ScheduledFault = Schedule['faults'][number];
 const OPENING_FAULTS = 2;
 const OVERLAP_CHANCE = 0.2;
 const REST_TICKS = 5;
+const EXTRA_TURNS = 3;
+/** The load runs on for an extra turn, so it is kept short. */
+const EXTRA_TURN_TICKS = 12;
 
 /**
  * Plans a run's faults from its seed alone. The nemeses take turns in a shuffled order, so that each gets to strike.
@@ -41,10 +45,14 @@ export function planFaults(
   return faults;
 }
 
-/** Strikes each fault at its time and heals it. When `load` stops, what is in force is healed at once. */
+/** Strikes each fault at its time and heals it. When the load stops, what is in force is healed at once. */
 export class FaultRunner {
   /** How many faults are in force. */
   active = 0;
+  private readonly tried = new Set<string>();
+  private readonly landed = new Set<string>();
+  private playing: Promise<unknown> = Promise.resolve();
+  private stopPlaying = (): void => {};
 
   constructor(
     private readonly run: Run,
@@ -53,23 +61,49 @@ export class FaultRunner {
   ) {}
 
   async play(faults: readonly ScheduledFault[]): Promise<void> {
-    const names = new Set(faults.map(({ nemesis }) => nemesis));
-    const turns = [...names].map((name) => this.playInTurn(faults.filter(({ nemesis }) => nemesis === name)));
-    await Promise.all(turns.map((turn) => this.load.untilStopped(turn)));
+    const names = [...new Set(faults.map(({ nemesis }) => nemesis))];
+    this.playing = this.load.scope((time, stop) => {
+      this.stopPlaying = stop;
+      const turnsOf = (name: string): ScheduledFault[] => faults.filter(({ nemesis }) => nemesis === name);
+      return Promise.all(names.map((name) => time.untilStopped(this.playInTurn(turnsOf(name), time))));
+    });
+    await this.playing;
   }
 
-  /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
-  private async playInTurn(faults: readonly ScheduledFault[]): Promise<void> {
-    const { load } = this;
-    const startedAt = load.now();
-    for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
-      const dueInMs = startedAt + fault.atMs - load.now();
-      await load.sleep(dueInMs < -1 ? REST_TICKS * this.run.cluster.timing.tickMs : dueInMs);
-      await this.inflict(fault);
+  /** When the load's time is up: gives further turns to each nemesis that missed, or is required and had none. */
+  async makeUpForMisses(required: readonly string[]): Promise<void> {
+    const { cluster, random } = this.run;
+    const { timing } = cluster;
+    const isOwed = ({ name }: Nemesis): boolean =>
+      !this.landed.has(name) && (this.tried.has(name) || required.includes(name));
+    if (!this.nemeses.some(isOwed)) return;
+    this.stopPlaying();
+    await this.playing;
+    for (const nemesis of this.nemeses) {
+      const stream = random.fork(`extra turns/${nemesis.name}`);
+      for (let turn = 0; turn < EXTRA_TURNS && isOwed(nemesis); turn++) {
+        await this.load.poll({ everyMs: timing.tickMs, withinMs: recoveryPatienceMs(this.run) }, () =>
+          cluster.leader(),
+        );
+        await this.load.sleep(REST_TICKS * timing.tickMs);
+        const fault = nemesis.plan({ random: stream, timing, nodes: cluster.nodes, turn, isOpening: true });
+        const durationMs = Math.min(fault.durationMs, EXTRA_TURN_TICKS * timing.tickMs);
+        await this.inflict({ nemesis: nemesis.name, fault: { ...fault, durationMs } }, this.load);
+      }
     }
   }
 
-  private async inflict({ nemesis: f, fault: value }: ScheduledFault): Promise<void> {
+  /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
+  private async playInTurn(faults: readonly ScheduledFault[], time: Time): Promise<void> {
+    const startedAt = time.now();
+    for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
+      const dueInMs = startedAt + fault.atMs - time.now();
+      await time.sleep(dueInMs < -1 ? REST_TICKS * this.run.cluster.timing.tickMs : dueInMs);
+      await this.inflict(fault, time);
+    }
+  }
+
+  private async inflict({ nemesis: f, fault: value }: Omit<ScheduledFault, 'atMs'>, time: Time): Promise<void> {
     const { recorder, cluster } = this.run;
     // As a service manager would, for a node that gave up on an earlier fault only after that was healed.
     for (const node of this.active === 0 ? cluster.nodes : []) if (cluster.hasExited(node)) await cluster.start(node);
@@ -79,10 +113,12 @@ export class FaultRunner {
     const event = { kind: 'fault', process: 'nemesis', f, value } as const;
     const call = recorder.record({ ...event, type: 'invoke' });
     this.active++;
+    this.tried.add(f);
     const strike: Strike = await nemesis.strike(fault, this.run);
-    await this.load.untilStopped(this.load.sleep(fault.durationMs));
+    await time.untilStopped(time.sleep(fault.durationMs));
     const { landed, evidence } = await strike.heal();
     this.active--;
+    if (landed) this.landed.add(f);
     recorder.record({ ...event, type: landed ? 'ok' : 'fail', call, nodes: strike.nodes, evidence });
   }
 }

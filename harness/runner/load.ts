@@ -4,6 +4,7 @@ import { type Generator, scheduled, stagger } from '../generators.js';
 import type { Nemesis } from '../nemesis.js';
 import type { Target } from '../target.js';
 import type { Time } from '../time.js';
+import { Trouble } from '../trouble.js';
 import type { Operation, Setting, Workload } from '../workload.js';
 import { beginHealing } from './conclude.js';
 import { FaultRunner, planFaults } from './faults.js';
@@ -18,7 +19,10 @@ import { Upgrade } from './upgrade.js';
 export type ScheduledOperation = NonNullable<Schedule['operations']>[number];
 
 export interface Load
-  extends Pick<TestDrive, 'concurrency' | 'rate' | 'timeLimitMs' | 'schedule' | 'preload' | 'maxOutageMs' | 'program'> {
+  extends Pick<
+    TestDrive,
+    'concurrency' | 'rate' | 'timeLimitMs' | 'schedule' | 'preload' | 'maxOutageMs' | 'program' | 'optionalNemeses'
+  > {
   workload: Workload;
   nemeses: readonly Nemesis[];
   upgradeTo?: Target;
@@ -60,11 +64,11 @@ class LoadRunner {
   }
 
   /** Resolves when the load has lasted as long as it should. */
-  runItsCourse(): Promise<void> {
-    const { timeLimitMs, upgradeTo } = this.load;
-    if (!upgradeTo) return this.time.sleep(timeLimitMs);
+  async runItsCourse(): Promise<void> {
+    const { timeLimitMs, upgradeTo, schedule } = this.load;
     const around = { timeLimitMs, hasFault: () => this.faults.active > 0, compare: () => this.compare() };
-    return new Upgrade(this.run, around).perform(upgradeTo);
+    await (upgradeTo ? new Upgrade(this.run, around).perform(upgradeTo) : this.time.sleep(timeLimitMs));
+    if (!schedule) await this.faults.makeUpForMisses(requiredNemesesOf(this.load));
   }
 
   private elapsed(): number {
@@ -136,8 +140,13 @@ class LoadRunner {
   }
 }
 
-function settingOf({ capabilities, cluster }: Run): Setting {
-  return { capabilities, timing: cluster.timing, nodes: cluster.nodes };
+/** A schedule was edited on purpose, so any one of its faults will do. */
+function requiredNemesesOf({ nemeses, optionalNemeses, schedule }: Load): string[] {
+  return schedule ? [] : nemeses.map(({ name }) => name).filter((name) => !optionalNemeses?.includes(name));
+}
+
+function settingOf({ capabilities, cluster, login }: Run): Setting {
+  return { capabilities, login, timing: cluster.timing, nodes: cluster.nodes };
 }
 
 /** Drives a run with a workload under nemeses, up to a time limit. */
@@ -148,6 +157,13 @@ export function loadDriver(load: Load): Driver {
     async drive(run) {
       const { recorder, cluster, clients } = run;
       await form(run, cluster.nodes);
+      const lacking = load.workload.needs?.find((need) => !run.capabilities.includes(need));
+      if (lacking) {
+        throw new Trouble({
+          cause: `The ensemble lacks ${lacking}, which the workload needs.`,
+          nextStep: 'Choose another workload.',
+        });
+      }
       if (load.preload) await preload(run, load.preload);
       const client = clients.make('setup');
       await load.workload.setUp?.(client, settingOf(run));
@@ -168,7 +184,11 @@ export function loadDriver(load: Load): Driver {
         return runner.tally;
       });
       run.time.signal.throwIfAborted();
-      recorder.note('tally', { operations: tally, nemeses: load.nemeses.map(({ name }) => name) });
+      recorder.note('tally', {
+        operations: tally,
+        nemeses: load.nemeses.map(({ name }) => name),
+        required: requiredNemesesOf(load),
+      });
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { NodeId } from '../../history/ids.js';
 import type { Client } from '../client/client.js';
+import { breaksOff } from '../client/outcomes.js';
 import { Trouble } from '../trouble.js';
 import type { Run } from './run.js';
 
@@ -62,7 +63,7 @@ async function auditReplica(run: Run, node: NodeId, written: number): Promise<vo
   for (const paths of foldersOf(written)) {
     for (const outcome of await Promise.all(paths.map((path) => client.send('getData', { path }, UNRECORDED)))) {
       const { path } = outcome.value;
-      if (client.node === undefined) throw unread;
+      if (breaksOff(outcome)) throw unread;
       if (outcome.type !== 'ok' || outcome.value.data !== dataOf(path)) lost.push(ROOT + path);
     }
   }

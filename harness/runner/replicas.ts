@@ -1,6 +1,6 @@
 import { isSameTree } from '../../history/equality.js';
 import { compareZxids, NO_ID, type NodeId, parseId } from '../../history/ids.js';
-import type { Notes } from '../../history/notes.js';
+import { isUsualEntry, type Notes } from '../../history/notes.js';
 import type { Client } from '../client/client.js';
 import type { Run } from './run.js';
 import { walk } from './walk.js';
@@ -70,14 +70,20 @@ export class ReplicaReaders {
   async record(occasion: Notes['replica']['occasion'], withinMs: number): Promise<void> {
     const { time, recorder, cluster } = this.run;
     let latest: Reading[] | undefined;
+    /** The first reading with an error that no race explains. A better one must not hide it. */
+    let spoilt: Reading | undefined;
     const readAgain = async (): Promise<boolean> => {
       const earlier = latest;
       const later = await this.read();
       latest = later ?? earlier;
+      spoilt ??= later?.find(({ entries }) => !entries.every(isUsualEntry));
       return later !== undefined && (isEvidentlyAtRest(later) || (earlier !== undefined && sameTrees(earlier, later)));
     };
     const atRest =
       (await readAgain()) || (await time.poll({ everyMs: cluster.timing.tickMs / 2, withinMs }, readAgain));
+    if (spoilt && !latest?.includes(spoilt)) {
+      recorder.note('replica', { round: recorder.lastIndex, occasion: 'quiet', atRest: false, ...spoilt });
+    }
     const round = recorder.lastIndex;
     for (const reading of latest ?? []) recorder.note('replica', { round, occasion, atRest: !!atRest, ...reading });
   }

@@ -1,4 +1,4 @@
-import type { Capability, Notes } from '../../history/notes.js';
+import type { Capability, Login, Notes } from '../../history/notes.js';
 import type { Clients } from '../client/clients.js';
 import type { Cluster } from '../cluster.js';
 import type { TraceLevel } from '../links/trace.js';
@@ -15,6 +15,9 @@ export interface Run {
   cluster: Cluster;
   clients: Clients;
   capabilities: readonly Capability[];
+  /** The capabilities that are probed once the ensemble has formed. */
+  inDoubt: readonly Capability[];
+  login: Login;
   foreign?: Notes['start']['foreign'];
   /** Once the ensemble has formed, how long that took: a measure of this machine, which scales later patience. */
   formationMs?: number;

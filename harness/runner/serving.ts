@@ -3,6 +3,7 @@ import { TAKEN_PORT } from '../../history/server-log.js';
 import type { Client } from '../client/client.js';
 import { describeDuration } from '../time.js';
 import { Trouble } from '../trouble.js';
+import { probeCapabilities } from './probes.js';
 import type { Run } from './run.js';
 
 const FORMATION_PATIENCE_MS = 60_000;
@@ -11,7 +12,9 @@ const POLL_MS = 50;
 /** A node can claim a role before it takes writes. Opening a session is a write, so that is the test. */
 export async function takesWrites({ cluster }: Run, client: Client, node: NodeId): Promise<boolean> {
   if ((await cluster.role(node)) === 'none' || (await client.connect(node)).type !== 'ok') return false;
-  return (await client.close()).type === 'ok';
+  // Some servers hang up on a close without a reply.
+  const closed = await client.close();
+  return closed.type === 'ok' || closed.error === 'ConnectionLoss';
 }
 
 /** Gives up early when the node is down, or when too many others are for a quorum. */
@@ -40,8 +43,7 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   };
   let serving = await launch();
   // Another program can take a port between our choosing it and the server's binding it. The next start gets another.
-  if (nodes.some((node) => cluster.hasExited(node) && TAKEN_PORT.test(cluster.log(node).join('\n'))))
-    serving = await launch();
+  if (nodes.some((node) => cluster.hasExited(node) && cluster.lastEnd(node).takenPort)) serving = await launch();
   const failed = nodes.filter((_, at) => !serving[at]);
   const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
   if (node !== undefined) {
@@ -58,6 +60,7 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   const client = clients.make('setup');
   await client.ensurePath('/');
   await client.close();
+  await probeCapabilities(run, nodes);
 }
 
 /** How long a node may take to serve again, with no fault in force. */
@@ -90,6 +93,8 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
     const { node, serving } = outcome;
     const running = cluster.state(node) !== 'down';
     recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+    // Whether another program has a node's port can be seen only once the node is down.
+    if (!serving && !run.foreign && cluster.log(node).some((line) => TAKEN_PORT.test(line))) await cluster.kill(node);
   }
   return outcomes.filter(({ serving }) => serving).map(({ node }) => node);
 }

@@ -3,6 +3,7 @@ import type { ReplicaEntry } from '../../history/notes.js';
 import { childOf } from '../../history/paths.js';
 import { type Acl, OPEN_ACL } from '../../history/requests.js';
 import type { Client } from '../client/client.js';
+import { breaksOff } from '../client/outcomes.js';
 
 export interface Walk {
   /** Sorted by path. */
@@ -23,21 +24,20 @@ export async function walk(client: Client, roots: readonly string[] = ['/']): Pr
   const result: Walk = { entries: [] };
   const unread = [...roots];
   const read = async (path: string): Promise<void> => {
-    const [content, access] = await Promise.all([
+    const [content, access, listing] = await Promise.all([
       client.send('getData', { path }, UNRECORDED),
       client.send('getAcl', { path }, UNRECORDED),
+      client.send('getChildren', { path }, UNRECORDED),
     ]);
-    // Most nodes never had a child. One that should have had is found out by its Stat.
-    const isLeaf = content.type === 'ok' && content.value.stat.cversion === 0 && content.value.stat.numChildren === 0;
-    const listing = isLeaf ? undefined : await client.send('getChildren', { path }, UNRECORDED);
-    const { zxid } = listing ?? access;
+    if ([content, access, listing].some(breaksOff)) client.abandon();
+    const { zxid } = listing;
     if (zxid && (!result.upTo || compareZxids(zxid, result.upTo) > 0)) result.upTo = zxid;
-    if (listing?.type === 'ok') for (const child of listing.value.children) unread.push(childOf(path, child));
+    if (listing.type === 'ok') for (const child of listing.value.children) unread.push(childOf(path, child));
     if (content.type !== 'ok' && content.error === 'NoAuth' && access.type === 'ok') {
       result.entries.push({ path, error: content.error, outline: { stat: access.value.stat, acl: access.value.acl } });
     } else if (content.type !== 'ok') result.entries.push({ path, error: content.error });
     else if (access.type !== 'ok') result.entries.push({ path, error: access.error });
-    else if (listing && listing.type !== 'ok') result.entries.push({ path, error: listing.error });
+    else if (listing.type !== 'ok') result.entries.push({ path, error: listing.error });
     else {
       const { acl } = access.value;
       const { data, stat } = content.value;

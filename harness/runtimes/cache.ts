@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import {
   accessSync,
   constants,
-  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -15,6 +14,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../history/input-error.js';
+import { makeFolders } from '../../history/make-folders.js';
 
 const MANIFEST = 'sha256.json';
 const DRAFT = '.draft-';
@@ -79,7 +79,7 @@ function unwritable(error: unknown): InputError {
 export function writableCache(): string {
   const root = cacheRoot();
   try {
-    mkdirSync(root, { recursive: true });
+    makeFolders(root);
     accessSync(root, constants.W_OK);
     return root;
   } catch (error) {
@@ -94,7 +94,7 @@ async function lock(
   const { default: lockfile } = await import('proper-lockfile');
   for (let tries = 0; ; tries++) {
     try {
-      mkdirSync(join(cacheRoot(), shelf), { recursive: true });
+      makeFolders(join(cacheRoot(), shelf));
       // A lock that was lost costs a second build at worst, since each builder has a draft of its own.
       return await lockfile.lock(join(cacheRoot(), shelf, name), { realpath: false, onCompromised: () => {} });
     } catch (error) {

@@ -53,7 +53,7 @@ export async function openForeignRuntime(env: Env, where: Whereabouts): Promise<
     return { client, quorum: client, election: client };
   };
   const beyondOurPower = {
-    ended: new Promise<void>(() => {}),
+    ended: new Promise<never>(() => {}),
     kill: refuse,
     stop: refuse,
     pause: refuse,

@@ -20,7 +20,7 @@ export interface RuntimeOptions {
 export const STOP_GRACE_MS = 3000;
 
 /** What differs between real runtimes. */
-export interface Host extends Pick<Runtime, 'proxyHost' | 'place'> {
+export interface Host extends Pick<Runtime, 'proxyHost' | 'place' | 'takenPort'> {
   /** Whether a node that binds every interface is out of other machines' reach all the same. */
   isolates: boolean;
   /** The node's files are written. If `shimFolder` is given, the node must be made to load the shim in it. */
@@ -74,6 +74,7 @@ export async function runtimeOn(
   return {
     proxyHost: host.proxyHost,
     place: (node) => host.place(node),
+    takenPort: host.takenPort,
     start,
     ...shims.offer((node) => lives.has(node)),
     close() {

@@ -28,6 +28,7 @@ export interface NodeLog {
   /** Resolves when the output has closed and all of it is in the file. */
   complete: Promise<void>;
   tail(): string[];
+  follow(listener: (line: string) => void): void;
 }
 
 /** Each line gets the run's time, which no clock fault bends. */
@@ -40,9 +41,11 @@ export function stampLines(lines: string[], clock: Clock): string[] {
 export function recordLog(file: string, output: Readable, clock: Clock): NodeLog {
   let tail: string[] = [];
   let unfinished = '';
+  let listener: ((line: string) => void) | undefined;
   const record = (lines: string[]): void => {
     const stamped = stampLines(lines, clock);
     tail = tail.concat(stamped).slice(-TAIL_LINES);
+    if (listener) stamped.forEach(listener);
     try {
       appendFileSync(file, stamped.map((line) => `${line}\n`).join(''));
     } catch {
@@ -62,5 +65,9 @@ export function recordLog(file: string, output: Readable, clock: Clock): NodeLog
       done();
     });
   });
-  return { complete, tail: () => tail };
+  const follow: NodeLog['follow'] = (given) => {
+    listener = given;
+    tail.forEach(given);
+  };
+  return { complete, tail: () => tail, follow };
 }

@@ -22,7 +22,7 @@ async function tryListen(port: number): Promise<net.Server | undefined> {
   }
 }
 
-async function isFree(port: number): Promise<boolean> {
+export async function isFree(port: number): Promise<boolean> {
   const server = await tryListen(port);
   if (server) await once(server.close(), 'close');
   return server !== undefined;

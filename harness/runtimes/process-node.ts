@@ -70,9 +70,10 @@ export async function startProcess(
   }
 
   return {
-    ended,
+    ended: exit,
     exit,
     log: log.tail,
+    follow: log.follow,
     kill() {
       signal('SIGKILL');
       return ended;

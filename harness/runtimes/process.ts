@@ -4,7 +4,7 @@ import type { RunningNode, Runtime } from '../runtime.js';
 import { Guard } from './guard.js';
 import { type Host, type RuntimeOptions, runtimeOn } from './host.js';
 import { logFileOf, nodeFolder } from './node-folder.js';
-import { Ports } from './ports.js';
+import { isFree, Ports } from './ports.js';
 import { startProcess } from './process-node.js';
 import { buildShim } from './shim/build.js';
 import { proveBeforeStart } from './shim/proof.js';
@@ -30,6 +30,10 @@ function processHost({ folder: nodesFolder, clock }: RuntimeOptions): Host {
       const launch = { ...given, env: { ...given.env, ...shim } };
       if (launch.bindsEveryInterface) await proveBeforeStart(launch, folder);
       return { ...(await startProcess(launch, { folder, logFile: logFileOf(folder), clock, guard })), dial };
+    },
+    async takenPort(node) {
+      for (const { port } of Object.values(places.get(node) ?? {})) if (!(await isFree(port))) return port;
+      return undefined;
     },
     async close() {
       await guard.close();

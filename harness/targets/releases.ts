@@ -43,7 +43,7 @@ export function parseRelease(text: string): string {
 }
 
 export function capabilitiesOf(version: string): Capability[] {
-  const holds: Record<Capability, boolean> = {
+  const holds: Partial<Record<Capability, boolean>> = {
     multi: within(version, '3.4.0'),
     'multi-read': within(version, '3.6.0'),
     'read-zxid': within(version, '3.3.5', '3.4.0') || within(version, '3.4.4'),

@@ -1,5 +1,7 @@
 // Which keys of zoo.cfg a run can take from its user.
+
 import { InputError } from '../../history/input-error.js';
+import type { Capability } from '../../history/notes.js';
 import type { Settings } from '../target.js';
 
 export type Rule = [keys: RegExp, reason: string];
@@ -26,7 +28,37 @@ const UNTESTABLE: Rule[] = [
 ];
 
 const SECRET =
-  /passw(or)?d|passphrase|secret|superDigest|credential|(api|access|private).?key|token(?!s$|Fill)|(^|[._-])(pass|pwd|pin)$/i;
+  /passw(or)?d|pw$|passphrase|secret|superDigest|credential|(api|access|private).?key|token(?!s$|Fill)|(^|[._-])(pass|pwd|pin)$/i;
+
+/** With these, a correct server may turn clients away or keep them waiting. */
+const LIMITS =
+  /^(maxClientCnxns|maxCnxns|connection_throttle_tokens|throttled_op_wait_time|request_throttle_max_requests|largeRequestThreshold|ephemeralNodes\.total\.byte\.limit)=0*[1-9]|^leaderServes=no$|^request_stale_latency_check=true$/i;
+
+/** The settings, as `key=value`, under which a correct server may refuse what it otherwise must do. */
+export function limitsIn(settings: Settings): string[] {
+  return Object.entries(settings)
+    .map((entry) => entry.join('='))
+    .filter((setting) => LIMITS.test(setting));
+}
+
+/** The keys that can switch off something that workloads use or checkers assume. */
+const SWITCHES: [keys: RegExp, capability: Capability][] = [
+  [/^skipACL$/, 'acls'],
+  [/^(DigestAuthenticationProvider|authProvider)\./, 'digest-logins'],
+  [/^watchManagerName$/, 'persistent-watches'],
+  [/^(extendedTypesEnabled|emulate353TTLNodes)$/, 'ttl-nodes'],
+];
+
+/** What a key does differs between releases, so only a probe can tell whether these still hold. */
+export function capabilitiesInDoubt(settings: Settings): Capability[] {
+  return SWITCHES.filter(([keys]) => Object.keys(settings).some((key) => keys.test(key))).map(([, name]) => name);
+}
+
+/** The keys of zoo.cfg that these JVM arguments stand for. */
+export function propertiesIn(args: readonly string[]): Settings {
+  const matches = args.map((arg) => /^-D(?:zookeeper\.)?([^=]*)(?:=(.*))?/s.exec(arg));
+  return Object.fromEntries(matches.flatMap((match) => (match ? [[match[1], match[2] ?? '']] : [])));
+}
 
 export function reasonIn(rules: Rule[], text: string): string | undefined {
   return rules.find(([keys]) => keys.test(text))?.[1];
@@ -75,8 +107,7 @@ export function checkSettings(settings: Settings): void {
 /** A system property is held to the rules of the key that it stands for. */
 export function checkJvmArgs(args: string[]): void {
   for (const arg of args) {
-    const [, key, value = ''] = /^-D(?:zookeeper\.)?([^=]*)(?:=(.*))?/s.exec(arg) ?? [];
-    if (key !== undefined) checkSettings({ [key]: value });
+    checkSettings(propertiesIn([arg]));
     // As in an agent's options, or in a URL.
     const names = [...arg.matchAll(/([\w.-]+)=/g)].map(([, name = '']) => name);
     if (/:\/\/[^/@]*:[^/@]*@/.test(arg)) names.push(`The password in ${arg.split(/[=:]/)[0]}`);

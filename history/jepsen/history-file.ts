@@ -4,6 +4,7 @@ import { type JepsenCall, UnfitCall } from './call.js';
 import { DataEvents, type EventReader } from './data-events.js';
 import { LogEvents } from './log-events.js';
 import { Source } from './source.js';
+import { TimeOrder } from './time-order.js';
 
 interface JepsenEvent {
   process?: unknown;
@@ -12,13 +13,14 @@ interface JepsenEvent {
   value?: unknown;
   key?: unknown;
   kind?: unknown;
+  time?: unknown;
 }
 
 /** Pairs the events that name no process. Nothing says that one client made those calls, so each gets a name of its own. */
 const ANONYMOUS = '?';
 const MEND = 'Mend the recorder of this history: each call is one invocation, and then at most one completion.';
 
-/** A history in any of Jepsen's formats. Only the order of its events counts, never their `:index` or `:time`. */
+/** A history in any of Jepsen's formats. The order of its events counts, and their `:time` must bear it out. */
 export class HistoryFile {
   /** Of the calls read so far. */
   readonly counts: OperationCounts = { ok: 0, fail: 0, info: 0 };
@@ -28,6 +30,8 @@ export class HistoryFile {
   isRead = false;
   /** By process. An entry stays between calls, since deleting it would have the Map rebuilt again and again. */
   private readonly open = new Map<unknown, JepsenCall | undefined>();
+
+  private readonly times = new TimeOrder();
 
   constructor(
     readonly name: string,
@@ -82,6 +86,8 @@ export class HistoryFile {
         throw new UnfitCall(position, reason, MEND);
       }
       const { value: input = null, key } = event;
+      this.times.invoke(process);
+
       this.open.set(process, {
         process: process === ANONYMOUS ? `${ANONYMOUS}${position}` : process,
         type: 'info',
@@ -102,6 +108,11 @@ export class HistoryFile {
     if (f !== call.f && f !== '' && call.f !== '') {
       throw new UnfitCall(position, `process ${process} completes a ${f}, but invoked a ${call.f}.`, MEND);
     }
+    if (call.key !== undefined && event.key != null && typeof call.key !== 'object' && event.key !== call.key) {
+      throw new UnfitCall(position, `process ${process} completes a call with another :key than it invoked.`, MEND);
+    }
+    // Jepsen writes the completions of calls that it gave up on whenever it gets round to them.
+    if (type !== 'info') this.times.complete(process, event.time, position);
     this.open.set(process, undefined);
     this.counts[type]++;
     call.type = type;

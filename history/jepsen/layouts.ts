@@ -26,7 +26,7 @@ const MOST_FIELDS = 16;
 interface Layout {
   pattern: RegExp;
   /** The first group of each field that we use, or -1. */
-  groups: Record<'process' | 'type' | 'f' | 'value' | 'key', number>;
+  groups: Record<'process' | 'type' | 'f' | 'value' | 'key' | 'time', number>;
 }
 
 /**
@@ -51,7 +51,8 @@ export class Layouts {
       source.offset = pattern.lastIndex;
       // The literal, and not its copy, since it is compared many times.
       const type = TYPES[TYPES.indexOf(match[groups.type] as string)];
-      return { process: Number(match[groups.process]), type, f: match[groups.f], value, key };
+      const time = groups.time < 0 || match[groups.time] === undefined ? undefined : Number(match[groups.time]);
+      return { process: Number(match[groups.process]), type, f: match[groups.f], value, key, time };
     }
     return undefined;
   }
@@ -82,8 +83,9 @@ export class Layouts {
       ['f', [word(`(${WORD})`), 1]],
       ['value', [`(${INTEGER})|${nil}|(${text}|\\[[^{}\\n]*\\])`, 2]],
       ['key', [`(${INTEGER})|${nil}|(${text})`, 2]],
+      ['time', [`(0|-?[1-9]\\d{0,30})|${nil}|${text}`, 1]],
     ] as [string, [pattern: string, groups: number]][]);
-    const groups = { process: -1, type: -1, f: -1, value: -1, key: -1 };
+    const groups = { process: -1, type: -1, f: -1, value: -1, key: -1, time: -1 };
     let group = 1;
     const fields = names.map((name) => {
       const [pattern, count] = used.get(name) ?? [`0|-?[1-9]\\d{0,30}|${nil}|${text}`, 0];

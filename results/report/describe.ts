@@ -1,9 +1,11 @@
 // What happened in a run, in words.
+
 import type { NoteEvent } from '../../history/event.js';
 import type { Call, FaultCall, OperationCall } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Notes, Party } from '../../history/notes.js';
 import { type MultiStep, NO_SUCH_VERSION } from '../../history/requests.js';
+import { withoutStamp } from '../../history/server-log.js';
 import { distinct } from '../collections.js';
 import { clip, count, duration, plural } from '../format.js';
 
@@ -191,6 +193,10 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
       return `step "${note.value.name}": ${STEP_OUTCOMES[note.value.outcome]}`;
     case 'program':
       return `your program ${note.value.state === 'started' ? 'starts' : `ends with ${note.value.exit}`}`;
+    case 'protocol-error':
+      return `is sent ${note.value.detail}`;
+    case 'exception':
+      return `a thread dies: ${note.value.lines.slice(0, 2).map(withoutStamp).join(' ')}`;
     case 'trouble':
       return note.value.cause;
     default:

@@ -1,7 +1,9 @@
 // Tells news from what was known. This comes after the checkers' verdict, and never changes it.
+
 import type { Anomaly, Result, Verdict } from '../../history/result.js';
 import { gistOf, type JudgedRun, type Outcome } from '../../results/campaigns/record.js';
 import { distinct } from '../../results/collections.js';
+import { verdictOfRounds } from '../hunt/verdict.js';
 
 /** A known way in which a job fails. */
 export interface Expectation {
@@ -60,13 +62,23 @@ export function weigh(
 ): Omit<Outcome, 'seconds'> {
   const anomalies = runs.flatMap(({ result }) => result.anomalies);
   const isCovered = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
-  const bugShowed = anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isCovered(anomaly));
+  const isBroken = runs.some(({ result }) => result.isStaged === false);
+  const bugShowed = !isBroken && anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isCovered(anomaly));
   const gist = gistOf(runs, (anomaly) => bugShowed || isCovered(anomaly));
   const [first] = gist.findings;
+  // What was expected is set aside, and the rest of the job must have proved something by itself.
+  const others = runs.map(({ result }) => result.verdict).filter((each) => each !== 'invalid');
+  const shown = isBroken || (others.length > 0 && verdictOfRounds(others) === 'unknown') ? 'unknown' : verdict;
+  const doubts = runs.flatMap(({ result }) => (result.verdict === 'invalid' && !isBroken ? [] : result.doubts));
   const standing =
     first && !first.expected
       ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
-      : statusWithoutNews({ verdict, anomalies, doubts: runs.flatMap(({ result }) => result.doubts) }, expectations);
+      : statusWithoutNews({ verdict: shown, anomalies: shown === 'unknown' ? [] : anomalies, doubts }, expectations);
+  const unknown = others.filter((each) => each === 'unknown').length;
+  const remark =
+    runs.length > 1 && unknown > 0
+      ? `${standing.remark} (${unknown} of ${runs.length} rounds were unknown.)`.trim()
+      : standing.remark;
   const run = first?.run ?? runs.find(({ result }) => result.verdict === verdict)?.name;
-  return { ...standing, ...gist, run };
+  return { ...standing, remark, ...gist, run };
 }

@@ -40,7 +40,10 @@ async function performOnce(job: PlannedJob, store: string, signal: AbortSignal):
   const verdict = messages.find((message) => 'verdict' in message)?.verdict;
   const refused = messages.find((message) => 'refusal' in message);
 
-  const judged = runs.map(({ folder, result }) => ({ name: basename(folder), result }));
+  const judged = runs.map(({ folder, result, allAnomalies = result.anomalies }) => ({
+    name: basename(folder),
+    result: { ...result, anomalies: allAnomalies },
+  }));
   const weighed = weigh({ verdict: verdict ?? 'unknown', runs: judged }, job.expectations, job.symptoms);
   const command = runs.find(({ folder }) => basename(folder) === weighed.run)?.plan.command;
   const outcome = { ...weighed, command, seconds: worker.durationMs / 1000 };

@@ -5,8 +5,9 @@ import type { Result } from '../../history/result.js';
 
 export type Symptoms = Pick<Scenario, 'anomaly' | 'alsoShowsAs'>;
 
-export function showsBug({ anomaly, alsoShowsAs = [] }: Symptoms, { anomalies }: Result): boolean {
-  return anomalies.some(({ type }) => type === anomaly || alsoShowsAs.includes(type));
+/** A finding in a run whose staging broke off is true, but may be of another bug. */
+export function reproduces({ anomaly, alsoShowsAs = [] }: Symptoms, { anomalies, isStaged }: Result): boolean {
+  return isStaged === true && anomalies.some(({ type }) => type === anomaly || alsoShowsAs.includes(type));
 }
 
 /** The first release with the fix on each line, oldest first. */

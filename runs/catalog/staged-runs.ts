@@ -8,12 +8,10 @@ import { type ConfigFile, readConfigFile } from '../config-file.js';
 import type { FinishedRun } from '../execute.js';
 import type { RunOptions } from '../prepare.js';
 import { type ScenarioOptions, scenarioRunOptions } from '../run.js';
-import type { LoadedScenario } from '../scenarios.js';
+import { digestOfScenario, type LoadedScenario } from '../scenarios.js';
 
 /** A run of a scenario, with what its history says of the staging. */
 export interface StagedRun extends FinishedRun {
-  /** Every step was reached. */
-  isCarriedThrough: boolean;
   /** It was not interrupted. */
   hasEnded: boolean;
   /** From the start of the first node to the last reading of the replicas. */
@@ -21,14 +19,11 @@ export interface StagedRun extends FinishedRun {
 }
 
 export async function withStaging(run: FinishedRun): Promise<StagedRun> {
-  const staged = { ...run, isCarriedThrough: false, hasEnded: false, durationMs: 0 };
-  let hasStumbled = false;
+  const staged = { ...run, hasEnded: false, durationMs: 0 };
+
   await readEvents(run.folder, (event) => {
     staged.durationMs = event.time / NANOSECONDS_PER_MS;
-    if (event.kind !== 'note') return;
-    if (event.f === 'trouble' || (event.f === 'step' && event.value.outcome === 'not-reached')) hasStumbled = true;
-    if (event.f === 'phase' && event.value.name === 'heal') staged.isCarriedThrough = !hasStumbled;
-    if (event.f === 'end') staged.hasEnded = true;
+    if (event.kind === 'note' && event.f === 'end') staged.hasEnded = true;
   });
   return staged;
 }
@@ -53,7 +48,8 @@ export async function storedRuns(scenario: LoadedScenario, options: ScenarioOpti
     const folder = join(store, name);
     const plan = attempt(() => readPlan(folder));
     if (plan instanceof InputError || plan.drive.kind !== 'scenario') continue;
-    const { id, file, control } = plan.drive;
+    const { id, file, control, sha256 } = plan.drive;
+    if (sha256 !== digestOfScenario(scenario)) continue;
     if (id !== scenario.id || file !== scenario.file || circumstances(plan, plan, control) !== wanted) continue;
     const result = attempt(() => readResult(folder));
     if (!(result instanceof InputError)) runs.push(await withStaging({ folder, plan, result }));

@@ -2,7 +2,7 @@
 import { InputError } from '../../history/input-error.js';
 import { distinct } from '../../results/collections.js';
 import { NotApplicable } from '../combinations.js';
-import { type Symptoms, showsBug } from './claims.js';
+import { reproduces, type Symptoms } from './claims.js';
 import type { StagedRun } from './staged-runs.js';
 
 export type TrialOutcome = 'reproduced' | 'not reproduced' | 'inconclusive' | 'not applicable';
@@ -29,16 +29,11 @@ export interface TrialOptions {
 /** A run that settles nothing is made again, once. */
 const MOST_SPOILT_RUNS = 2;
 
-/** A finding in a run whose staging broke off is true, but may be of another bug. */
-export function reproduces(symptoms: Symptoms, run: StagedRun): boolean {
-  return run.isCarriedThrough && showsBug(symptoms, run.result);
-}
-
-function whySpoilt({ result, isCarriedThrough }: StagedRun): string {
+function whySpoilt({ result }: StagedRun): string {
   const types = distinct(result.anomalies.map(({ type }) => type)).join(', ');
   const doubt = result.doubts[0]?.cause ?? '';
   if (types === '') return doubt;
-  return isCarriedThrough ? `A run found something else: ${types}.` : `${doubt} The run found ${types}.`;
+  return result.isStaged ? `A run found something else: ${types}.` : `${doubt} The run found ${types}.`;
 }
 
 /** One run that shows the bug is proof. A run that is not valid says nothing against it: the bug may be masked. */
@@ -49,7 +44,7 @@ export async function tryBug(
 ): Promise<Trial> {
   const runs = [...earlier];
   for (;;) {
-    const proof = runs.find((run) => reproduces(symptoms, run));
+    const proof = runs.find((run) => reproduces(symptoms, run.result));
     if (proof) return { outcome: 'reproduced', runs, evidence: proof };
 
     const spoilt = runs.filter(({ result }) => result.verdict !== 'valid');

@@ -10,6 +10,7 @@ import { freshSeed, type RunOptions } from '../prepare.js';
 import { runTest } from '../run.js';
 import { freshRound, type PlayedRound, type Round, variationOf } from './rounds.js';
 import { StateSequences } from './states.js';
+import { verdictOfRounds } from './verdict.js';
 
 export interface HuntOptions extends Omit<RunOptions, 'observer'> {
   /** No round begins that would, like the last, end after this. By default 10 minutes. */
@@ -156,7 +157,6 @@ export async function hunt(options: HuntOptions = {}): Promise<HuntResult> {
 
   const { runs, sequences } = state;
   const quarries = [...state.quarries.values()].sort((a, b) => a.runs.length - b.runs.length);
-  const valid = runs.filter(({ result }) => result.verdict === 'valid').length;
-  const verdict = quarries.length > 0 ? 'invalid' : 2 * valid > runs.length ? 'valid' : 'unknown';
+  const verdict = verdictOfRounds(runs.map(({ result }) => result.verdict));
   return { verdict, runs, quarries, sequences: sequences.size };
 }

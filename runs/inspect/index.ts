@@ -1,8 +1,11 @@
+import { anomaly } from '../../checkers/zookeeper/guarantees.js';
 import { formatAddress, parseConnectString } from '../../harness/connect/connect-string.js';
 import { visit } from '../../harness/connect/visit.js';
 import { askDirectly } from '../../harness/probe.js';
 import { realEnv } from '../../harness/runtimes/real-env.js';
+import type { Event } from '../../history/event.js';
 import { InputError } from '../../history/input-error.js';
+import type { Notes } from '../../history/notes.js';
 import type { Arguments } from '../../history/requests.js';
 import { type Result, verdictOf } from '../../history/result.js';
 import { Inspection } from './inspection.js';
@@ -35,7 +38,11 @@ export async function inspect({
   if (!(rate > 0)) throw new InputError(`The rate cannot be ${rate}.`, 'Give a number above 0.');
   const where = parseConnectString(connect);
   const env = realEnv(0);
-  return visit(env, { ...where, signal }, async (clients, time) => {
+  const garbage: Notes['protocol-error'][] = [];
+  const onEvent = (event: Event): void => {
+    if (event.kind === 'note' && event.f === 'protocol-error') garbage.push(event.value);
+  };
+  return visit(env, { ...where, signal, onEvent }, async (clients, time) => {
     const given = where.addresses.map((address, at) => ({
       node: at + 1,
       address: formatAddress(address),
@@ -47,6 +54,9 @@ export async function inspect({
     const inspection = new Inspection(replicas, { time, ask, chroot: where.chroot });
     const { anomalies, doubts, changing } = inspection;
     await time.untilStopped(inspection.perform());
+    for (const { node, detail } of garbage.slice(0, 1)) {
+      anomalies.push(anomaly('protocol-error', `${given[node - 1]?.address} sent ${detail}.`, []));
+    }
     if (signal?.aborted) doubts.push({ cause: 'The inspection was interrupted.', nextStep: 'Let it finish.' });
     const verdict = verdictOf(inspection);
     const tested = `${inspection.nodesRead} nodes under ${where.chroot || '/'} on ${replicas.all.map(({ address }) => address).join(', ')}`;

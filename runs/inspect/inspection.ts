@@ -42,6 +42,8 @@ export class Inspection {
   async perform(): Promise<void> {
     await this.open();
     try {
+      const cause = await this.replicas.mismatch();
+      if (cause) throw new Trouble({ cause, nextStep: 'Give each server of one ensemble, once.' });
       await this.walk();
       await this.compareAgain();
       await this.findOrphans();

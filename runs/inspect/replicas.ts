@@ -1,4 +1,6 @@
 import type { Client } from '../../harness/client/client.js';
+import { breaksOff } from '../../harness/client/outcomes.js';
+import { mismatchAmong } from '../../harness/connect/strangers.js';
 import type { Time } from '../../harness/time.js';
 import { Trouble } from '../../harness/trouble.js';
 import type { Id, NodeId } from '../../history/ids.js';
@@ -36,6 +38,11 @@ export class LiveReplicas {
     const absent = this.all.filter((_, at) => !opened[at]);
     this.all = this.all.filter((_, at) => opened[at]);
     return absent;
+  }
+
+  /** Why comparing these servers would show nothing, if it would. */
+  async mismatch(): Promise<string | undefined> {
+    return mismatchAmong(this.all, (replica) => this.connect(replica, RECONNECT.withinMs));
   }
 
   /** Afterwards each replica has applied all that any had before. Opening a session takes a quorum, and changes no node. */
@@ -77,8 +84,8 @@ export class LiveReplicas {
       if (replica.client.node === undefined && !(await this.connect(replica, RECONNECT.withinMs))) break;
       const outcome = await send(replica.client);
       this.operations[outcome.type]++;
-      if (outcome.type === 'ok' || (outcome.type === 'fail' && !['NotSent', 'SessionExpired'].includes(outcome.error)))
-        return outcome;
+      if (!breaksOff(outcome)) return outcome;
+      replica.client.disconnect();
     }
     throw new Trouble({
       cause: `${replica.address} stopped answering, so the inspection was not finished.`,

@@ -52,8 +52,8 @@ export function faultsIn(history: History): ScheduledFault[] {
 
 /** The test's options with the candidate in them. A nemesis with no fault left is no longer part of it. */
 export function optionsWith(test: TestOptions, { faults, operations, ...load }: Candidate): TestOptions {
-  const nemeses = test.nemeses?.filter((each) =>
-    faults.some(({ nemesis }) => nemesis === (typeof each === 'string' ? each : each.name)),
+  const nemeses = [...new Set(faults.map(({ nemesis }) => nemesis))].map(
+    (name) => test.nemeses?.find((own) => typeof own !== 'string' && own.name === name) ?? name,
   );
   return { ...test, ...load, nemeses, schedule: { faults, operations } };
 }

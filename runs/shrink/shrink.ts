@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { Fault, Nemesis } from '../../harness/nemesis.js';
 import type { ScheduledOperation } from '../../harness/runner/load.js';
 import { InputError } from '../../history/input-error.js';
 import type { Result } from '../../history/result.js';
@@ -12,8 +13,9 @@ import { prepareTest, runTest, type TestOptions } from '../run.js';
 import { type Candidate, describeSize, faultsIn, optionsWith, type Size, sizeOf } from './candidate.js';
 import { reduce } from './reductions.js';
 
-/** A workload, nemeses and checkers of your own must be given again. The store is by default that of the run. */
-export interface ShrinkOptions extends Pick<TestOptions, 'workload' | 'nemeses' | 'checkers' | 'store' | 'signal'> {
+/** Code of your own must be given again: a workload, nemeses, checkers, a target, a program. The store is by default that of the run. */
+export interface ShrinkOptions
+  extends Pick<TestOptions, 'workload' | 'nemeses' | 'checkers' | 'store' | 'signal' | 'target' | 'exec' | 'jvmArgs'> {
   /** The type of finding to keep; by default that of the run's first. */
   anomaly?: string;
   /** By default 10 minutes. */
@@ -195,18 +197,25 @@ export async function shrink(folder: string, options: ShrinkOptions = {}): Promi
     store = dirname(resolve(folder)),
     timeLimitMs = DEFAULT_TIME_LIMIT_MS,
   } = options;
-  const test = replayOptions(plan, { workload, checkers, store });
-  test.nemeses = plan.drive.nemeses.map(
-    (name) => nemeses?.find((own) => typeof own !== 'string' && own.name === name) ?? name,
-  );
+  const { target, exec, jvmArgs } = options;
+  const test = replayOptions(plan, { workload, checkers, store, target, exec, jvmArgs });
+  const ownOr = (name: string | Nemesis): string | Nemesis =>
+    nemeses?.find((own) => typeof own !== 'string' && own.name === name) ?? name;
+  test.nemeses = test.nemeses?.map(ownOr);
+  const history = await readHistory(folder);
+  const faults = faultsIn(history);
+  // The load runs on for a nemesis that has not landed.
+  const lateEnds = faults
+    .filter(({ atMs }) => atMs >= plan.drive.timeLimitMs)
+    .map(({ atMs, fault }) => atMs + (fault as Fault).durationMs + 1);
   const { concurrency, rate, schedule } = plan.drive;
   const shrinker = new Shrinker(test, anomaly, options, {
     seed: plan.seed,
-    faults: faultsIn(await readHistory(folder)),
+    faults,
     operations: schedule?.operations,
     concurrency,
     rate,
-    timeLimitMs: plan.drive.timeLimitMs,
+    timeLimitMs: Math.ceil(Math.max(plan.drive.timeLimitMs, ...lateEnds)),
   });
   const limitMs = Math.min(timeLimitMs, 2 ** 31 - 1);
   const outcome = await (plan.runtime === 'simulation'

@@ -42,6 +42,8 @@ export interface Disk {
   read(path: string): AsyncIterable<Buffer>;
   /** Replaces any file of that name. With `padded`, the host may keep zeros after what was appended. */
   create(path: string, options: { padded: boolean }): Promise<DiskFile>;
+  /** Writes a few bytes at the start of a file, which it makes if need be. They are not synced. */
+  overwrite(path: string, bytes: Buffer): Promise<void>;
   /** Makes a file's content durable, or a folder's names. */
   sync(path: string): Promise<void>;
   rename(from: string, to: string): Promise<void>;

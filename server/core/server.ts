@@ -81,6 +81,11 @@ export class Server {
     for (const socket of this.earlyFollowers.splice(0)) socket.reset();
   }
 
+  /** After `stop`: resolves when all that was logged is durable, and never if the disk has failed. */
+  syncLog(): Promise<void> {
+    return this.replica.storage.syncAll();
+  }
+
   acceptClient(socket: Socket, address: string): void {
     if (this.isStopped) socket.reset();
     else this.clientPort.accept(socket, address);
@@ -113,11 +118,14 @@ export class Server {
   /** A server whose disk hangs stays out, or it could win every election and never lead. */
   private look(): void {
     const { replica } = this;
-    replica.storage.flushed().then(() => {
-      if (this.isStopped) return;
-      const leader = BigInt(this.context.config.id);
-      this.election.look({ leader, zxid: replica.lastZxid, epoch: BigInt(replica.currentEpoch) });
-    });
+    replica.storage
+      .flushed()
+      .then(() => {
+        if (this.isStopped) return;
+        const leader = BigInt(this.context.config.id);
+        this.election.look({ leader, zxid: replica.lastZxid, epoch: BigInt(replica.currentEpoch) });
+      })
+      .catch(this.context.fail);
   }
 
   private takeRole(leaderId: number): void {

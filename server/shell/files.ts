@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { constants, createReadStream, writeSync } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import { type Disk, type DiskFile, diskFailure, type ServerError } from '../core/host.js';
 import { OpenFile } from './open-file.js';
@@ -12,6 +12,7 @@ function failure(action: string, path: string, error: unknown): ServerError {
 export class Files implements Disk {
   private readonly handles = new Set<FileHandle>();
   private readonly running = new Set<Promise<unknown>>();
+  private readonly overwritten = new Map<string, FileHandle>();
   private isClosed = false;
 
   list(folder: string): Promise<string[]> {
@@ -39,6 +40,17 @@ export class Files implements Disk {
       sync: () => this.run('sync', path, () => file.sync()),
       close: () => this.run('close', path, () => handle.close().finally(() => this.handles.delete(handle))),
     };
+  }
+
+  overwrite(path: string, bytes: Buffer): Promise<void> {
+    return this.run('write', path, async () => {
+      // It is not emptied, since a crash could come before the write.
+      const handle = this.overwritten.get(path) ?? (await fs.open(path, constants.O_WRONLY | constants.O_CREAT, 0o600));
+      this.overwritten.set(path, handle);
+      this.handles.add(handle);
+      // A copy into the page cache, which takes less than the trip to another thread.
+      writeSync(handle.fd, bytes, 0, bytes.length, 0);
+    });
   }
 
   sync(path: string): Promise<void> {

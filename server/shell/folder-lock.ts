@@ -1,12 +1,24 @@
 import { once } from 'node:events';
-import { closeSync, constants, fstatSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, constants, existsSync, fstatSync, mkdirSync, openSync } from 'node:fs';
 import net from 'node:net';
+import { dirname } from 'node:path';
 import { ServerError } from '../core/host.js';
 
 /** On macOS and the BSDs. */
 const O_EXLOCK = 0x20;
 /** Releases of Node pad a shorter socket name in different ways. */
 const SOCKET_NAME_LENGTH = 108;
+
+/** Node's recursive mkdir tries for ever where a folder exists and takes no child, as /proc does. */
+function makeFolders(folder: string): void {
+  if (existsSync(folder)) return;
+  makeFolders(dirname(folder));
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  }
+}
 
 /**
  * Makes a folder if need be, and keeps other servers out of it until the result is called. The kernel holds the lock,
@@ -21,7 +33,7 @@ export async function lockFolder(folder: string): Promise<() => void> {
     if (descriptor !== undefined) closeSync(descriptor);
   };
   try {
-    mkdirSync(folder, { recursive: true });
+    makeFolders(folder);
     // While it is open, no other folder can get its inode.
     descriptor = openSync(folder, constants.O_RDONLY | (isLinux ? 0 : O_EXLOCK | constants.O_NONBLOCK));
     const { dev, ino } = fstatSync(descriptor, { bigint: true });

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config, Member } from '../core/config.js';
 import type { Parts } from '../core/context.js';
 import type { Address, Host } from '../core/host.js';
@@ -22,6 +23,8 @@ export interface Launched {
   failure: Promise<unknown>;
   stop(): Promise<void>;
 }
+
+const LAST_SYNC_MS = 2000;
 
 /** Runs the core on this machine's sockets, timers and files. Resolves once it listens. */
 export async function launch({ config, client, member }: Setup, log: Host['log'], parts?: Parts): Promise<Launched> {
@@ -53,9 +56,14 @@ export async function launch({ config, client, member }: Setup, log: Host['log']
   const serving = new Promise<void>((resolve) => {
     server.onServing = resolve;
   });
+  let isOpen = false;
   const stop = async (): Promise<void> => {
     server.stop();
     sockets.close();
+    if (isOpen && !config.forceSync) {
+      isOpen = false;
+      await Promise.race([server.syncLog(), failure, sleep(LAST_SYNC_MS, undefined, { ref: false })]);
+    }
     await files.close();
     for (const unlock of unlocks.splice(0)) unlock();
   };
@@ -63,11 +71,12 @@ export async function launch({ config, client, member }: Setup, log: Host['log']
   try {
     for (const folder of new Set([config.dataFolder, config.logFolder])) unlocks.push(await lockFolder(folder));
     await server.open();
+    isOpen = true;
     if (member) {
-      await sockets.listen(member.quorum, (socket) => server.acceptFollower(socket));
-      await sockets.listen(member.election, (socket) => server.acceptVoter(socket));
+      await sockets.listen(member.quorum, 'peers', (socket) => server.acceptFollower(socket));
+      await sockets.listen(member.election, 'peers', (socket) => server.acceptVoter(socket));
     }
-    const port = await sockets.listen(client, (socket, from) => server.acceptClient(socket, from));
+    const port = await sockets.listen(client, 'clients', (socket, from) => server.acceptClient(socket, from));
     log(`Listening for clients on ${client.host}:${port}.`);
     server.start();
     return { port, serving, failure, stop };

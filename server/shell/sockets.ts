@@ -5,6 +5,17 @@ import { type Address, ServerError, type Socket } from '../core/host.js';
 /** How long a peer may take to read our last words. */
 const LINGER_MS = 10_000;
 
+/** The descriptors that connections must leave free: for files, and those of clients for peers too. */
+const SPARE_DESCRIPTORS = { peers: 48, clients: 80 };
+
+function descriptorLimit(): number {
+  const report = process.report.getReport() as { userLimits?: { open_files?: { soft: number | 'unlimited' } } };
+  return Number(report.userLimits?.open_files?.soft) || Infinity;
+}
+
+/** Of the whole process, which may run several servers. */
+const descriptors = { limit: undefined as number | undefined, sockets: 0 };
+
 function wrap(socket: net.Socket): Socket {
   let closedByUs = false;
   return {
@@ -39,8 +50,15 @@ export class Sockets {
   private readonly open = new Set<net.Socket>();
 
   /** Gives the port, which is chosen for us if the address has 0. */
-  async listen(address: Address, accept: (socket: Socket, from: string) => void): Promise<number> {
+  async listen(
+    address: Address,
+    of: keyof typeof SPARE_DESCRIPTORS,
+    accept: (socket: Socket, from: string) => void,
+  ): Promise<number> {
+    descriptors.limit ??= descriptorLimit();
+    const mostSockets = Math.max(descriptors.limit - SPARE_DESCRIPTORS[of], descriptors.limit / 4);
     const listener = net.createServer((socket) => {
+      if (descriptors.sockets >= mostSockets) return void socket.destroy();
       accept(wrap(this.track(socket)), (socket.remoteAddress ?? '').replace(/^::ffff:/, ''));
     });
     this.listeners.push(listener);
@@ -70,10 +88,14 @@ export class Sockets {
 
   private track(socket: net.Socket): net.Socket {
     this.open.add(socket);
+    descriptors.sockets++;
     // Every error is followed by a close, which is all that the core needs to know.
     return socket
       .setNoDelay(true)
       .on('error', () => {})
-      .on('close', () => this.open.delete(socket));
+      .on('close', () => {
+        this.open.delete(socket);
+        descriptors.sockets--;
+      });
   }
 }

@@ -59,3 +59,11 @@ it('keeps the news apart from a known finding of the same type', () => {
     ],
   });
 });
+
+it('lets no expected finding hide unknown rounds, nor count in a staging that broke', () => {
+  const statusOf = (...results) =>
+    weighRuns({ verdict: 'invalid', runs: results.map((result) => ({ name: 'run', result })) }, [known]).status;
+  expect(statusOf(invalid(restart('epoch')), unknown, unknown, valid)).toBe('unknown');
+  expect(statusOf(invalid(restart('epoch')), valid)).toBe('expected');
+  expect(statusOf({ ...invalid(restart('epoch')), isStaged: false })).toBe('unknown');
+});

@@ -81,7 +81,7 @@ test('a stored run counts again only if it was finished, and made with the same 
   const stop = new AbortController();
   const observer = { onEvent: (event) => event.f === 'step' && stop.abort() };
   await runScenario(lostWatch, { ...options, signal: stop.signal, observer });
-  expect(await storedRuns(lostWatch, options)).toMatchObject([{ folder, isCarriedThrough: true }]);
+  expect(await storedRuns(lostWatch, options)).toMatchObject([{ folder, result: { isStaged: true } }]);
 });
 
 test.each([

@@ -7,7 +7,7 @@ const SYMPTOMS = { anomaly: 'failed-restart', alsoShowsAs: ['lost-write'] };
 
 function run(verdict, types, isCarriedThrough = true) {
   const doubts = isCarriedThrough ? [] : [{ cause: 'A step was not reached.' }];
-  return { isCarriedThrough, result: { verdict, anomalies: types.map((type) => ({ type })), doubts } };
+  return { result: { isStaged: isCarriedThrough, verdict, anomalies: types.map((type) => ({ type })), doubts } };
 }
 
 const RUNS = {

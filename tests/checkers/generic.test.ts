@@ -51,7 +51,7 @@ test.each([
   ['counter', 'valid', [['add', 5], ['add', -2, 'info'], ['add', 1, 'open'], ['read', 3], ['read', 4]]],
   ['counter', 'counter-out-of-bounds', [['add', 5], ['read', 4]]],
   ['counter', 'counter-out-of-bounds', [['add', 5, 'fail'], ['read', 5], ['add', 5]]],
-  ['counter', 'valid', [['add', 5]]],
+  ['counter', 'unknown', [['add', 5]]],
   ['counter', 'unknown', [['add', 5], ['read', null, 'info']]],
   ['bank', 'valid', [['read', { a: 3, b: 7 }], ['transfer', {}], ['read', { a: 10, b: 0 }]]],
   ['bank', 'wrong-total', [['read', [3, 7]], ['read', [3, 8]]]],

@@ -70,6 +70,7 @@ test('a hard key hides no violation on another', () => {
 test('an anomaly that was found before the budget ran out still counts', () => {
   const calls = Array.from({ length: 5000 }, (_, at) => ({
     ...transaction('ax1', 'list', { invoked: 2 * at, completed: 2 * at + 1 }),
+    input: [at === 0 ? ['r', 'x', null] : ['append', at, 1]],
     value: [at === 0 ? ['r', 'x', [9]] : ['append', at, 1]],
   }));
   const outcomes = new Set();

@@ -108,3 +108,58 @@ test('a run is judged again as it was, even where it cannot be stored, and as un
   expect(await recheck()).toMatchObject({ exitCode: 2, stdout: expect.stringContaining('cut short') });
   expect(JSON.parse(readFileSync(join(run, 'result.json'), 'utf8')).verdict).toBe('unknown');
 });
+
+const txn = (process, type, value) => `{:process ${process} :type :${type} :f :txn :value ${value}}\n`;
+
+test.each([
+  ['register', alone(['write', 1])],
+  ['kv-append', alone(['put', '"a"'], ['append', '"b"'])],
+  ['list-append', txn(0, 'invoke', '[[:append 1 1]]') + txn(0, 'ok', '[[:append 1 1]]')],
+  ['multi-register', txn(0, 'invoke', '[[:w :x 1]]') + txn(0, 'ok', '[[:w :x 1]]')],
+])('a %s that was never read is unknown', async (model, history) => {
+  expect(await check({ history }, ['--model', model])).toMatchObject({
+    exitCode: 2,
+    stdout: expect.stringContaining('No read succeeded'),
+  });
+});
+
+test.each([
+  [
+    'rw-register',
+    txn(0, 'invoke', '[[:w 1 1] [:r 2 nil]]') + txn(0, 'ok', '[[:w 1 9] [:r 2 nil]]'),
+    'line 2: it completes the steps',
+  ],
+  [
+    'multi-register',
+    txn(0, 'invoke', '[[:w 1 1] [:r 2 nil]]') + txn(0, 'ok', '[[:r 2 nil]]'),
+    'line 2: it completes the steps',
+  ],
+  [
+    'register',
+    [
+      [0, 'invoke', 70],
+      [0, 'ok', 80],
+      [1, 'invoke', 10],
+      [1, 'ok', 20],
+    ]
+      .map(([process, type, time]) => JSON.stringify({ process, type, f: 'read', value: null, time }))
+      .join('\n'),
+    'line 4: its :time goes back',
+  ],
+])('a history of a %s that contradicts itself is refused, with the line', async (model, history, message) => {
+  expect(await check({ history }, ['--model', model])).toMatchObject({
+    exitCode: 254,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('write skew breaks snapshot isolation only if both also wrote one key, though nobody read that', async () => {
+  const skew = (shared) =>
+    txn(0, 'invoke', '[[:r :a nil] [:append :b 1] [:append :c 1]]') +
+    txn(1, 'invoke', `[[:r :b nil] [:append :a 2] [:append ${shared} 2]]`) +
+    txn(0, 'ok', '[[:r :a []] [:append :b 1] [:append :c 1]]') +
+    txn(1, 'ok', `[[:r :b []] [:append :a 2] [:append ${shared} 2]]`);
+  const flags = ['--model', 'list-append', '--consistency', 'snapshot-isolation', '--json'];
+  const { stdout } = await check({ conflict: skew(':c'), apart: skew(':d') }, flags);
+  expect(jsonLines(stdout)).toMatchObject([{ anomalies: [{ type: 'G-single' }] }, { verdict: 'valid' }]);
+});

@@ -16,6 +16,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('zooquake test, on ZooKeeper 3.9.6
     expect(result).toMatchObject({ verdict: 'valid', anomalies: [], tested: expect.stringContaining('3.9.6') });
     expect(exitCode).toBe(0);
     expect(readdirSync(result.run).sort()).toEqual([
+      'files.json',
       'history.jsonl',
       'nodes',
       'plan.json',

@@ -123,8 +123,15 @@ test.each([
     const event = layouts.read(source);
     if (!event) return;
     accepted++;
-    const { process, type, f, value, key } = parse(source.text.slice(0, source.offset));
-    expect(event).toEqual({ process, type, f, value, key });
+    const { process, type, f, value, key, time } = parse(source.text.slice(0, source.offset));
+    expect(event).toEqual({
+      process,
+      type,
+      f,
+      value,
+      key,
+      time: ['number', 'bigint'].includes(typeof time) ? Number(time) : undefined,
+    });
   });
   fc.assert(property, runs(1000));
   expect(accepted).toBeGreaterThan(10);

@@ -48,11 +48,31 @@ test('a long outage is only a doubt if the harness stalled through it', async ()
   expect(outageChecker(1500).check({ ...history, notes })).toMatchObject({ anomalies: [], doubts: [{}] });
 });
 
-test('sessions are lost to a fault that outlasts them, and not to their own clients', async () => {
-  const lost = async (fault) => (await under(fault, { workload: 'ephemeral' })).result.availability[0].sessionsLost;
-  expect(await lost({ nemesis: 'pause', fault: { aim: { at: 'follower', order }, durationMs: 3000 } })).toBeGreaterThan(
-    0,
+test('an outage that spans two faults is one figure', async () => {
+  const faults = [
+    { atMs: 1000, ...allKilled },
+    { atMs: 3000, nemesis: 'partition', fault: { ...leaderCutOff.fault, shape: 'one', durationMs: 500 } },
+  ];
+  const { result } = await under(allKilled, { nemeses: ['kill', 'partition'], schedule: { faults } });
+  expect(result.longestOutageMs).toBeGreaterThan(6000);
+  expect(result.availability.map(({ unavailableMs }) => unavailableMs)).toEqual([
+    result.longestOutageMs,
+    result.longestOutageMs,
+  ]);
+});
+
+test('sessions are lost to a fault that outlasts them, and not where their clients could have moved', async () => {
+  const cost = async (fault, workload = 'ephemeral') => (await under(fault, { workload })).result.availability[0];
+  const lost = async (fault) => (await cost(fault)).sessionsLost;
+  const cutOff = await cost(
+    {
+      nemesis: 'client-partition',
+      fault: { aim: { at: 'all', order }, how: 'reset', durationMs: 5000 },
+    },
+    'set',
   );
+  expect(cutOff).toMatchObject({ sessionsLost: 10, lostTimeoutMs: 4000 });
+  expect(await lost({ nemesis: 'pause', fault: { aim: { at: 'follower', order }, durationMs: 3000 } })).toBe(0);
   expect(
     await lost({ nemesis: 'clock', fault: { aim: { at: 'all', order }, setting: { offsetMs: 5 }, durationMs: 3000 } }),
   ).toBe(0);

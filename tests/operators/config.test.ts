@@ -45,6 +45,12 @@ describe("a user's zoo.cfg", () => {
     expect(members).toEqual({ voters: 3, observers: 0 });
   });
 
+  it('takes neither the number nor the words of what it does not know', () => {
+    const taken = read(`${TEXT}\ndirectory.bindcode=73197\nssl.trustStore.password=one\nMARMOT7 two\n`);
+    expect(JSON.stringify(taken)).not.toMatch(/73197|MARMOT7/);
+    expect(Object.keys(taken.leftOut)).toEqual(expect.arrayContaining(['directory.bindcode', 'line 28']));
+  });
+
   it.each([
     ['by Windows', `\ufeff${TEXT.replace(/^#.*\n/, '').replaceAll('\n', '\r\n')}`],
     ['in Latin-1', Buffer.from(TEXT, 'latin1')],

@@ -10,6 +10,7 @@ import { inspect } from '../../runs/inspect/index.js';
 import { Inspection } from '../../runs/inspect/inspection.js';
 import { liveSessionsIn } from '../../runs/inspect/sessions.js';
 import { startServer } from '../../server/start-server.js';
+import { server } from '../server/support/fixtures.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 
 /** Each word is a look, and each character a replica: a digit is a version, `-` no node and `!` an error. */
@@ -41,6 +42,7 @@ test.each(['!!', '-!', '!-'])('a node that no replica shows, with the look %s, i
   const replicas = {
     all: [{}, {}],
     open: async () => [],
+    mismatch: async () => undefined,
     barrier: async () => {},
     look: async (path) => (path === '/' ? root : hidden),
     children: async (path) => (path === '/' ? ['hidden'] : []),
@@ -127,4 +129,15 @@ test('owners that cannot be checked make it unknown', async () => {
     return inspect({ connect });
   });
   expect(result).toMatchObject({ verdict: 'unknown', doubts: [{ cause: expect.stringContaining('owners of 1') }] });
+});
+
+test('one server under two names, and servers that are no ensemble, prove nothing', async () => {
+  const [one, other, third] = [await server(), await server(), await server()];
+  const doubtOf = async (...addresses) => (await inspect({ connect: addresses })).doubts.map(({ cause }) => cause);
+  expect(await doubtOf(one.connectString, `localhost:${one.port}`)).toEqual([
+    expect.stringMatching(/one server under two names/),
+  ]);
+  expect(await doubtOf(one.connectString, other.connectString, third.connectString)).toEqual([
+    expect.stringMatching(/not of one ensemble/),
+  ]);
 });

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { pruneStore } from '../../results/prune.js';
 import { createRunFolder } from '../../results/store.js';
+import { runTest } from '../../runs/run.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { planWith } from './scripted-run.js';
 import { storeRun } from './stores.js';
@@ -76,4 +77,24 @@ it('reads sizes and ages, and refuses an age that could mean months', async () =
     '--json',
   ]);
   expect([jsonLines(stdout).length, agesIn(store)]).toEqual([2, [5, 3, 1]]);
+});
+
+it("keeps a run with a user's file among a node's, whether or not it has its list of files", async () => {
+  const store = scratchFolder();
+  const { folder } = await runTest({
+    runtime: 'simulation',
+    workload: 'register',
+    nemeses: ['none'],
+    timeLimitMs: 500,
+    store,
+  });
+  const note = join(folder, 'nodes/n1/what-i-saw.txt');
+  const going = () => pruneStore(store, { maxBytes: 1, dryRun: true }).removed.length;
+  for (const prepare of [() => {}, () => rmSync(join(folder, 'files.json'))]) {
+    prepare();
+    writeFileSync(note, 'mine');
+    expect(going()).toBe(0);
+    rmSync(note);
+    expect(going()).toBe(1);
+  }
 });

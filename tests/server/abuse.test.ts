@@ -2,6 +2,7 @@ import net from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { builtinTarget } from '../../harness/targets/builtin.js';
 import { MAX_REQUEST_LENGTH, OPCODES } from '../../protocol/codes.js';
 import { encodeElectionHandshake, voteCodec } from '../../protocol/election.js';
 import { encode, encodeFrame, Writer } from '../../protocol/jute.js';
@@ -9,6 +10,7 @@ import { encodeRequest } from '../../protocol/operations.js';
 import { followerInfoCodec, forwardedRequestCodec, PACKET_TYPES, quorumPacketCodec } from '../../protocol/quorum.js';
 import { connectRequestCodec } from '../../protocol/records.js';
 import { scratchFolder } from '../support/cli.js';
+import { until } from './support/ensemble.js';
 import { byRole, connect, ensemble, logged, metric, range, server, treeOf } from './support/fixtures.js';
 import { mutated } from './support/mutations.js';
 import { request } from './support/requests.js';
@@ -180,3 +182,28 @@ describe('fuzzing', () => {
     expect(trees).toEqual([trees[0], trees[0], trees[0]]);
   });
 });
+
+test.skipIf(process.platform !== 'linux')(
+  'with few descriptors, idle sockets are refused and snapshots go on',
+  async () => {
+    const target = builtinTarget();
+    const launch = (layout) => {
+      const { command, args, ...rest } = target.launch(layout);
+      return { ...rest, command: 'sh', args: ['-c', 'ulimit -n 200; exec "$@"', 'sh', command, ...args] };
+    };
+    const [node] = (await ensemble(1, { snapCount: '10' }, { ...target, launch })).nodes;
+    const client = await connect(node);
+    let refused = 0;
+    const idle = range(250).map(() =>
+      net
+        .connect(node.port, '127.0.0.1')
+        .on('error', () => {})
+        .on('close', () => refused++)
+        .resume(),
+    );
+    await until('some are refused', () => refused >= 50);
+    for (const count of range(40)) await client.create(`/n${count}`);
+    await logged(node, /Wrote snapshot/);
+    for (const socket of idle) socket.destroy();
+  },
+);

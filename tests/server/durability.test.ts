@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlink
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CREATE_MODES } from '../../protocol/codes.js';
+import { writeMark } from '../../server/core/storage/log-mark.js';
 import { scratchFolder } from '../support/cli.js';
 import { connect, ensemble, range, server, treeOf } from './support/fixtures.js';
 import { OPEN } from './support/wire-client.js';
@@ -128,6 +129,9 @@ describe('a torn tail is dropped, and later writes are kept', () => {
   test.each(Object.keys(tears))('%s', async (tear) => {
     const { folder, log, bytes } = await threeWrites();
     writeFileSync(log, tears[tear](bytes, bytes.lastIndexOf('ZQBK')));
+    // A block that a power loss tore was never synced, so the mark stands before it.
+    const mark = { number: 1, length: bytes.lastIndexOf('ZQBK') };
+    await writeMark({ overwrite: (path, content) => writeFileSync(path, content) }, folder, mark);
     await visit(folder, (client) => client.create('/d'));
     expect(await namesIn(folder)).toEqual(['a', 'b', 'd']);
   });
@@ -142,6 +146,36 @@ describe('a torn tail is dropped, and later writes are kept', () => {
 
 describe('the server does not start, and names the file', () => {
   const start = (dataDir, settings) => server({ dataDir, settings });
+
+  const losses = {
+    deleted: (log) => rmSync(log),
+    emptied: (log) => writeFileSync(log, ''),
+    'cut between two blocks': (log, bytes) => writeFileSync(log, bytes.subarray(0, bytes.lastIndexOf('ZQBK'))),
+    'overwritten at its end': (log, bytes) => writeFileSync(log, bytes.fill(7, bytes.lastIndexOf('ZQBK') + 20)),
+  };
+  test.each(
+    Object.keys(losses).flatMap((loss) => [
+      [loss, 'yes'],
+      [loss, 'no'],
+    ]),
+  )('when its newest log is %s, with forceSync=%s', async (loss, forceSync) => {
+    const { folder } = await threeWrites();
+    await visit(folder, (client) => client.create('/d'), { forceSync });
+    const log = filesOf(folder, 'log').sort().at(-1);
+    losses[loss](log, readFileSync(log));
+    await expect(start(folder)).rejects.toThrow(log);
+    rmSync(join(folder, 'syncedLog'));
+    expect(await namesIn(folder)).toEqual(['a', 'b', 'c']);
+  });
+
+  test('when its log is cut after a kill -9', async () => {
+    const [node] = (await ensemble(1)).nodes;
+    await (await connect(node)).create('/kept');
+    await node.kill();
+    const [log] = filesOf(node.dataFolder, 'log');
+    losses['cut between two blocks'](log, readFileSync(log));
+    await expect(start(node.dataFolder)).rejects.toThrow(log);
+  });
 
   test("with any bit flipped before a log's last block", async () => {
     const { folder, log, bytes } = await threeWrites();

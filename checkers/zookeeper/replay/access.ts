@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto';
+import { createHash, getHashes } from 'node:crypto';
 import type { Call } from '../../../history/history.js';
+import type { Login } from '../../../history/notes.js';
 import { type Acl, OPEN_ACL } from '../../../history/requests.js';
 
 export const PERMISSIONS = { read: 1, write: 2, create: 4, delete: 8, admin: 16 } as const;
@@ -27,31 +28,51 @@ export function isSameAcl(stored: Acl[], returned: Acl[]): boolean {
   );
 }
 
-/** Whether the ACL grants a call, given its connection's logins. Undefined if the history cannot tell. */
-export function grants(acl: Acl[], permission: Permission, call: Call, logins: Call<'addAuth'>[]): boolean | undefined {
-  const verdicts = acl
-    .filter(({ perms }) => perms & PERMISSIONS[permission])
-    .map((entry) => isHeld(entry, call, logins));
+/** The hash with which a server makes digests, from a login whose id it showed. Undefined if we have no such hash. */
+export function digestAlgorithmOf(login: Login | undefined): string | undefined {
+  if (!login) return 'sha1';
+  const gives = (algorithm: string): boolean => {
+    try {
+      return digestOf(login.credentials, algorithm) === login.id;
+    } catch {
+      // Node lists hashes that its OpenSSL has switched off.
+      return false;
+    }
+  };
+  return ['sha1', ...getHashes()].find(gives);
+}
+
+/** Who makes a request. A reading of a replica has no logins. */
+export interface Requester {
+  invoked: number;
+  completed: number;
+  logins: Call<'addAuth'>[];
+  digestAlgorithm: string | undefined;
+}
+
+/** Whether the ACL grants a request. Undefined if the history cannot tell. */
+export function grants(acl: Acl[], permission: Permission, requester: Requester): boolean | undefined {
+  const verdicts = acl.filter(({ perms }) => perms & PERMISSIONS[permission]).map((entry) => isHeld(entry, requester));
   if (verdicts.includes(true)) return true;
   return verdicts.includes(undefined) ? undefined : false;
 }
 
-function isHeld({ scheme, id }: Acl, call: Call, logins: Call<'addAuth'>[]): boolean | undefined {
+function isHeld({ scheme, id }: Acl, { invoked, completed, logins, digestAlgorithm }: Requester): boolean | undefined {
   if (scheme === 'world') return true;
   if (scheme !== 'digest') return undefined;
   // A login is not queued behind earlier requests, so it may overtake them.
-  const inTime = logins.filter(({ invoked, value }) => invoked < call.completed && value.scheme === 'digest');
+  const inTime = logins.filter((login) => login.invoked < completed && login.value.scheme === 'digest');
   const ofUser = inTime.filter(({ value }) => userOf(value.credentials) === userOf(id));
-  const login = ofUser.find(({ value }) => digestOf(value.credentials) === id);
-  if (login) return login.type === 'ok' && login.invoked < call.invoked ? true : undefined;
-  // A hash of another length comes from a server that is set to another algorithm.
-  return ofUser.some(({ value }) => digestOf(value.credentials).length !== id.length) ? undefined : false;
+  if (digestAlgorithm === undefined) return ofUser.length > 0 ? undefined : false;
+  const login = ofUser.find(({ value }) => digestOf(value.credentials, digestAlgorithm) === id);
+  if (!login) return false;
+  return login.type === 'ok' && login.invoked < invoked ? true : undefined;
 }
 
 function userOf(identity: string): string {
   return identity.split(':', 1)[0] as string;
 }
 
-function digestOf(credentials: string): string {
-  return `${userOf(credentials)}:${createHash('sha1').update(credentials).digest('base64')}`;
+function digestOf(credentials: string, algorithm: string): string {
+  return `${userOf(credentials)}:${createHash(algorithm).update(credentials).digest('base64')}`;
 }

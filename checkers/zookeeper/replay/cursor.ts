@@ -66,7 +66,7 @@ export class Cursor {
     const sentence = `${isDated ? `at zxid ${witness.zxid}, ` : ''}${describeWitness(witness)} ${what}.`;
     const message = sentence.replace(/^(at|a) /, (word) => `A${word.slice(1)}`);
     const evidence = session === undefined ? undefined : ({ kind: 'session', session } as const);
-    return { path, finding: anomaly(type, message, proofOf(...causes, witness), evidence) };
+    return { path, finding: { ...anomaly(type, message, proofOf(...causes, witness), evidence), paths: [path] } };
   }
 
   /** One finding of a type is enough for a path. */

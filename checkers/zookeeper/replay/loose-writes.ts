@@ -75,10 +75,18 @@ export class LooseWrites {
     return this.byPath.setData.get(path)?.openAt(at) ?? [];
   }
 
+  deletes(path: string, at: Position): LooseStep[] {
+    return this.byPath.delete.get(path)?.openAt(at) ?? [];
+  }
+
+  countOf(kind: Exclude<Kind, 'create'>, path: string, at: Position): number {
+    return this.byPath[kind].get(path)?.countAt(at) ?? 0;
+  }
+
   /** Whether a write of this kind on the path could have happened by then, spent or not. */
   has(kind: Kind, path: string, at: Position): boolean {
     if (kind === 'create') return this.createPools(path).some((pool) => pool.countAt(at) > 0);
-    return (this.byPath[kind].get(path)?.countAt(at) ?? 0) > 0;
+    return this.countOf(kind, path, at) > 0;
   }
 
   countUnder(kind: 'create' | 'delete', parent: string, at: Position): number {

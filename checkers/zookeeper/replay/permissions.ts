@@ -1,27 +1,79 @@
-import type { Call } from '../../../history/history.js';
-import { OPEN_ACL } from '../../../history/requests.js';
+import type { History } from '../../../history/history.js';
+import { type Acl, OPEN_ACL } from '../../../history/requests.js';
+import { append, memoized } from '../../collections.js';
+import { isTreeWrite, resultOf, stepsOf, type TreeWrite } from '../calls.js';
+import { conditionsOf } from '../conditions.js';
 import { connectionsOf } from '../connections.js';
-import { grants, type Permission } from './access.js';
+import { digestAlgorithmOf, grants, type Permission, storedAcl } from './access.js';
 import type { TreeNode } from './nodes.js';
 import type { Tree } from './tree.js';
 
-/** Tests a call that was let through, or refused with NoAuth, against the ACL of the node that decides it. */
+const algorithmOf = memoized((history: History) => digestAlgorithmOf(conditionsOf(history).login));
+
+/** By path: the setAcl requests that were not refused. */
+const aclChangesOf = memoized(({ calls }: History) => {
+  const changes = new Map<string, (TreeWrite & { f: 'setAcl' })[]>();
+  for (const call of calls) if (call.f === 'setAcl' && call.type !== 'fail') append(changes, call.value.path, call);
+  return changes;
+});
+
+/**
+ * The changes of a node's ACL that the replay has not passed, and that the witness may yet have seen. An ACL leaves no
+ * zxid in the Stat, so a witness with no zxid of its own can be ahead of the cursor by these.
+ */
+export function aclChangesAhead({ history, cursor, timeline }: Tree, path: string): (TreeWrite & { f: 'setAcl' })[] {
+  const { witness, at } = cursor;
+  if (witness.f !== 'replica' && timeline.isDated(witness)) return [];
+  const end = witness.f === 'replica' ? witness.index : witness.completed;
+  const changes = aclChangesOf(history).get(path) ?? [];
+  return changes.filter(
+    (change) => change.invoked < end && timeline.isDated(change) && timeline.at(change) > Math.min(at, cursor.from),
+  );
+}
+
+/** By path: every ACL that a create or a setAcl may have given it. */
+const aclsSentOf = memoized(({ calls }: History) => {
+  const acls = new Map<string, (Acl[] | undefined)[]>();
+  for (const call of calls) {
+    if (call.type === 'fail' || !isTreeWrite(call)) continue;
+    for (const [at, step] of stepsOf(call).entries()) {
+      if (step.f === 'create' || step.f === 'setAcl')
+        append(acls, resultOf(call, at).created ?? step.path, storedAcl(step.acl));
+    }
+  }
+  return acls;
+});
+
+/** The ACLs that the node may have for the witness. Undefined stands for one that cannot be known. */
+export function possibleAcls(tree: Tree, node: TreeNode): (Acl[] | undefined)[] {
+  const { life, path } = node;
+  const isCertain =
+    life?.acl && !tree.loose.has('setAcl', path, tree.cursor.at) && aclChangesAhead(tree, path).length === 0;
+  return isCertain ? [life.acl] : (aclsSentOf(tree.history).get(path) ?? [undefined]);
+}
+
+/** Tests a request that was let through, or refused with NoAuth, against the ACL of the node that decides it. */
 export function expectAccess(
   tree: Tree,
-  call: Call,
   node: TreeNode,
   permission: Permission,
   wasGranted: boolean,
+  call = tree.cursor.witness,
 ): void {
   const { life, path } = node;
   if (wasGranted && life?.acl === OPEN_ACL) return;
-  const { cursor, loose, history, timeline } = tree;
-  const logins = connectionsOf(history).get(call.process)?.logins ?? [];
-  // An ACL leaves no zxid in the Stat, so a reply with none of its own cannot be matched to one.
-  const isGranted = life?.acl && timeline.isDated(call) ? grants(life.acl, permission, call, logins) : undefined;
-  if (isGranted === wasGranted) return;
+  const { cursor, history } = tree;
+  if (!conditionsOf(history).has('acls')) return;
+  const { invoked, completed } = call.f === 'replica' ? { invoked: 0, completed: 0 } : call;
+  const logins = call.f === 'replica' ? [] : (connectionsOf(history).get(call.process)?.logins ?? []);
+  const requester = { invoked, completed, logins, digestAlgorithm: algorithmOf(history) };
+  const fits = (acl: Acl[] | undefined): boolean | undefined => (acl ? grants(acl, permission, requester) : undefined);
+  if (fits(life?.acl) === wasGranted) return;
   cursor.isExact = false;
-  if (isGranted === undefined || loose.has('setAcl', path, cursor.at)) return;
+  // A reply with no Stat and no zxid may also be from before the cursor, where another node may have stood.
+  const isDated = call.f === 'replica' || tree.timeline.isDated(call);
+  const acls = isDated ? possibleAcls(tree, node) : (aclsSentOf(history).get(path) ?? [undefined]);
+  if (acls.some((acl) => fits(acl) !== !wasGranted)) return;
   const outcome = wasGranted ? 'was let through' : 'was refused with NoAuth';
   const what = `${outcome}, although the ACL of ${path} ${wasGranted ? 'denied' : 'gave'} it the right to ${permission}`;
   tree.refute(node, 'acl-violation', what, life?.aclSetBy);

@@ -5,7 +5,7 @@ import { entriesOf, type Replica } from '../replicas.js';
 import { isSameAcl } from './access.js';
 import { describeWitness } from './cursor.js';
 import type { TreeNode } from './nodes.js';
-import { expectAccess } from './permissions.js';
+import { expectAccess, possibleAcls } from './permissions.js';
 import { expectStat } from './stats.js';
 import type { Tree } from './tree.js';
 
@@ -16,23 +16,23 @@ export function expectRead(tree: Tree, read: TreeRead): void {
     const nodes = read.value.paths.map((path) => tree.node(path));
     // What is missing comes first, since it may show the end of a session whose other nodes are still there.
     for (const [index, result] of results.entries()) {
-      if ('error' in result) expectError(tree, read, nodes[index] as TreeNode, result.error);
+      if ('error' in result) expectError(tree, nodes[index] as TreeNode, result.error);
     }
     for (const [index, result] of results.entries()) {
-      if ('stat' in result) expectContents(tree, read, nodes[index] as TreeNode, result.stat, result.data);
+      if ('stat' in result) expectContents(tree, nodes[index] as TreeNode, result.stat, result.data);
     }
     tree.cursor.isExact &&= read.type === 'ok';
     return;
   }
   const node = tree.node(read.value.path);
-  const mayBeAhead = !tree.timeline.isDated(read);
-  if (read.type !== 'ok') expectError(tree, read, node, read.error);
-  else if (read.f === 'getData') expectContents(tree, read, node, read.value.stat, read.value.data);
+
+  if (read.type !== 'ok') expectError(tree, node, read.error);
+  else if (read.f === 'getData') expectContents(tree, node, read.value.stat, read.value.data);
   else if (read.f === 'getChildren') {
     const { children, stat } = read.value;
     if (node.life?.czxid === stat.czxid) expectList(tree, node, children, stat);
-    expectContents(tree, read, node, stat, undefined);
-  } else if (expectStat(tree, node, read.value.stat, undefined, mayBeAhead) && read.f === 'getAcl') {
+    expectContents(tree, node, stat, undefined);
+  } else if (expectStat(tree, node, read.value.stat) && read.f === 'getAcl') {
     expectAcl(tree, node, read.value.acl, read.value.stat);
   }
 }
@@ -47,21 +47,29 @@ export function expectReplica(tree: Tree, replica: Replica): void {
     else if (entry.error === 'NoNode') tree.expectAbsent(node);
   };
   findMissing(tree.node('/'));
+  if (entries.size < replica.value.entries.length)
+    tree.cursor.report('wrong-reply', '/', 'was given one child twice', []);
   for (const entry of entries.values()) {
-    if ('error' in entry) continue;
     const node = tree.node(entry.path);
-    if (expectStat(tree, node, entry.stat, entry.data, true)) expectAcl(tree, node, entry.acl ?? OPEN_ACL, entry.stat);
+    const outline = 'error' in entry ? entry.outline : entry;
+    if (outline && expectStat(tree, node, outline.stat, 'data' in entry ? entry.data : undefined)) {
+      expectAcl(tree, node, outline.acl ?? OPEN_ACL, outline.stat);
+    }
+    if (!('error' in entry)) expectAccess(tree, node, 'read', true);
+    else if (entry.error === 'NoAuth') expectError(tree, node, entry.error);
   }
 }
 
-function expectContents(tree: Tree, read: TreeRead, node: TreeNode, stat: Stat, data: string | undefined): void {
-  if (expectStat(tree, node, stat, data, !tree.timeline.isDated(read))) expectAccess(tree, read, node, 'read', true);
+function expectContents(tree: Tree, node: TreeNode, stat: Stat, data: string | undefined): void {
+  if (expectStat(tree, node, stat, data)) expectAccess(tree, node, 'read', true);
 }
 
-function expectError(tree: Tree, read: TreeRead, node: TreeNode, error: string): void {
+function expectError(tree: Tree, node: TreeNode, error: string): void {
   const { cursor } = tree;
-  if (error === 'NoAuth') expectAccess(tree, read, node, 'read', false);
-  else if (error !== 'NoNode') cursor.isExact = false;
+  if (error === 'NoAuth') {
+    // A server looks for the node before it looks at its ACL.
+    if (cursor.from < cursor.at || tree.expectPresent(node)) expectAccess(tree, node, 'read', false);
+  } else if (error !== 'NoNode') cursor.isExact = false;
   else if (node.life && node.changedAt > cursor.from) cursor.isExact = false;
   else tree.expectAbsent(node);
 }
@@ -88,9 +96,11 @@ function expectList(tree: Tree, node: TreeNode, names: string[], { numChildren }
   }
 }
 
-function expectAcl(tree: Tree, { life, path }: TreeNode, acl: Acl[], { aversion }: Stat): void {
-  if (!life?.acl || life.aversion !== aversion) tree.cursor.isExact = false;
-  else if (!isSameAcl(life.acl, acl)) {
+function expectAcl(tree: Tree, node: TreeNode, acl: Acl[], { aversion }: Stat): void {
+  const { life, path } = node;
+  const isKnown = life?.acl !== undefined && life.aversion === aversion;
+  if (!isKnown) tree.cursor.isExact = false;
+  if (life && !(isKnown ? [life.acl] : possibleAcls(tree, node)).some((stored) => !stored || isSameAcl(stored, acl))) {
     const what = `found the ACL ${JSON.stringify(acl)} on ${path}, although ${describeWitness(life.aclSetBy)} had set another`;
     tree.cursor.report('wrong-reply', path, what, [life.aclSetBy]);
   }

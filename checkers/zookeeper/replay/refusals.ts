@@ -1,6 +1,8 @@
 import { ANY_VERSION, isSequential, type Step, stepsOf, type TreeWrite, tellsOfState } from '../calls.js';
+import { describeStep } from '../wording.js';
 import { describeWitness, type Witness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
+import { OwnChanges } from './own-changes.js';
 import { expectAccess } from './permissions.js';
 import { raiseAclVersion, raiseVersion } from './stats.js';
 import type { Tree } from './tree.js';
@@ -17,16 +19,21 @@ export function expectRefusal(tree: Tree, write: TreeWrite & { type: 'fail' | 'i
     tree.cursor.isExact = false;
     return;
   }
-  const changed: string[] = [];
-  for (const [index, step] of steps.slice(0, culprit + 1).entries()) {
-    // A step that met the changes of its own multi, which were then undone, says nothing plain of the tree.
-    if (changed.some((path) => path.startsWith(step.path) || step.path.startsWith(path))) tree.cursor.isExact = false;
-    else {
+  const own = new OwnChanges();
+  for (const [index, sent] of steps.slice(0, culprit + 1).entries()) {
+    const met = own.meet(sent);
+    const error = index < culprit ? undefined : write.error;
+    if (!met || (index > 0 && error === 'NoAuth' && 'errors' in met)) tree.cursor.isExact = false;
+    else if ('step' in met) {
+      const { step } = met;
       const node = step.f === 'create' && isSequential(step) ? undefined : tree.node(step.path);
-      if (index < culprit) expectPreconditions(tree, write, step, node);
-      else expectError(tree, write, step, node, write.error);
+      if (error === undefined) expectPreconditions(tree, write, step, node);
+      else expectError(tree, write, step, node, error);
+    } else if (error === undefined ? met.errors.length > 0 : !met.errors.includes(error)) {
+      const what = `gave ${error ?? 'no error'} for its ${describeStep(sent)}, where its own earlier steps call for ${met.errors.join(' or ') || 'none'}`;
+      tree.cursor.report('wrong-reply', sent.path, what, []);
     }
-    if (step.f !== 'check') changed.push(step.path);
+    own.apply(sent);
   }
 }
 
@@ -34,7 +41,7 @@ function expectError(tree: Tree, write: TreeWrite, step: Step, node: TreeNode | 
   const subject = step.f === 'create' && error !== 'NodeExists' ? guardOf(tree, step) : node;
   if (error === 'NoAuth') {
     const guard = guardOf(tree, step);
-    if (guard) expectAccess(tree, write, guard, PERMISSION_FOR[step.f], false);
+    if (guard && tree.expectPresent(guard)) expectAccess(tree, guard, PERMISSION_FOR[step.f], false, write);
   } else if (!subject) tree.cursor.isExact = false;
   else if (error === 'NoNode') tree.expectAbsent(subject);
   else {

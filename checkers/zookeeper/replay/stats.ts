@@ -1,20 +1,16 @@
 import { LONGEST_RECORDED_DATA, type Stat } from '../../../history/requests.js';
+import { AFTER_ALL } from '../timeline.js';
 import { quote } from '../wording.js';
 import { describeWitness, proofOf, type Witness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
+import { aclChangesAhead } from './permissions.js';
 import type { Tree } from './tree.js';
 
 /**
  * Tests a Stat, and the data that came with it, against the replay; then anchors the replay on it. Returns the node's
- * incarnation if the Stat is of that one. `mayBeAhead` is for a reply that may be from later than the cursor.
+ * incarnation if the Stat is of that one.
  */
-export function expectStat(
-  tree: Tree,
-  node: TreeNode,
-  stat: Stat,
-  data?: string,
-  mayBeAhead = false,
-): Life | undefined {
+export function expectStat(tree: Tree, node: TreeNode, stat: Stat, data?: string): Life | undefined {
   const { life } = node;
   if (!life || life.czxid !== stat.czxid) {
     reportIncarnation(tree, node, stat);
@@ -32,12 +28,22 @@ export function expectStat(
   if (stat.ephemeralOwner !== life.ephemeralOwner) {
     reportField(tree, node, 'ephemeralOwner', stat.ephemeralOwner, life.ephemeralOwner, life.madeBy);
   }
+  if (stat.version === 0 && stat.mtime !== stat.ctime)
+    reportField(tree, node, 'mtime', stat.mtime, stat.ctime, life.madeBy);
   expectData(tree, node, life, stat, data);
-  if (stat.aversion < life.aversion || (!mayBeAhead && !raiseAclVersion(tree, node, life, stat.aversion))) {
+  if (stat.aversion !== life.aversion && !mayHaveAclVersion(tree, node, life, stat.aversion)) {
     reportField(tree, node, 'aversion', stat.aversion, life.aversion, life.aclSetBy);
   }
   expectChildCounts(tree, node, life, stat);
   return life;
+}
+
+function mayHaveAclVersion(tree: Tree, node: TreeNode, life: Life, aversion: number): boolean {
+  const { cursor, timeline, loose } = tree;
+  if (cursor.witness.f !== 'replica' && timeline.isDated(cursor.witness))
+    return raiseAclVersion(tree, node, life, aversion);
+  const most = life.aversion + aclChangesAhead(tree, node.path).length + loose.countOf('setAcl', node.path, AFTER_ALL);
+  return life.aversion <= aversion && aversion <= most;
 }
 
 /** Accounts for the loose setData calls that it takes to reach a version, if there are enough. */
@@ -46,6 +52,7 @@ export function raiseVersion(tree: Tree, node: TreeNode, life: Life, version: nu
   const gap = version - life.version;
   if (gap <= 0) return gap === 0;
   if (!tree.loose.spendUpdates('setData', node.path, at, gap, life.seenVersion, version)) return false;
+  tree.expectUnfenced(node, tree.loose.sets(node.path, at), life.seenAt);
   for (let count = 0; count < gap; count++) {
     node.log?.add({ type: 'NodeDataChanged', earliest: life.seenAt, latest: at, by: witness });
   }

@@ -9,11 +9,12 @@ import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
-import { duration } from '../wording.js';
+import { describeCall, duration } from '../wording.js';
 import { storedAcl } from './access.js';
 import { ChangeLog, watchingOf } from './change-log.js';
 import { Cursor, describeWitness, timeOf, type Witness } from './cursor.js';
-import type { LooseWrites } from './loose-writes.js';
+import { fenceOf } from './fences.js';
+import type { LooseStep, LooseWrites } from './loose-writes.js';
 import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } from './nodes.js';
 
 /**
@@ -163,6 +164,19 @@ export class Tree {
     else if (node.life) node.life.unlessReplaced ??= draft;
   }
 
+  /** One of these unanswered writes took effect past position `since`. Reports it if none of them still could. */
+  expectUnfenced({ path }: TreeNode, candidates: Pick<LooseStep, 'write'>[], since: Position): void {
+    const isFenced = ({ write }: Pick<LooseStep, 'write'>): boolean => {
+      const fence = fenceOf(this.history, write);
+      return fence !== undefined && this.timeline.at(fence) <= since;
+    };
+    const write = candidates.at(-1)?.write;
+    const fence = write && candidates.every(isFenced) && fenceOf(this.history, write);
+    if (!fence) return;
+    const what = `showed that ${describeCall(write)} took effect after ${describeCall(fence)}, which its session had sent later and through another server`;
+    this.cursor.report('reordered-request', path, what, [write, fence]);
+  }
+
   /** Reports a node that no write explains. */
   reportPresence(node: TreeNode): void {
     const { path, changedBy, endedWith } = node;
@@ -240,6 +254,7 @@ export class Tree {
     const life = second
       ? uncertainLife(lasting, undefined, bornAt, witness)
       : this.lifeOf(first.write, first.step, undefined, bornAt);
+    this.expectUnfenced(node, lasting, node.confirmedAt);
     this.loose.spendCreate(path);
     this.add(node, life);
     this.cursor.isExact = false;
@@ -260,6 +275,7 @@ export class Tree {
       return true;
     }
     if (canDelete) {
+      this.expectUnfenced(node, this.loose.deletes(path, at), node.confirmedAt);
       this.loose.spendDelete(path);
       return true;
     }
@@ -279,7 +295,9 @@ export class Tree {
 
   private checkTimeToLive({ path }: TreeNode, { ms, writes }: NonNullable<Life['ttl']>): void {
     const goneBy = timeOf(this.cursor.witness);
-    const length = ms * NANOSECONDS_PER_MS - conditionsOf(this.history).clockSpreadBy(goneBy);
+    const length =
+      ms * NANOSECONDS_PER_MS -
+      conditionsOf(this.history).clockSpread({ from: (writes[0] as TreeWrite).invokedAt, to: goneBy });
     const { time, renewal } = earliestExpiry(writes[0] as TreeWrite, writes, length);
     if (goneBy >= time) return;
     const what = `found ${path} gone ${duration(goneBy - renewal.invokedAt)} after it was written, with a time to live of ${ms} ms`;

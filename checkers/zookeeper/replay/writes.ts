@@ -97,7 +97,7 @@ export function expectPreconditions(tree: Tree, write: TreeWrite, step: Step, no
     if (step.version !== ANY_VERSION) expectVersion(tree, step.f, node, life, step.version);
     if (step.f === 'delete') for (const child of node.children?.values() ?? []) tree.expectAbsent(child);
   }
-  if (guard) expectAccess(tree, write, guard, PERMISSION_FOR[step.f], true);
+  if (guard) expectAccess(tree, guard, PERMISSION_FOR[step.f], true, write);
 }
 
 function expectVersion(tree: Tree, kind: Step['f'], node: TreeNode, life: Life, version: number): void {

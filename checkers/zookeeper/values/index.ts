@@ -31,7 +31,12 @@ export const linearizabilityChecker: Checker = {
         }
       }
     }
-    return { ...checkLinearizability(nodeModel, operations, new Budget(limits)), figures };
+    const { anomalies, doubts } = checkLinearizability(nodeModel, operations, new Budget(limits));
+    const located = anomalies.map((found) => ({
+      ...found,
+      paths: found.evidence?.kind === 'linearization' ? [`${found.evidence.key}`] : [],
+    }));
+    return { anomalies: located, doubts, figures };
   },
 };
 

@@ -4,6 +4,7 @@ import { append } from '../../collections.js';
 import { type Connection, connectionsOf } from '../connections.js';
 import { watchingOf } from '../replay/change-log.js';
 import { replayOf } from '../replay/index.js';
+import { beforeRewind } from '../rewind.js';
 import { timelineOf } from '../timeline.js';
 import { Listener, type WatchEvent } from './listener.js';
 import { Triggers } from './triggers.js';
@@ -14,7 +15,8 @@ import { Triggers } from './triggers.js';
  */
 export const watchChecker: Checker = {
   name: 'watches',
-  check(history) {
+  check(whole) {
+    const history = beforeRewind(whole);
     const events = notesOf(history, 'watch');
     const figures = { events: events.length };
     if (events.length === 0 && replayOf(history).logs.size === 0) return { anomalies: [], figures };

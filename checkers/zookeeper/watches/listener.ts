@@ -5,7 +5,7 @@ import { parentOf } from '../../../history/paths.js';
 import type { Anomaly } from '../../../history/result.js';
 import { append } from '../../collections.js';
 import { eventsOf, tellsOfState } from '../calls.js';
-import { anomaly } from '../guarantees.js';
+import { type AnomalyType, anomaly } from '../guarantees.js';
 import type { Change } from '../replay/change-log.js';
 import { describeWitness, proofOf } from '../replay/cursor.js';
 import { AFTER_ALL, BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
@@ -59,12 +59,16 @@ export class Listener {
   hearEvent(event: WatchEvent): void {
     const { path, event: type } = event.value;
     const onPath = this.watchesOver(path);
+    if (onPath.some(({ types }) => types.includes(type))) this.judgeZxid(event);
     const fired = onPath.filter(({ types }) => types.includes(type));
-    const restored = fired.find(({ isCatchingUp }) => isCatchingUp);
+    const restoring = fired.filter(({ isCatchingUp }) => isCatchingUp);
+    const restored = restoring.find(({ kind }) => (kind === 'exist') === (type === 'NodeCreated')) ?? restoring[0];
     if (fired.length === 0) this.reportUnfounded(event, onPath);
     else if (restored) this.catchUp(event, restored);
     else {
-      if (!this.triggers.isGuarded(path)) this.judge(event, fired);
+      if (this.triggers.isGuarded(path)) this.judgeGuarded(event, fired);
+      else this.judge(event, fired);
+
       for (const watch of fired) {
         if (watch.firesOnce) this.clear(watch);
         else watch.accountFor(path, type);
@@ -136,15 +140,70 @@ export class Listener {
     watch.start = stayed ? creation.earliest - 1 : restoredBy;
   }
 
-  /** Events that make up for lost time come in any order, and their type differs between releases. */
+  /**
+   * Events that make up for lost time come in any order, and go by the node's present state alone: NodeCreated for a
+   * watch on an absent node, and for any other NodeDeleted if the node is gone and a change if it is there.
+   */
   private catchUp(event: WatchEvent, watch: Watch): void {
     const { path, event: type } = event.value;
     const latest = this.timeline.ceiling(event.index);
     const hasHappened = (cause: WatchEventType): boolean =>
       (watch.next(path, cause)?.earliest ?? Infinity) <= latest || watch.isUnsure(path, cause, latest);
     const causes: readonly WatchEventType[] = type === 'NodeCreated' || type === 'NodeDeleted' ? [type] : watch.types;
-    if (!causes.some(hasHappened) && !this.triggers.isGuarded(path)) this.reportUnfounded(event, [watch]);
+    const isThere = this.isThereAtRestoring(watch);
+    const ofPresent = watch.kind === 'child' ? 'NodeChildrenChanged' : 'NodeDataChanged';
+    const due =
+      watch.kind === 'exist'
+        ? ['NodeCreated']
+        : isThere === undefined
+          ? [ofPresent, 'NodeDeleted']
+          : [isThere ? ofPresent : 'NodeDeleted'];
+    if (!due.includes(type) && watch.types.some(hasHappened)) {
+      const message = `${describeEvent(event)} arrived for a ${describeKind(watch)} that was set again after a reconnect, where ${due.join(' or ')} was due.`;
+      this.report('mistyped-watch-event', path, message, [...eventsOf(watch.setBy), event.index]);
+    } else if (!causes.some(hasHappened)) this.reportUnfounded(event, [watch]);
     this.clear(watch);
+  }
+
+  /** For a watch on a node that was there when the client left. Undefined unless every change since has its zxid. */
+  private isThereAtRestoring(watch: Watch): boolean | undefined {
+    const { path, setBy, start } = watch;
+    if (!this.timeline.isDated(setBy) || this.triggers.isGuarded(path)) return undefined;
+    const at = this.timeline.at(setBy);
+    const [made, removed] = (['NodeCreated', 'NodeDeleted'] as const).map((type) => {
+      const changes = this.triggers
+        .changes(path, type)
+        .filter(({ earliest, latest }) => latest > start && earliest <= at);
+      const isSure =
+        !watch.isUnsure(path, type, at) && changes.every(({ earliest, latest }) => earliest > start && latest <= at);
+      return isSure ? changes.length : undefined;
+    });
+    return made === undefined || removed === undefined ? undefined : made >= removed;
+  }
+
+  /** A server may have used up an earlier watch in silence. But an event still needs a change. */
+  private judgeGuarded(event: WatchEvent, fired: Watch[]): void {
+    const { path, event: type } = event.value;
+    const from = Math.min(...fired.map(({ earliestStart }) => earliestStart));
+    if (!this.triggers.mayHaveChanged(path, type, from, this.timeline.ceiling(event.index)))
+      this.reportUnfounded(event, fired);
+  }
+
+  /** From 3.9, an event has the zxid of the change that fired it. */
+  private judgeZxid(event: WatchEvent): void {
+    const { path, event: type, zxid } = event.value;
+    const at = zxid === undefined ? undefined : this.timeline.positionOf(zxid);
+    if (
+      at === undefined ||
+      (at <= this.timeline.ceiling(event.index) && this.triggers.mayHaveChanged(path, type, at - 1, at))
+    )
+      return;
+    const message = `${describeEvent(event)} arrived with zxid ${zxid}, which made no such change.`;
+    this.report('mistyped-watch-event', path, message, [event.index]);
+  }
+
+  private report(type: AnomalyType, path: string, message: string, events: number[]): void {
+    this.finding ??= { ...anomaly(type, message, events), paths: [path] };
   }
 
   private judge(event: WatchEvent, fired: Watch[]): void {
@@ -162,7 +221,7 @@ export class Listener {
     if (last && change.latest < last.change.earliest) {
       const message = `${describeEvent(last.event)} arrived before ${describeEvent(event)}, although their changes were committed the other way round, at zxids ${this.timeline.zxidAt(last.change.earliest)} and ${this.timeline.zxidAt(change.latest)}.`;
       const events = [...proofOf(change.by, last.change.by), last.event.index, event.index];
-      this.finding ??= anomaly('reordered-watch-event', message, events);
+      this.report('reordered-watch-event', path, message, events);
     }
     if (!watch.isUnsure(path, type, change.latest)) this.lastEvent = { event, change };
   }
@@ -180,7 +239,7 @@ export class Listener {
       (call) => this.timeline.at(call) >= change.latest && call.completed >= watch.setBy.completed,
     ) as Call;
     const message = `${describeCall(watch.setBy)} set a ${describeKind(watch)}. It was owed ${change.type} for ${path} by zxid ${this.timeline.zxidAt(change.latest)}, as ${describeWitness(change.by)} shows. No such event came before a later reply on that connection.`;
-    this.finding ??= anomaly('missed-watch-event', message, proofOf(watch.setBy, change.by, reply));
+    this.report('missed-watch-event', path, message, proofOf(watch.setBy, change.by, reply));
   }
 
   private reportUnfounded(event: WatchEvent, watches: Watch[]): void {
@@ -193,12 +252,12 @@ export class Listener {
     const events = [...eventsOf(watch?.setBy), event.index];
     if (owed) {
       const message = `${describeEvent(event)} arrived, where ${describeWitness(owed.by)} shows that ${owed.type} was due.`;
-      this.finding ??= anomaly('mistyped-watch-event', message, [...events, ...proofOf(owed.by)]);
+      this.report('mistyped-watch-event', path, message, [...events, ...proofOf(owed.by)]);
     } else {
       const why = watch
         ? `nothing had happened to fire its ${describeKind(watch)} so`
         : 'its connection had no watch there';
-      this.finding ??= anomaly('extra-watch-event', `${describeEvent(event)} arrived, although ${why}.`, events);
+      this.report('extra-watch-event', path, `${describeEvent(event)} arrived, although ${why}.`, events);
     }
   }
 }

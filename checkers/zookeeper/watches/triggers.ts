@@ -51,6 +51,15 @@ export class Triggers {
     return place;
   }
 
+  /** Whether any change of this type may have come past `from` and up to `to`. */
+  mayHaveChanged(path: string, type: WatchEventType, from: Position, to: Position): boolean {
+    const changes = this.changes(path, type);
+    for (let place = countLeading(changes, ({ latest }) => latest <= from); place < changes.length; place++) {
+      if ((changes[place] as Change).earliest <= to) return true;
+    }
+    return this.mayHaveHidden(path, type, from, to);
+  }
+
   /** Whether a change whose position is not known may have come past `from` and up to `to`. */
   mayHaveHidden(path: string, type: WatchEventType, from: Position, to: Position): boolean {
     const { logs, loose } = this.replay;

@@ -1,9 +1,11 @@
+import { constants } from 'node:os';
 import { PassThrough, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Dockerode from 'dockerode';
 import { type ContainerRuntimeClient, getContainerRuntimeClient, ImageName } from 'testcontainers';
 import { InputError } from '../../../history/input-error.js';
+import type { Exit } from '../../../history/notes.js';
 import type { Preparation } from '../cache.js';
 import { newLabels, removeLabelled } from './labels.js';
 
@@ -20,6 +22,8 @@ export interface Started {
   input: NodeJS.WritableStream;
   /** Both of its output streams. It ends when the container does. */
   output: Readable;
+  /** Undefined if the engine does not say. */
+  exit: Promise<Exit | undefined>;
 }
 
 /** The engine's own words, on one line. */
@@ -29,6 +33,11 @@ export function reasonOf(error: unknown): string {
     .replace(/^\(HTTP code \d+\) [^-]*- /, '')
     .replace(/\s+/g, ' ')
     .trim();
+}
+
+/** As in a shell, an end by a signal is given as 128 and the signal's number. */
+function exitOf(code: number): Exit {
+  return Object.entries(constants.signals).find(([, number]) => 128 + number === code)?.[0] ?? code;
 }
 
 async function orAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
@@ -122,8 +131,12 @@ export class Engine {
       const output = new PassThrough();
       this.docker.modem.demuxStream(socket, output, output);
       socket.on('error', () => {}).on('close', () => output.end());
+      const exit = container.wait({ condition: 'next-exit' }).then(
+        ({ StatusCode }) => exitOf(StatusCode),
+        () => undefined,
+      );
       await container.start();
-      return { container, input: socket, output };
+      return { container, input: socket, output, exit };
     } catch (error) {
       throw new InputError(
         `Docker cannot run ${command[0]} in the image ${image.name}: ${reasonOf(error)}`,

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type Dockerode from 'dockerode';
+
 import type { RunningNode } from '../../runtime.js';
 import { STOP_GRACE_MS } from '../host.js';
 import type { NodeLog } from '../node-folder.js';
-import { reasonOf } from './engine.js';
+import { reasonOf, type Started } from './engine.js';
 
 const ENDING_MS = 5000;
 
 /** One life of a node, as a container that was started and whose output ends with it. */
-export function containerLife(container: Dockerode.Container, log: NodeLog): Omit<RunningNode, 'dial'> {
-  const ended = log.complete;
+export function containerLife({ container, exit }: Started, log: NodeLog): Omit<RunningNode, 'dial'> {
+  const ended = log.complete.then(() => exit);
   let isPaused = false;
   let last = Promise.resolve();
 
@@ -39,6 +39,7 @@ export function containerLife(container: Dockerode.Container, log: NodeLog): Omi
   return {
     ended,
     log: log.tail,
+    follow: log.follow,
     kill,
     async stop() {
       await setPaused(false);

@@ -71,7 +71,7 @@ async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Pr
       const folder = nodeFolder(nodesFolder, node);
       const inherited = { ...environmentOf(image), ...env };
       const shim = shimFolder && shimEnvironment({ node: NODE_FOLDER, library: SHIM_FOLDER }, inherited);
-      const { container, output } = await engine.start(image, [command, ...args], {
+      const started = await engine.start(image, [command, ...args], {
         Labels: { ...Labels, 'zooquake.node': `${node}` },
         WorkingDir: NODE_FOLDER,
         // A name alone removes the image's variable.
@@ -89,7 +89,7 @@ async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Pr
         },
       });
       return {
-        ...containerLife(container, recordLog(logFileOf(folder), output, clock)),
+        ...containerLife(started, recordLog(logFileOf(folder), started.output, clock)),
         dial: addressesOf(node, host),
       };
     },

@@ -88,16 +88,19 @@ export class ElectionLinks {
     const member = config.peers.get(peer);
     if (!member) return;
     const link = this.add(peer);
-    host.dial(member.election).then(
-      (socket) => {
-        if (!this.all.has(link)) return socket.reset();
-        this.attach(link, socket)
-          .output()
-          .raw(encodeElectionHandshake({ serverId: BigInt(config.id) }));
-        if (peer < config.id) this.send(peer);
-      },
-      () => this.drop(link),
-    );
+    host
+      .dial(member.election)
+      .then(
+        (socket) => {
+          if (!this.all.has(link)) return socket.reset();
+          this.attach(link, socket)
+            .output()
+            .raw(encodeElectionHandshake({ serverId: BigInt(config.id) }));
+          if (peer < config.id) this.send(peer);
+        },
+        () => this.drop(link),
+      )
+      .catch(this.context.fail);
   }
 
   private attach(link: Link, socket: Socket): Channel {

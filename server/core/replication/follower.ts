@@ -57,10 +57,13 @@ export class Follower implements Role {
   }
 
   start(): void {
-    this.context.host.dial(this.leader.quorum).then(
-      (socket) => this.introduce(socket),
-      () => this.giveUp('the leader refused the connection'),
-    );
+    this.context.host
+      .dial(this.leader.quorum)
+      .then(
+        (socket) => this.introduce(socket),
+        () => this.giveUp('the leader refused the connection'),
+      )
+      .catch(this.context.fail);
   }
 
   beat(): void {
@@ -163,17 +166,23 @@ export class Follower implements Role {
     this.epoch = epoch;
     this.stage = 'agreeing on the epoch';
     const reported = new Writer().int(epoch === acceptedEpoch ? EPOCH_WAS_TAKEN : currentEpoch).take();
-    this.replica.acceptEpoch(epoch).then(() => this.link?.send(ACKEPOCH, lastZxid, reported));
+    this.replica
+      .acceptEpoch(epoch)
+      .then(() => this.link?.send(ACKEPOCH, lastZxid, reported))
+      .catch(this.context.fail);
   }
 
   private enterEpoch(): void {
     this.stage = 'caught up';
     this.loader = undefined;
-    this.replica.enterEpoch(this.epoch).then(() => {
-      if (this.stage === 'stopped') return;
-      this.link?.send(ACK, firstZxidOf(this.epoch));
-      this.replica.storage.onDurable = (zxid) => this.acknowledge(zxid);
-    });
+    this.replica
+      .enterEpoch(this.epoch)
+      .then(() => {
+        if (this.stage === 'stopped') return;
+        this.link?.send(ACK, firstZxidOf(this.epoch));
+        this.replica.storage.onDurable = (zxid) => this.acknowledge(zxid);
+      })
+      .catch(this.context.fail);
   }
 
   private log(bytes: Buffer): void {
@@ -187,7 +196,10 @@ export class Follower implements Role {
     if (this.stage !== 'catching up') this.unacknowledged.push(transaction.zxid);
     if (replica.storage.isOverloaded && !wasOverloaded) {
       link?.channel.setPaused(true);
-      replica.storage.flushed().then(() => link?.channel.setPaused(false));
+      replica.storage
+        .flushed()
+        .then(() => link?.channel.setPaused(false))
+        .catch(this.context.fail);
     }
   }
 

@@ -132,11 +132,13 @@ export class Recruiter {
 
   private store(during: Phase, stored: Promise<void>, next: Phase): void {
     this.phase = during;
-    stored.then(() => {
-      if (this.phase !== during) return;
-      this.phase = next;
-      this.advance();
-    });
+    stored
+      .then(() => {
+        if (this.phase !== during) return;
+        this.phase = next;
+        this.advance();
+      })
+      .catch(this.context.fail);
   }
 
   private invite(follower: FollowerLink): void {

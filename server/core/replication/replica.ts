@@ -135,9 +135,12 @@ export class Replica {
     this.isSnapshotting = true;
     this.sinceSnapshot = { count: 0, bytes: 0 };
     this.snapshotDueAt = this.drawSnapshotInterval();
-    this.storage.snapshot(this.database.openView(), this.pending).then(() => {
-      this.isSnapshotting = false;
-    });
+    this.storage
+      .snapshot(this.database.openView(), this.pending)
+      .then(() => {
+        this.isSnapshotting = false;
+      })
+      .catch(this.context.fail);
   }
 
   protected apply(transaction: Transaction): void {

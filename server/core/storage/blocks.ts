@@ -67,9 +67,10 @@ function checkFileHeader(path: string, header: Buffer): void {
 
 /**
  * Gives each block's content to `visit`, up to the first that is not whole. One block is written and synced at a time,
- * so a crash can tear only the last: a bad block with another after it is damage.
+ * so a crash can tear only the last: a bad block with another after it is damage. Gives where the whole blocks end.
  */
-export async function readBlocks(disk: Disk, path: string, visit: (content: Buffer) => void): Promise<void> {
+export async function readBlocks(disk: Disk, path: string, visit: (content: Buffer) => void): Promise<number> {
+  let wholeLength = 0;
   const queue = new ByteQueue();
   let offset = 0;
   let header: Buffer | undefined;
@@ -86,7 +87,9 @@ export async function readBlocks(disk: Disk, path: string, visit: (content: Buff
       if (header) {
         const content = take(header.readUInt32BE(4));
         isTorn = crc32(content) !== header.readUInt32BE(8);
-        if (!isTorn) visit(content);
+        if (isTorn) break;
+        visit(content);
+        wholeLength = offset;
         header = undefined;
       } else {
         header = take(BLOCK_HEADER_LENGTH);
@@ -97,10 +100,10 @@ export async function readBlocks(disk: Disk, path: string, visit: (content: Buff
 
   const rest = queue.take(queue.length);
   if (offset === 0) checkFileHeader(path, rest);
-  if (!isTorn) return;
-  for (let at = rest.indexOf(BLOCK_MAGIC); at >= 0; at = rest.indexOf(BLOCK_MAGIC, at + 1)) {
+  for (let at = isTorn ? rest.indexOf(BLOCK_MAGIC) : -1; at >= 0; at = rest.indexOf(BLOCK_MAGIC, at + 1)) {
     if (isBlockHeader(rest.subarray(at), offset + at)) throw damaged(path, `a checksum fails before byte ${offset}`);
   }
+  return wholeLength;
 }
 
 /** After a crash the file is whole or as it was before. `beforeRename` can make it wait for something else. */

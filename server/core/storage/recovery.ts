@@ -1,3 +1,4 @@
+import type { Config } from '../config.js';
 import type { Context } from '../context.js';
 import { ServerError } from '../host.js';
 import { Database } from '../state/database.js';
@@ -12,6 +13,7 @@ import {
   readEpoch,
   readSnapshot,
 } from './files.js';
+import { type LogMark, lostWrites, MARK_FILE, readMark, writeMark } from './log-mark.js';
 
 export interface Recovering {
   restore(snapshot: Database): void;
@@ -24,6 +26,20 @@ export interface Recovered extends Record<EpochName, number> {
   lastFileNumber: number;
   /** Nothing has been stored yet. */
   isNew: boolean;
+}
+
+/** `lengths` has, for each log that follows the snapshot, where its whole blocks end. */
+function expectMarked(mark: LogMark, snapshot: number, lengths: Map<number, number>, config: Config): void {
+  const { dataFolder, logFolder } = config;
+  if (mark.number < snapshot) return;
+  if (mark.length === 0) {
+    if (mark.number === snapshot) return;
+    throw lostWrites(`${dataFolder}/${fileName('snapshot', mark.number)}`, 'is missing', dataFolder);
+  }
+  const length = lengths.get(mark.number);
+  if (length !== undefined && length >= mark.length) return;
+  const how = length === undefined ? 'is missing' : `is whole for only ${length} of its ${mark.length} bytes`;
+  throw lostWrites(`${logFolder}/${fileName('log', mark.number)}`, how, dataFolder);
 }
 
 /** Reads the newest snapshot and the logs after it. */
@@ -51,19 +67,25 @@ export async function recover({ host, config }: Context, replica: Recovering): P
     );
   }
   const logs = allLogs.filter((number) => number >= snapshot);
+  const mark = names.includes(MARK_FILE) ? await readMark(disk, dataFolder) : undefined;
+  const lengths = new Map<number, number>();
   for (const number of logs) {
     const path = `${logFolder}/${fileName('log', number)}`;
-    await readBlocks(disk, path, (content) => {
+    const length = await readBlocks(disk, path, (content) => {
       if (replica.replay(decodeLogEntry(content))) return;
       if (number === logs[0]) throw damaged(path, 'the snapshot or log that it follows is missing');
       throw damaged(lastRead, `it lacks its end, or a later log is missing, so ${path} cannot follow it`);
     });
+    lengths.set(number, length);
     lastRead = path;
   }
+  if (mark) expectMarked(mark, snapshot, lengths, config);
 
   // A killed process can leave what it wrote unsynced, and from now on we vouch for all that we have read.
   if (logs.length > 0) await disk.sync(lastRead);
   for (const folder of new Set([dataFolder, logFolder])) await disk.sync(folder);
+  const [number, length] = [...lengths].findLast(([, whole]) => whole > 0) ?? [snapshot, 0];
+  await writeMark(disk, dataFolder, { number, length });
 
   const epoch = async (name: EpochName): Promise<number> =>
     names.includes(name) ? readEpoch(disk, `${dataFolder}/${name}`) : 0;

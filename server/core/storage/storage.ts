@@ -13,6 +13,7 @@ import {
   numbersOf,
   snapshotBlocks,
 } from './files.js';
+import { writeMark } from './log-mark.js';
 
 /** Past this, whoever feeds the log must wait for it. */
 const MAX_UNLOGGED_BYTES = 64 * 2 ** 20;
@@ -76,12 +77,30 @@ export class Storage {
   /** Replaces all that is stored with a leader's snapshot. Logging waits for it. */
   install(view: View): void {
     const number = this.startNewLog();
-    this.enqueue(() => this.writeSnapshot(number, view));
+    this.enqueue(async () => {
+      await this.writeSnapshot(number, view);
+      await this.mark(0);
+    });
+  }
+
+  /** For an orderly stop. Without `forceSync`, what was logged becomes durable only now. */
+  syncAll(): Promise<void> {
+    return this.enqueue(async () => this.log && this.syncAndMark(this.log));
   }
 
   /** The step that makes a written group durable, and so lets it be acknowledged. */
   protected async syncLog(log: BlockFile): Promise<void> {
-    if (this.context.config.forceSync) await log.file.sync();
+    if (this.context.config.forceSync) await this.syncAndMark(log);
+  }
+
+  private async syncAndMark(log: BlockFile): Promise<void> {
+    await log.file.sync();
+    await this.mark(log.size);
+  }
+
+  private mark(length: number): Promise<void> {
+    const { host, config } = this.context;
+    return writeMark(host.disk, config.dataFolder, { number: this.logNumber, length });
   }
 
   private enqueue(job: () => Promise<void>): Promise<void> {

@@ -98,9 +98,9 @@ describe('a run that proved nothing is unknown', () => {
     [/"cas" never succeeded in 9 tries/, ({ run }) => tally(run, { ...WORKED, cas: { tried: 9, succeeded: 0 } })],
     [/load ended before any operation/, ({ run }) => tally(run, {})],
     [
-      /None of 3 getAcl requests succeeded; the last ended in Unimplemented/,
+      /None of 3 reconfig requests succeeded; the last ended in Unimplemented/,
       ({ run, a }) => {
-        for (let tries = 0; tries < 3; tries++) run.ask(a, 'getAcl', { path: '/x' }, refusing('Unimplemented'));
+        for (let tries = 0; tries < 3; tries++) run.ask(a, 'reconfig', { members: '' }, refusing('Unimplemented'));
         tally(run, WORKED);
       },
     ],
@@ -156,7 +156,7 @@ describe('a run that proved nothing is unknown', () => {
 
 describe('a server whose replies have no zxid', () => {
   const withoutZxids = (story) =>
-    record(story).map((event) =>
+    record(story, { capabilities: ['multi'] }).map((event) =>
       event.f === 'replica' ? { ...event, value: { ...event.value, barrier: '0x0' } } : { ...event, zxid: undefined },
     );
 
@@ -193,4 +193,48 @@ test('a flood of one type is cut to its first few, and counted', () => {
   const { anomalies } = judged(events);
   expect(anomalies).toHaveLength(5);
   expect(anomalies[0]).toMatchObject({ type: 'wrong-stat', message: expect.stringContaining('/n0'), total: 8 });
+});
+
+test('a loss of many nodes is one finding', () => {
+  const { anomalies } = judged(
+    record(({ run, a }) => {
+      for (let count = 0; count < 8; count++) {
+        run.create(a, `/x/n${count}`);
+        run.skipOn(2, 3);
+      }
+    }),
+  );
+  expect(anomalies.map(({ type, paths }) => [type, paths.length])).toEqual([
+    ['lost-write', 8],
+    ['diverged-replica', 9],
+  ]);
+});
+
+test('a write that nobody acknowledged, on one replica alone, is one finding on that replica', () => {
+  const { anomalies } = judged(
+    record(({ run, b }) => {
+      run.commit(run.lose(b, 'create', { path: '/x/phantom', data: '', mode: 'persistent' }));
+      run.skipOn(1, 2);
+      run.readReplicas('quiet');
+    }),
+  );
+  expect(anomalies).toMatchObject([
+    { type: 'diverged-replica', message: expect.stringContaining('existed on node 3 but') },
+  ]);
+});
+
+test('when zxids are used again, nothing is found in what came before', () => {
+  let lostAt = 0;
+  const { anomalies } = judged(
+    record(({ run, a, b }) => {
+      run.watch(b, '/x');
+      run.set(a, '/x', 'old');
+      run.passBarrier(b);
+      lostAt = run.count;
+      run.counter -= 4;
+      for (const data of ['new', 'newer', 'newest']) run.set(a, '/x', data);
+    }),
+  );
+  expect(typesOf(anomalies)).toEqual(['zxid-order']);
+  expect(Math.max(...anomalies[0].events)).toBeGreaterThan(lostAt);
 });

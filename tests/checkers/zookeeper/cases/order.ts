@@ -55,7 +55,7 @@ export const orderCases = [
   {
     type: 'reordered-request',
     breach: 'pipelined writes commit out of order',
-    lookAlike: 'an unanswered write commits after later requests of its session',
+    lookAlike: 'an unanswered write commits after later writes of its session on the same server',
     story({ run, b }, isFaulty) {
       const write = (data) => ['setData', { path: '/x', data, version: -1 }];
       if (isFaulty) {
@@ -66,12 +66,64 @@ export const orderCases = [
         return;
       }
       const stray = run.lose(b, ...write('first'));
-      run.move(b, 3);
+      run.move(b, 2);
       run.ask(b, ...write('second'));
       run.get(b, '/x');
       run.commit(stray);
       run.spread();
       run.get(b, '/x');
+    },
+  },
+  {
+    type: 'reordered-request',
+    breach: 'an unanswered delete commits after its session has written through another server',
+    lookAlike: 'its session has only read there',
+    story({ run, a, b }, isFaulty) {
+      const stray = run.lose(b, 'delete', { path: '/x', version: -1 });
+      run.move(b, 3);
+      if (isFaulty) run.create(b, '/y');
+      run.get(b, '/x');
+      run.commit(stray);
+      run.passBarrier(a);
+      run.get(a, '/x');
+    },
+  },
+  {
+    type: 'wrong-reply',
+    breach: 'a sequential create is refused with NodeExists',
+    lookAlike: 'a node was made by hand with the name that it was due',
+    story({ run, a }, isFaulty) {
+      if (!isFaulty) run.create(a, '/x/n-0000000001');
+      run.pretend(a, 'create', { path: '/x/n-', data: '', mode: 'persistent-sequential' }, refusing('NodeExists'));
+    },
+  },
+  {
+    type: 'wrong-reply',
+    breach: 'a multi is refused at a step that its own earlier step made possible',
+    lookAlike: 'that step asked for another version than the multi had made',
+    story({ run, a }, isFaulty) {
+      const steps = [
+        { f: 'create', path: '/y', data: '', mode: 'persistent' },
+        { f: 'delete', path: '/y', version: isFaulty ? 0 : 1 },
+      ];
+      run.pretend(a, 'multi', { steps }, (reply) => ({ ...reply, error: 'BadVersion', culprit: 1 }));
+    },
+  },
+  {
+    type: 'wrong-reply',
+    breach: 'a well-formed write is refused with BadArguments',
+    lookAlike: 'its path ends in a slash',
+    story({ run, a }, isFaulty) {
+      run.pretend(a, 'delete', { path: isFaulty ? '/x' : '/x/', version: -1 }, refusing('BadArguments'));
+    },
+  },
+  {
+    type: 'protocol-error',
+    breach: 'a reply cannot be read',
+    lookAlike: 'the connection is lost before the reply',
+    story({ run, a }, isFaulty) {
+      if (isFaulty) run.note('protocol-error', { process: a.process, node: 1, detail: '3 bytes too many' });
+      run.lose(a, 'getData', { path: '/x' });
     },
   },
   {

@@ -91,18 +91,44 @@ export const replicaCases = [
   {
     type: 'diverged-replica',
     breach: 'every replica fails to read a node that it lists',
-    lookAlike: 'every replica refuses it with NoAuth',
-    story({ run }, isFaulty) {
-      for (const { store } of run.replicas) {
+    lookAlike: 'every replica refuses it with NoAuth, as its ACL asks',
+    story({ run, a }, isFaulty) {
+      run.ask(a, 'setAcl', { path: '/x', acl: [{ perms: 16, scheme: 'world', id: 'anyone' }], version: -1 });
+      run.spread();
+      for (const { store } of isFaulty ? run.replicas : []) {
         const entries = store.entries().filter(({ path }) => path !== '/x');
-        store.entries = () => [...entries, { path: '/x', error: isFaulty ? 'MarshallingError' : 'NoAuth' }];
+        store.entries = () => [...entries, { path: '/x', error: 'MarshallingError' }];
       }
+    },
+  },
+  {
+    type: 'unexpected-exit',
+    breach: 'a server ends by itself, and comes back',
+    lookAlike: 'a write to its disk had failed',
+    story({ run }, isFaulty) {
+      run.note('node', { node: 2, state: 'started' });
+      run.note('node', { node: 2, state: 'exited', exit: 1, log: [], diskErrors: isFaulty ? 0 : 1 });
+      run.note('node', { node: 2, state: 'started' });
+    },
+  },
+  {
+    type: 'uncaught-exception',
+    breach: 'an exception ends a thread, under --strict',
+    lookAlike: 'a write to its disk had failed',
+    strict: true,
+    story({ run }, isFaulty) {
+      run.note('exception', {
+        node: 2,
+        lines: ['Exception in thread "a" java.lang.Error'],
+        diskErrors: isFaulty ? 0 : 1,
+      });
     },
   },
   {
     type: 'failed-restart',
     breach: 'a server exits when it is started again',
     lookAlike: 'it exits once, and then comes back',
+    lookAlikeTypes: ['unexpected-exit'],
     story({ run }, isFaulty) {
       for (const state of ['killed', 'started', 'exited', 'started']) run.note('node', { node: 2, state });
       run.note('recovery', isFaulty ? unserved(2, false) : { node: 2, serving: true, running: true, waitedMs: 900 });
@@ -110,12 +136,14 @@ export const replicaCases = [
   },
   {
     type: 'failed-restart',
-    breach: 'a server exits over its own files',
-    lookAlike: 'it exits because another program took its port',
-    lookAlikeDoubt: /taken one of its ports/,
+    breach: 'a server exits, and only says that its port is in use',
+    lookAlike: 'another program is found to hold that port',
+    lookAlikeDoubt: /taken its port 20001/,
     story({ run }, isFaulty) {
-      const why = isFaulty ? 'Unable to load database on disk' : 'java.net.BindException: Address already in use';
-      run.note('recovery', unserved(2, false, [why]));
+      const log = ['java.net.BindException: Address already in use'];
+      run.note('node', { node: 2, state: 'started' });
+      run.note('node', { node: 2, state: 'exited', exit: 1, log, takenPort: isFaulty ? undefined : 20_001 });
+      run.note('recovery', unserved(2, false, log));
       run.note('recovery', isFaulty ? unserved(2, false) : unserved(3, true));
     },
   },

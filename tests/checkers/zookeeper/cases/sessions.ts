@@ -22,6 +22,40 @@ function hearExpired(run, client, witness) {
 
 export const sessionCases = [
   {
+    type: 'resumed-after-end',
+    breach: 'a node that follows the leader resumes a session which has ended',
+    lookAlike: 'that node has not been seen to follow it, and may have a deposed leader',
+    story({ run, a, c }, isFaulty) {
+      const owner = holder(run, 2);
+      run.drop(owner);
+      run.wait(TIMEOUT_MS + 100);
+      run.expire(owner);
+      run.passBarrier(isFaulty ? c : a);
+      run.get(isFaulty ? c : a, '/x/lock');
+      run.alter = saying({ session: owner.session, grantedMs: TIMEOUT_MS });
+      run.connect(owner, 3);
+    },
+  },
+  {
+    type: 'stuck-session',
+    breach: 'a connection is told for seconds that its session has moved',
+    lookAlike: 'it is told once',
+    story({ run, b }, isFaulty) {
+      const late = { ...b, queue: [] };
+      run.alter = (reply) => ({ ...reply, error: 'Timeout', type: 'info' });
+      run.connect(late, 3);
+      late.replica.clients.delete(late);
+      for (let tries = 0; tries < (isFaulty ? 2 : 1); tries++) {
+        run.pretend(b, 'setData', { path: '/x', data: '', version: -1 }, (reply) => ({
+          ...reply,
+          error: 'SessionMoved',
+          type: 'info',
+        }));
+        run.wait(2500);
+      }
+    },
+  },
+  {
     type: 'orphaned-ephemeral',
     breach: 'a replica that has applied the close still has the node',
     lookAlike: 'a lagging replica has it after the close was acknowledged',

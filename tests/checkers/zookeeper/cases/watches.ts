@@ -8,6 +8,21 @@ function silently(run, client, act) {
 
 export const watchCases = [
   {
+    type: 'mistyped-watch-event',
+    breach: 'a node that was deleted and made again gives NodeCreated after a reconnect',
+    lookAlike: 'it gives NodeDataChanged',
+    story({ run, a, b }, isFaulty) {
+      run.watch(b, '/x');
+      run.drop(b);
+      run.ask(a, 'delete', { path: '/x', version: -1 });
+      run.create(a, '/x');
+      run.spread();
+      const tell = run.tell.bind(run);
+      run.tell = (client, event, path) => tell(client, isFaulty ? 'NodeCreated' : event, path);
+      run.move(b, 3);
+    },
+  },
+  {
     type: 'missed-watch-event',
     breach: 'a reply shows the change before its event has come',
     lookAlike: "the watcher's replica has not applied the change",

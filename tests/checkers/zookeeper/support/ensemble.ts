@@ -29,6 +29,8 @@ export class Ensemble {
   private counter = 0;
   private connections = 0;
   private sessions = 0;
+  /** By session: the node on which it was last opened or resumed. */
+  private readonly owners = new Map();
 
   constructor(
     private readonly emit,
@@ -73,6 +75,7 @@ export class Ensemble {
       this.advance(replica)
     );
     client.replica = replica;
+    this.owners.set(client.session, node);
     replica.clients.add(client);
     this.settle(client, request, { answer: { session: client.session, grantedMs: timeoutMs } });
     for (const credentials of client.logins) this.send(client, 'addAuth', { scheme: 'digest', credentials });
@@ -105,6 +108,11 @@ export class Ensemble {
     request.time = Math.floor(this.nowMs);
     this.leader.apply(request);
     this.log.push(request);
+  }
+
+  /** The leader refuses what comes through a node that the session has left. */
+  commitStray(request) {
+    if (this.owners.get(request.session) === request.context.node) this.commit(request);
   }
 
   /** Applies one more transaction on a replica, if there is one. */
@@ -200,7 +208,7 @@ export class Ensemble {
     };
     if (f === 'addWatch') arm(args.recursive ? 'recursive' : 'persistent');
     if (f === 'setWatches') this.restoreWatches(client, args);
-    if (['addWatch', 'setWatches', 'addAuth', 'sync'].includes(f)) return { answer: {} };
+    if (['addWatch', 'setWatches', 'addAuth', 'sync', 'reconfig'].includes(f)) return { answer: {} };
     const reply = store.read(f, args, client.logins);
     if (args.watch && reply.answer) arm(f === 'getChildren' ? 'child' : 'data');
     else if (args.watch && f === 'exists') arm('exist');

@@ -103,8 +103,8 @@ export function playRandomRun(
     (client) => ensemble.drop(client),
     (client) => ensemble.drop(client),
     (client) => ensemble.drop(client),
-    () => ensemble.strays.length > 0 && ensemble.commit(ensemble.strays.splice(pick([0, -1]), 1)[0]),
-    () => ensemble.strays.length > 0 && ensemble.commit(ensemble.strays.pop()),
+    () => ensemble.strays.length > 0 && ensemble.commitStray(ensemble.strays.splice(pick([0, -1]), 1)[0]),
+    () => ensemble.strays.length > 0 && ensemble.commitStray(ensemble.strays.pop()),
     (client) => isOverdue(client) && expire(client),
     () => chance(0.1) && ensemble.elect(),
     (_, path = anyPath()) => {

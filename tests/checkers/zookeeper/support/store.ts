@@ -1,8 +1,6 @@
 import { createHash } from 'node:crypto';
 import { OPEN_ACL } from '../../../../history/requests.js';
 
-const ADMIN = 16;
-
 export const parentOf = (path) => (path === '/' ? undefined : path.slice(0, path.lastIndexOf('/')) || '/');
 const nameOf = (path) => path.slice(path.lastIndexOf('/') + 1);
 
@@ -68,7 +66,7 @@ export class Store {
 
   entries() {
     return [...this.nodes].map(([path, { data, stat, acl }]) =>
-      acl.every(({ scheme, perms }) => scheme === 'world' && perms === ADMIN)
+      !this.allows({ acl }, 1, [])
         ? { path, error: 'NoAuth', outline: { stat, acl } }
         : { path, data, stat, acl: acl === OPEN_ACL ? undefined : acl },
     );

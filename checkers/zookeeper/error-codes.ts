@@ -1,0 +1,242 @@
+import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import { type Call, type Checker, type History, notesOf } from '../../history/history.js';
+import { epochOf } from '../../history/ids.js';
+import { type Capability, isUsualEntry } from '../../history/notes.js';
+import { sequencePrefixOf } from '../../history/paths.js';
+import type { Acl } from '../../history/requests.js';
+import type { Anomaly } from '../../history/result.js';
+import { memoized } from '../collections.js';
+import {
+  eventsOf,
+  isBarrier,
+  isEphemeral,
+  isSequential,
+  isTreeRead,
+  isTreeWrite,
+  type Step,
+  stepsOf,
+  tellsOfState,
+} from './calls.js';
+import { conditionsOf } from './conditions.js';
+import { type Connection, connectionsOf } from './connections.js';
+import { anomaly } from './guarantees.js';
+import { sessionsOf } from './session-lives.js';
+import { type TimedFinding, weighStalls } from './stalls.js';
+import { describeCall, duration } from './wording.js';
+
+type Unsuccessful = Call & { type: 'fail' | 'info' };
+
+/** The ways for a request to end with no reply. */
+export const SILENCES = new Set(['NotSent', 'ConnectionLoss', 'Timeout', 'Unfinished']);
+/** A server that has lost its quorum may say so with these. Whether the request took effect stays unknown. */
+const GIVING_UP = new Set(['ConnectionLossReply', 'OperationTimeout', 'RequestTimeout']);
+/** Only under settings that limit what clients may do. */
+const OVER_A_LIMIT = new Set(['Throttled', 'QuotaExceeded', 'Error-128']);
+const OF_RECONFIG = new Set([
+  'NewConfigNoQuorum',
+  'ReconfigInProgress',
+  'ReconfigDisabled',
+  'BadArguments',
+  'BadVersion',
+  'NoAuth',
+]);
+const NEEDS: Partial<Record<string, Capability>> = {
+  multi: 'multi',
+  multiRead: 'multi-read',
+  addWatch: 'persistent-watches',
+  reconfig: 'reconfig',
+  container: 'container-nodes',
+  ttl: 'ttl-nodes',
+};
+/** What ZooKeeper takes for a path: names that are not empty, `.` or `..`, and have no control or private character. */
+const BAD_PATH = /^(?!\/)|[\p{Cc}\p{Co}\ud800-\udfff\ufff0-\u{10ffff}]|(?<=.)\/$|\/\.{0,2}\/|\/\.{1,2}$/u;
+/** For so long a connection may go on saying that its session has moved, before it counts as stuck. */
+const MOVED_FOR = 2000 * NANOSECONDS_PER_MS;
+/** A server may take this long to notice that a fault has cost it its quorum, or to get it back. */
+const AFTERMATH_TICKS = 20;
+
+/** Holds each error code to its cause. Those that tell of the tree's state are left to the replay. */
+export const errorCodeChecker: Checker = {
+  name: 'replies',
+  check(history) {
+    const anomalies = notesOf(history, 'protocol-error').map(({ index, value: { node, detail, call = index } }) =>
+      anomaly('protocol-error', `Node ${node} sent ${detail}.`, [call, index]),
+    );
+    const conditions = conditionsOf(history);
+    const timed: TimedFinding[] = [];
+    let errors = 0;
+    for (const connection of connectionsOf(history).values()) {
+      for (const call of connection.calls) {
+        const flaw = flawIn(history, call);
+        if (flaw) anomalies.push(anomaly('wrong-reply', `${describeCall(call)} ${flaw}.`, eventsOf(call)));
+        if (call.type !== 'ok' && !SILENCES.has(call.error)) {
+          errors++;
+          if (isExplained(history, connection, call)) continue;
+          const message = `${describeCall(call)} was answered with ${call.error}, which nothing in the run explains.`;
+          const finding = anomaly('wrong-reply', message, eventsOf(call));
+          const from = call.invokedAt - AFTERMATH_TICKS * conditions.tick;
+          if (OVER_A_LIMIT.has(call.error) && conditions.isForeign) timed.push({ finding, from, to: call.completedAt });
+          else if (!GIVING_UP.has(call.error)) anomalies.push(finding);
+          else if (conditions.isForeign || conditions.calmSince(call.completedAt) < from)
+            timed.push({ finding, from, to: call.completedAt });
+        }
+      }
+      const stuck = stuckAsMoved(connection);
+      if (stuck) anomalies.push(stuck);
+    }
+    const weighed = weighStalls(history, timed);
+    return {
+      anomalies: [...anomalies, ...unreadableOf(history), ...weighed.anomalies],
+      doubts: weighed.doubts,
+      figures: { errors },
+    };
+  },
+};
+
+function flawIn(history: History, call: Call): string | undefined {
+  // A write with no zxid is a doubt, since some servers never give one.
+  if (
+    call.zxid === undefined &&
+    tellsOfState(call) &&
+    !isTreeWrite(call) &&
+    call.f !== 'connect' &&
+    call.f !== 'addAuth'
+  ) {
+    if (conditionsOf(history).has('read-zxid')) return 'was answered with no zxid';
+  }
+  if (call.f !== 'multiRead' || call.type !== 'ok') return undefined;
+  const errors = call.value.results.flatMap((result) => ('error' in result ? result.error : []));
+  const error = errors.find((each) => each !== 'NoNode' && each !== 'NoAuth');
+  return error && `had the result ${error}, which nothing in the run explains`;
+}
+
+function isExplained(history: History, connection: Connection, call: Unsuccessful): boolean {
+  const conditions = conditionsOf(history);
+  const { error } = call;
+  const allSteps = isTreeWrite(call) ? stepsOf(call) : [];
+  const steps = call.culprit === undefined ? allSteps : allSteps.slice(call.culprit, call.culprit + 1);
+  const creates = steps.filter((step) => step.f === 'create');
+  if (call.f === 'connect') return error === 'SessionExpired' && call.value.resume !== undefined;
+  if (call.f === 'reconfig' && OF_RECONFIG.has(error)) return true;
+  if (OVER_A_LIMIT.has(error)) return conditions.limits.length > 0;
+  switch (error) {
+    case 'SessionExpired':
+      return !writesAfterExpiry(history, connection, call);
+    case 'SessionMoved':
+      return mayHaveMoved(history, connection, call);
+    case 'NoAuth':
+      if (call.f === 'multiRead' || !(isTreeWrite(call) || isTreeRead(call))) return false;
+      // A server that checks ACLs eagerly refuses with no zxid, by whatever state it has. The replay judges the rest.
+      return (
+        call.zxid !== undefined ||
+        isTreeRead(call) ||
+        steps.some(({ path }) => guardedPaths(history).some((guarded) => path.startsWith(guarded)))
+      );
+    case 'AuthFailed':
+      return call.f === 'addAuth' && (call.value.scheme !== 'digest' || !conditions.has('digest-logins'));
+    case 'Unimplemented':
+      return [call.f, ...creates.map(({ mode }) => mode)].some((name) => NEEDS[name] && !conditions.has(NEEDS[name]));
+    case 'EphemeralOnLocalSession':
+      return conditions.hasLocalSessions && creates.some(isEphemeral);
+    case 'InvalidACL':
+      return steps.some((step) => 'acl' in step && step.acl !== undefined && !isSurelyValid(history, step.acl));
+    case 'BadArguments':
+      return (
+        steps.some(hasBadArguments) || ('path' in call.value && !isTreeWrite(call) && BAD_PATH.test(call.value.path))
+      );
+    default:
+      if (isTreeRead(call)) return error === 'NoNode' && call.f !== 'multiRead';
+      if (!isTreeWrite(call) || !tellsOfState(call) || (call.f === 'multi' && call.culprit === undefined)) return false;
+      // No two sequential creates are given one name, so only a node that was made by its whole name can be in the way.
+      return (
+        error !== 'NodeExists' || creates.every((step) => !isSequential(step) || numberedByHand(history).has(step.path))
+      );
+  }
+}
+
+/** The leader that calls a session expired cannot take a later write of it. The next leader can. */
+function writesAfterExpiry(history: History, connection: Connection, call: Call): boolean {
+  const session = connection.session === undefined ? undefined : sessionsOf(history).get(connection.session);
+  const isOfThatLeader = ({ process, zxid }: Call): boolean =>
+    process === call.process ||
+    (zxid !== undefined &&
+      call.zxid !== undefined &&
+      conditionsOf(history).has('read-zxid') &&
+      epochOf(zxid) === epochOf(call.zxid));
+  const connections = session && !session.isShared ? session.connections : [connection];
+  return connections.some(({ calls }) =>
+    calls.some((later) => later.invoked > call.invoked && isBarrier(later) && isOfThatLeader(later)),
+  );
+}
+
+/** A handshake on another connection may have reached the leader after this connection's own. */
+function mayHaveMoved(history: History, { session, handshake }: Connection, call: Call): boolean {
+  const { connections = [], isShared = false } = (session && sessionsOf(history).get(session)) || {};
+  return (
+    isShared ||
+    connections.some(
+      ({ handshake: other }) =>
+        other?.value.resume !== undefined &&
+        other !== handshake &&
+        other.invoked < call.completed &&
+        (other.type === 'info' || other.completed > (handshake?.invoked ?? 0)),
+    )
+  );
+}
+
+/** A server must hang up on a session that has moved, or its client will never look for it elsewhere. */
+function stuckAsMoved({ calls, session }: Connection): Anomaly | undefined {
+  const [first, ...later] = calls.filter((call) => call.type !== 'ok' && call.error === 'SessionMoved');
+  const last = later.at(-1);
+  if (!first || !last || !session || last.invokedAt - first.completedAt < MOVED_FOR) return undefined;
+  const message = `${describeCall(first)} was answered with SessionMoved. The server kept the connection open, and still gave that answer ${duration(last.invokedAt - first.completedAt)} later.`;
+  return anomaly('stuck-session', message, eventsOf(first, last), { kind: 'session', session });
+}
+
+function hasBadArguments(step: Step): boolean {
+  if (step.f !== 'create') return BAD_PATH.test(step.path);
+  const isBadTtl = step.mode === 'ttl' && !((step.ttlMs ?? 0) > 0 && (step.ttlMs ?? 0) < 2 ** 40);
+  return isBadTtl || BAD_PATH.test(isSequential(step) ? `${step.path}0` : step.path);
+}
+
+function isSurelyValid(history: History, acl: Acl[]): boolean {
+  const isValid = ({ scheme, id }: Acl): boolean =>
+    scheme === 'world'
+      ? id === 'anyone'
+      : scheme === 'digest' && /^[^:]*:[^:]+$/.test(id) && conditionsOf(history).has('digest-logins');
+  return acl.length > 0 && acl.every(isValid);
+}
+
+const stepsOfAllWrites = ({ calls }: History): Step[] =>
+  calls.flatMap((call) => (isTreeWrite(call) ? stepsOf(call) : []));
+
+const guardedPaths = memoized((history: History) => [
+  ...new Set(stepsOfAllWrites(history).flatMap((step) => ('acl' in step && step.acl ? step.path : []))),
+]);
+
+const numberedByHand = memoized(
+  (history: History) =>
+    new Set(
+      stepsOfAllWrites(history).flatMap((step) =>
+        step.f === 'create' && !isSequential(step) ? sequencePrefixOf(step.path) : [],
+      ),
+    ),
+);
+
+/** Errors in readings of replicas. Those that last until the replicas are at rest are found by comparing them. */
+function unreadableOf(history: History): Anomaly[] {
+  const readings = notesOf(history, 'replica').flatMap(({ index, value: { node, atRest, entries } }) =>
+    entries.flatMap((entry) => ('error' in entry && !isUsualEntry(entry) ? { index, node, atRest, ...entry } : [])),
+  );
+  const lasting = new Set(readings.filter(({ atRest }) => atRest).map(({ path }) => path));
+  return readings
+    .filter(({ path }) => !lasting.has(path))
+    .map(({ index, node, path, error }) => ({
+      ...anomaly(
+        'wrong-reply',
+        `A reading of node ${node} got ${error} for ${path}, which nothing in the run explains.`,
+        [index],
+      ),
+      paths: [path],
+    }));
+}
