@@ -1,4 +1,8 @@
 // The public API. See docs/api.md.
+// These add ZooKeeper's notes and packets to the types that any system has.
+import './systems/zookeeper/decoders.js';
+import './systems/zookeeper/history/notes.js';
+
 export { Budget, type Limits } from './checkers/budget.js';
 export {
   type Consistency,
@@ -16,22 +20,17 @@ export {
   type Model,
   type Operation as ModelOperation,
 } from './checkers/linearizability/index.js';
-export type { Client } from './harness/client/client.js';
 export { type Generator, mix, once, perKey, phases, repeat, stagger, timeLimit } from './harness/generators.js';
-export type { Packet, PacketFilter } from './harness/links/packet.js';
-export type { Fault, FaultContext, Nemesis, Strike } from './harness/nemesis.js';
-export { defineScenario, type Scenario } from './harness/scenario.js';
-export { timingOf } from './harness/settings.js';
-export type { Stage } from './harness/stage.js';
-export * from './harness/staging.js';
+export type { Fault, FaultContext, Strike } from './harness/nemesis.js';
+export type { Net } from './harness/net.js';
+export type { Package } from './harness/package.js';
+export type { Packet, PacketFilter } from './harness/packets.js';
+export type { ClientSource, ClientsContext, System } from './harness/system.js';
 export type { Launch, NodeLayout, Target } from './harness/target.js';
-export { probeWithSrvr } from './harness/targets/srvr.js';
-export { zooCfg } from './harness/targets/zoo-cfg.js';
-export type { Operation, Setting, Worker, WorkerContext, Workload } from './harness/workload.js';
+export type { Operation, SystemWorkload, Worker, WorkloadContext } from './harness/workload.js';
 export type { Event } from './history/event.js';
-export { type Call, type Checker, type History, notesOf, type OperationCall } from './history/history.js';
-export { compareZxids } from './history/ids.js';
-export { InputError } from './history/input-error.js';
+export { type Checker, type History, notesOf, type OperationCall } from './history/history.js';
+export { InputError, NotApplicable } from './history/input-error.js';
 export type { JepsenCall } from './history/jepsen/call.js';
 export type { Plan, TargetChoice } from './history/plan.js';
 export {
@@ -48,12 +47,21 @@ export { type BuiltSite, buildSite, type SiteOptions } from './results/site/inde
 export { assertValid } from './runs/assert-valid.js';
 export { checkFile, type FileOptions, type FileResult } from './runs/check-file.js';
 export { checkRun } from './runs/check-run.js';
-export { NotApplicable } from './runs/combinations.js';
-export type { FinishedRun, Observer } from './runs/execute.js';
-export { type HuntOptions, type HuntResult, hunt } from './runs/hunt/hunt.js';
-export { type InspectOptions, type InspectResult, inspect } from './runs/inspect/index.js';
-export type { RunOptions } from './runs/prepare.js';
-export { runScenario, runTest, type ScenarioOptions, type TestOptions } from './runs/run.js';
+export type { Observer, RunContext } from './runs/context.js';
+export { plan, type RunOptions, type ScenarioOptions, type TestOptions } from './runs/plan.js';
+export { type FinishedRun, run, runScenario, runTest } from './runs/run.js';
 export { findScenario } from './runs/scenarios.js';
-export { type Shrinking, type ShrinkOptions, shrink } from './runs/shrink/shrink.js';
+export { defineScenario, type Scenario } from './scenarios/support/scenario.js';
+export type { Stage } from './scenarios/support/stage.js';
+export * from './scenarios/support/staging.js';
 export { type RunningServer, type ServerOptions, startServer } from './server/start-server.js';
+export type { Client } from './systems/zookeeper/client/client.js';
+export type { WorkerContext, Workload, ZooKeeperNemesis as Nemesis } from './systems/zookeeper/client/clients.js';
+export { compareZxids } from './systems/zookeeper/history/ids.js';
+export type { Call } from './systems/zookeeper/history/requests.js';
+export { timingOf } from './systems/zookeeper/settings.js';
+export { probeWithSrvr } from './systems/zookeeper/targets/srvr.js';
+export { zooCfg } from './systems/zookeeper/targets/zoo-cfg.js';
+export { type HuntOptions, type HuntResult, hunt } from './tools/hunt/hunt.js';
+export { type InspectOptions, type InspectResult, inspect } from './tools/inspect/index.js';
+export { type Shrinking, type ShrinkOptions, shrink } from './tools/shrink/shrink.js';

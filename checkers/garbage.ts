@@ -5,10 +5,16 @@ const LARGE_HEAP_BYTES = 640 * 2 ** 20;
 const GROWTH = 1.25;
 
 let liveBytes = 0;
+let collect: (() => void) | undefined;
 
 export function collectGarbage(): void {
-  setFlagsFromString('--expose-gc');
-  runInNewContext('gc()');
+  if (!globalThis.gc) {
+    // The flag counts only while a context is made, so the program that imports us is left without it.
+    setFlagsFromString('--expose-gc');
+    collect ??= runInNewContext('gc') as () => void;
+    setFlagsFromString('--no-expose-gc');
+  }
+  (globalThis.gc ?? collect)?.();
   liveBytes = getHeapStatistics().used_heap_size;
 }
 

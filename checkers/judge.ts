@@ -51,8 +51,9 @@ function firstOfEachType(findings: Anomaly[]): Anomaly[] {
   });
 }
 
-function countOutcomes({ calls }: History): OperationCounts {
+/** A system whose client records no requests is counted by its workload's operations. */
+function countOutcomes({ calls, operations }: History): OperationCounts {
   const counts = { ok: 0, fail: 0, info: 0 };
-  for (const call of calls) counts[call.type]++;
+  for (const call of calls.length > 0 ? calls : operations) counts[call.type]++;
   return counts;
 }

@@ -1,20 +1,17 @@
 import type { TargetChoice } from '../history/plan.js';
-import { type Verdict, worstVerdict } from '../history/result.js';
-import { describeFixFor } from '../runs/catalog/claims.js';
-import type { Trial, TrialOutcome } from '../runs/catalog/trial.js';
-import { type RunOptions, targetOptionsOf } from '../runs/prepare.js';
+import type { Verdict } from '../history/result.js';
+import type { RunOptions } from '../runs/plan.js';
+import { plan, settle } from '../runs/plan.js';
+import { prepare } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
-import { resolveTarget, subjectOf } from '../runs/targets.js';
+import { describeFixFor } from '../tools/catalog/claims.js';
+import type { TrialOutcome } from '../tools/catalog/trial.js';
+import { throwIfAllRefused, verdictOfAudit } from '../tools/catalog/verdicts.js';
 import { plain, printJson, printSummary, printTable } from './output.js';
 import { withProgress } from './progress.js';
 import { holdTrial, reportOf, trialAsJson } from './trials.js';
 
 const OUTCOMES: TrialOutcome[] = ['reproduced', 'not reproduced', 'inconclusive', 'not applicable'];
-
-function verdictOf({ outcome, runs }: Trial): Verdict {
-  if (runs.some(({ result }) => result.verdict === 'invalid')) return 'invalid';
-  return outcome === 'inconclusive' ? 'unknown' : 'valid';
-}
 
 /** Tries each bug on one target, and prints a table of them. */
 export async function audit(
@@ -22,16 +19,13 @@ export async function audit(
   options: RunOptions & { target: TargetChoice },
   { passes, json }: { passes: number; json: boolean | undefined },
 ): Promise<Verdict> {
-  const { target: choice, settings = {}, signal } = options;
   // A mistake in the target or its settings is one error, and not one for each bug.
-  const target = await withProgress((observer) =>
-    resolveTarget(choice, targetOptionsOf(choice, { ...options, observer })),
-  ).catch((error) => {
-    if (!signal?.aborted) throw error;
+  const planned = plan(settle({ ...options, nemeses: [] }));
+  const prepared = await withProgress((observer) => prepare(planned, { ...options, observer })).catch((error) => {
+    if (!options.signal?.aborted) throw error;
   });
-  if (!target) return 'unknown';
-  target.timing(settings);
-  const subject = subjectOf(choice, target);
+  if (!prepared) return 'unknown';
+  const { subject } = prepared.plan;
 
   const rows = [];
   for (const scenario of scenarios) {
@@ -42,9 +36,7 @@ export async function audit(
     rows.push({ name, symptom, fixed, trial });
   }
   const trials = rows.map(({ trial }) => trial);
-  const hasRun = trials.some(({ runs }) => runs.length > 0);
-  const refusal = trials.find((trial) => trial.refusal)?.refusal;
-  if (refusal && !hasRun) throw refusal;
+  throwIfAllRefused(trials);
 
   if (!json) {
     printTable([
@@ -64,5 +56,5 @@ export async function audit(
   }
   const counts = OUTCOMES.map((outcome) => `${trials.filter((trial) => trial.outcome === outcome).length} ${outcome}`);
   printSummary(`${plain(subject.name)}: ${counts.join(', ')}`, json);
-  return hasRun ? worstVerdict(trials.map(verdictOf)) : 'unknown';
+  return verdictOfAudit(trials);
 }

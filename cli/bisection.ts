@@ -1,9 +1,10 @@
-import { capabilitiesOf, NEWEST_RELEASE } from '../harness/targets/releases.js';
 import type { Verdict } from '../history/result.js';
-import { bisect, type Change, type Finding, type Line } from '../runs/catalog/bisect.js';
-import type { Trial } from '../runs/catalog/trial.js';
-import type { RunOptions } from '../runs/prepare.js';
+import type { RunOptions } from '../runs/plan.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
+import { capabilitiesOf, NEWEST_RELEASE } from '../systems/zookeeper/targets/releases.js';
+import { bisect, type Change, type Finding, type Line } from '../tools/catalog/bisect.js';
+import type { Trial } from '../tools/catalog/trial.js';
+import { throwIfAllRefused, verdictOfBisection } from '../tools/catalog/verdicts.js';
 import { plain, printJson, printSummary, printTable } from './output.js';
 import { holdTrial, reportOf, type TrialSetup, trialAsJson } from './trials.js';
 
@@ -72,14 +73,6 @@ function print(id: string, lines: Line[], json: boolean | undefined): void {
   printSummary(`${plain(id)} ${summary.join('; ') || otherwise}.`, json);
 }
 
-/** As for a scenario's pair, `valid` means that the question was answered, and `invalid` that the bug did not show. */
-function verdictOf(lines: Line[]): Verdict {
-  const outcomes = lines.flatMap(({ findings }) => findings.map(({ outcome }) => outcome));
-  if (outcomes.includes('inconclusive')) return 'unknown';
-  if (outcomes.includes('reproduced')) return 'valid';
-  return outcomes.includes('not reproduced') ? 'invalid' : 'unknown';
-}
-
 /** Searches these releases for a scenario's bug, and prints where it came and went. */
 export async function runBisection(
   scenario: LoadedScenario,
@@ -88,21 +81,20 @@ export async function runBisection(
   { json, ...setup }: Omit<TrialSetup, 'name'> & { json: boolean | undefined },
 ): Promise<Verdict> {
   const trials: Trial[] = [];
-  const hasRun = (): boolean => trials.some(({ runs }) => runs.length > 0);
+
   const tryRelease = async (version: string): Promise<Trial> => {
     const lacking = lackedBy(version, scenario).join(' and ');
     if (lacking) return { outcome: 'not applicable', runs: [], remark: `ZooKeeper ${version} lacks ${lacking}.` };
     const name = `${scenario.id} on ${version}`;
     const trial = await holdTrial(scenario, { ...options, target: { kind: 'release', version } }, { ...setup, name });
-    const { refusal } = trial;
     // A refusal in the same words for two releases is not about the release, and would only come again.
-    if (refusal && !hasRun() && trials.some((other) => other.refusal?.message === refusal.message)) throw refusal;
+    if (trials.some(({ refusal }) => refusal && refusal.message === trial.refusal?.message))
+      throwIfAllRefused([trial, ...trials]);
     trials.push(trial);
     return trial;
   };
   const lines = await bisect(releases, tryRelease, options.signal);
-  const refusal = trials.find((trial) => trial.refusal)?.refusal;
-  if (refusal && !hasRun()) throw refusal;
+  throwIfAllRefused(trials);
   print(scenario.id, lines, json);
-  return options.signal?.aborted ? 'unknown' : verdictOf(lines);
+  return options.signal?.aborted ? 'unknown' : verdictOfBisection(lines);
 }

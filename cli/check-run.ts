@@ -13,7 +13,7 @@ export async function checkStoredRun(
   limits: Partial<Limits>,
   elsewhere: ReportFolder,
 ): Promise<{ result: Result; report: string | undefined }> {
-  const { history, result } = await judgeStored(folder, [], limits);
+  const { history, result } = await judgeStored(folder, { limits });
   const page = await renderReport(folder, result, history);
   try {
     writeResult(folder, result);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { styleText } from 'node:util';
+import { duration } from '../history/format.js';
 import type { Anomaly, Result, Verdict } from '../history/result.js';
 
 const COLOURS = { valid: 'green', invalid: 'red', unknown: 'yellow' } as const;
@@ -56,8 +57,8 @@ function availabilityLines({ availability = [], longestOutageMs = 0 }: Result): 
   const lost = availability.reduce((sum, { sessionsLost }) => sum + sessionsLost, 0);
   const timeoutMs = Math.max(...availability.map(({ lostTimeoutMs = 0 }) => lostTimeoutMs));
   const cause = worst.unavailableMs < longestOutageMs ? 'before any fault' : worst.name;
-  const outage = `writes stopped for at most ${(longestOutageMs / 1000).toFixed(1)} s at a time (${cause})`;
-  const losses = lost > 0 ? `${lost}, with timeouts of up to ${(timeoutMs / 1000).toFixed(1)} s` : '0';
+  const outage = `writes stopped for at most ${duration(longestOutageMs)} at a time (${cause})`;
+  const losses = lost > 0 ? `${lost}, with timeouts of up to ${duration(timeoutMs)}` : '0';
   return [`  availability: ${longestOutageMs > 0 ? outage : 'writes never stopped'}; sessions lost: ${losses}`];
 }
 

@@ -1,6 +1,6 @@
 import type { Event } from '../history/event.js';
 import type { NodeId } from '../history/ids.js';
-import type { Observer } from '../runs/execute.js';
+import type { Observer } from '../runs/context.js';
 import { plain } from './output.js';
 
 const REDRAW_MS = 500;

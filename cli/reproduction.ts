@@ -1,14 +1,16 @@
 import { InputError } from '../history/input-error.js';
 import { type Verdict, worstVerdict } from '../history/result.js';
-import { reproduces } from '../runs/catalog/claims.js';
-import type { FinishedRun } from '../runs/execute.js';
-import type { RunOptions } from '../runs/prepare.js';
+import type { RunOptions } from '../runs/plan.js';
+import type { FinishedRun } from '../runs/run.js';
 import { runScenario } from '../runs/run.js';
 import { findScenario, type LoadedScenario } from '../runs/scenarios.js';
 import { scenarios } from '../scenarios/index.js';
+import { reproduces } from '../tools/catalog/claims.js';
+import { verdictOfPair } from '../tools/catalog/verdicts.js';
+import { verdictOfSeries } from '../tools/repeat.js';
 import { audit } from './audit.js';
 import { printSummary } from './output.js';
-import { describeVerdicts, runSeries, verdictsOf } from './series.js';
+import { describeVerdicts, runSeries } from './series.js';
 
 type Options = RunOptions & { signal: AbortSignal };
 
@@ -40,14 +42,8 @@ async function runSides(scenario: LoadedScenario, options: Options, flags: Flags
     const model = `a model of the bug on zooquake's own server (the planted defect ${defect})`;
     printSummary(`${scenario.id} runs ${model}, and not the software in which the bug was found.\n`, json);
   }
-  if (options.target || flags.control) return worstVerdict(verdictsOf(await runSide(flags.control === true), count));
-  const affected = await runSide(false);
-  const controlVerdicts = scenario.control ? verdictsOf(await runSide(true), count) : [];
-  // The pair is a test of the scenario's claim, which fails when a completed staging does not show the bug.
-  const isInconclusive =
-    verdictsOf(affected, count).includes('unknown') || affected.some(({ result }) => !result.isStaged);
-  const missed = isInconclusive ? 'unknown' : 'invalid';
-  return worstVerdict([affected.some(shows) ? 'valid' : missed, ...controlVerdicts]);
+  if (options.target || flags.control) return verdictOfSeries(await runSide(flags.control === true), count);
+  return verdictOfPair(scenario, await runSide(false), scenario.control && (await runSide(true)), count);
 }
 
 async function reproduceAll(options: Options, flags: Flags): Promise<Verdict> {

@@ -1,5 +1,7 @@
 import type { Verdict } from '../history/result.js';
-import type { FinishedRun, Observer } from '../runs/execute.js';
+import type { Observer } from '../runs/context.js';
+import type { FinishedRun } from '../runs/run.js';
+import { repeatUntil } from '../tools/repeat.js';
 import { printResult } from './output.js';
 import { withProgress } from './progress.js';
 
@@ -14,24 +16,13 @@ export async function runSeries(
   { count, json, signal }: SeriesOptions,
   makeRun: (round: number, observer: Observer) => Promise<FinishedRun>,
 ): Promise<FinishedRun[]> {
-  const runs: FinishedRun[] = [];
-  for (let round = 0; round < count && !signal.aborted; round++) {
-    const run = await withProgress((observer) => makeRun(round, observer)).catch((error) => {
-      // Interrupted while it was still being prepared, so there is nothing to judge.
-      if (!signal.aborted) throw error;
-    });
-    if (!run) break;
+  const runAndPrint = async (round: number): Promise<FinishedRun> => {
+    const run = await withProgress((observer) => makeRun(round, observer));
     const { command, config } = run.plan;
     printResult(run.result, { run: run.folder, command, replaced: config && Object.keys(config.leftOut) }, json);
-    runs.push(run);
-  }
-  return runs;
-}
-
-/** The verdicts of a series. A run that was asked for and never made proves nothing. */
-export function verdictsOf(runs: readonly FinishedRun[], count: number): Verdict[] {
-  const verdicts = runs.map(({ result }) => result.verdict);
-  return runs.length < count ? [...verdicts, 'unknown'] : verdicts;
+    return run;
+  };
+  return repeatUntil(({ length }) => length >= count, runAndPrint, signal);
 }
 
 export function describeVerdicts(runs: readonly FinishedRun[]): string {

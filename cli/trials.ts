@@ -1,10 +1,12 @@
 // What the audit and `bisect` share: a trial with its progress shown, and its JSON.
+
 import { join } from 'node:path';
 import { RUN_FILES } from '../history/run-files.js';
-import { type StagedRun, storedRuns, withStaging } from '../runs/catalog/staged-runs.js';
-import { type Trial, tryBug } from '../runs/catalog/trial.js';
-import { runScenario, type ScenarioOptions } from '../runs/run.js';
+import type { ScenarioOptions } from '../runs/plan.js';
+import { runScenario } from '../runs/run.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
+import { type StagedRun, storedRuns, withStaging } from '../tools/catalog/staged-runs.js';
+import { type Trial, tryBug } from '../tools/catalog/trial.js';
 import { plain } from './output.js';
 import { withProgress } from './progress.js';
 

@@ -1,13 +1,14 @@
 import type { NodeId } from '../history/ids.js';
 import type { Exit, Notes, Role, Timing } from '../history/notes.js';
 import { TAKEN_PORT } from '../history/server-log.js';
-import type { Env } from './env.js';
-import type { Links } from './links/links.js';
+import type { Address, Env } from './env.js';
+import type { Net, PacketRules } from './net.js';
+import { ANY_PEER } from './net.js';
 import { askDirectly } from './probe.js';
 import type { Recorder } from './recorder.js';
 import type { Roster } from './roster.js';
 import type { ActiveDiskRule, ClockSetting, DiskRule, Disks, RunningNode, Runtime } from './runtime.js';
-import type { NodeLayout, Settings, Target } from './target.js';
+import type { NodeLayout, Peer, Settings, Target } from './target.js';
 import { threadDeathListener } from './thread-deaths.js';
 import type { Time } from './time.js';
 import { Trouble } from './trouble.js';
@@ -29,6 +30,8 @@ interface Member extends NodeSoftware {
   isLosingPower?: boolean;
   /** The present life, or the last. */
   life?: RunningNode;
+  /** Its client port. */
+  address?: Address;
   /** Resolves when the present life has ended and that is recorded. */
   down: Promise<void>;
   endedBy?: 'killed' | 'stopped';
@@ -43,7 +46,7 @@ export interface ClusterParts extends NodeSoftware {
   env: Env;
   time: Time;
   runtime: Runtime;
-  links: Links;
+  net: Net;
   recorder: Recorder;
   roster: Roster;
   /** Whether members change by `reconfig`, so that nodes keep their own lists. */
@@ -56,7 +59,7 @@ const FAULT_PATIENCE_LIMITS = 5;
 
 /** The nodes of a run. Everything that is done to one goes through here, and into the history. */
 export class Cluster {
-  readonly links: Links;
+  readonly net: Net;
   readonly timing: Timing;
   readonly roster: Roster;
   private readonly members = new Map<NodeId, Member>();
@@ -65,13 +68,18 @@ export class Cluster {
 
   constructor(private readonly parts: ClusterParts) {
     const { target, settings } = parts;
-    this.links = parts.links;
+    this.net = parts.net;
     this.roster = parts.roster;
     this.timing = target.timing(settings);
     for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
       this.members.set(node, { target, settings, state: 'down', role: 'none', down, fatalRules: new Map() });
     }
+  }
+
+  get links(): PacketRules {
+    if (this.net.packets) return this.net.packets;
+    throw new Trouble({ cause: "This runtime's network reads no packets.", nextStep: 'Choose another --runtime.' });
   }
 
   /** The present members, observers included. */
@@ -119,19 +127,21 @@ export class Cluster {
     const { target } = member;
     for (const [rule, blame] of member.fatalRules) blame.hitsBefore = rule.hits();
     try {
-      member.life = await runtime.start(node, target.launch(await this.layoutOf(node)));
+      if (target.launch) member.life = await runtime.start(node, target.launch(await this.layoutOf(node)));
     } catch (error) {
       member.state = 'down';
       throw error;
     }
-    member.state = 'running';
-    member.down = member.life.ended.then((exit) => this.recordEnd(node, exit));
-    member.life.follow?.(
+    const { life } = member;
+    const ports = life?.dial ?? { client: target.running?.addresses[node - 1] };
+    Object.assign(member, { state: 'running', address: ports.client });
+    if (life) member.down = life.ended.then((exit) => this.recordEnd(node, exit));
+    life?.follow?.(
       threadDeathListener(time.clock, (lines) =>
         recorder.note('exception', { node, lines, diskErrors: this.hitsInThisLife(node, 'fail') }),
       ),
     );
-    this.links.route(node, member.life.dial);
+    this.net.route(node, ports);
     recorder.note('node', { node, state: 'started', release: target.subject.name });
   }
 
@@ -176,13 +186,13 @@ export class Cluster {
     this.parts.recorder.note('node', { node, state: 'resumed' });
   }
 
-  /** Asks the node itself, around the proxy. A node can claim a role before it takes writes, and after. */
+  /** Asks the node itself, around the net's rules. A node can claim a role before it takes writes, and after. */
   async role(node: NodeId): Promise<Role> {
     const member = this.member(node);
-    const { life, target } = member;
-    if (!life || member.state === 'down' || member.state === 'starting') return 'none';
+    const { life, address, target } = member;
+    if (!address || member.state === 'down' || member.state === 'starting') return 'none';
     const patienceMs = PROBE_PATIENCE_TICKS * this.timing.tickMs;
-    const role = await target.probe((text) => askDirectly(this.parts.env, life.dial.client, text, patienceMs));
+    const role = await target.probe((text) => askDirectly(this.parts.env, address, text, patienceMs));
     if (member.life !== life || this.state(node) === 'down') return 'none';
     this.recordRole(node, role);
     return role;
@@ -241,7 +251,7 @@ export class Cluster {
   async heal(): Promise<void> {
     for (const rule of this.diskRules) rule.lift();
     for (const node of this.bentClocks) this.setClock(node, { offsetMs: 0 });
-    this.links.heal();
+    this.net.heal();
     await Promise.all(this.nodes.map((node) => this.resume(node)));
     await Promise.all(this.nodes.map((node) => this.start(node)));
   }
@@ -254,12 +264,19 @@ export class Cluster {
 
   private async layoutOf(id: NodeId): Promise<NodeLayout> {
     const { everyone, members, observers, joiner } = this.roster;
-    const { settings, life } = this.member(id);
-    const entrances = (nodes: readonly NodeId[]): Promise<NodeLayout['peers']> =>
-      Promise.all(nodes.filter((other) => other !== id).map((other) => this.links.entrances(id, other)));
+    const { settings, life, target } = this.member(id);
+    const from = target.sharesAddresses ? ANY_PEER : id;
+    const peerOf = async (to: NodeId): Promise<Peer> => ({
+      id: to,
+      quorum: await this.net.address(from, to, 'quorum'),
+      election: await this.net.address(from, to, 'election'),
+    });
+    const entrances = (nodes: readonly NodeId[]): Promise<Peer[]> =>
+      Promise.all(nodes.filter((other) => other !== id).map(peerOf));
     const layout = {
       id,
       peers: await entrances(members),
+      advertised: target.sharesAddresses ? await peerOf(id) : undefined,
       observers,
       settings,
       ...(await this.parts.runtime.place(id)),
@@ -303,7 +320,7 @@ export class Cluster {
     let state: Notes['node']['state'] = wasForestalled ? 'exited' : (member.endedBy ?? 'exited');
     if (this.hitsInThisLife(node, 'crash') > 0) state = 'crashed';
     Object.assign(member, { state: 'down', exit, takenPort });
-    this.links.route(node, undefined);
+    this.net.route(node, undefined);
     const circumstances = state === 'exited' && { log, diskErrors: this.hitsInThisLife(node, 'fail') };
     recorder.note('node', { node, state, exit, takenPort, ...circumstances });
     this.recordRole(node, 'none');

@@ -1,6 +1,6 @@
 import type { Random } from './random.js';
 
-/** The world, as the client, links, runner, workloads and nemeses see it. A simulation passes in a virtual one. */
+/** The world, as clients, the proxy, the runner, workloads and nemeses see it. A simulation passes in a virtual one. */
 export interface Env {
   clock: Clock;
   random: Random;

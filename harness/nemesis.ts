@@ -1,8 +1,9 @@
+import type { FaultEvent } from '../history/event.js';
 import type { NodeId } from '../history/ids.js';
-import type { Capability, Timing } from '../history/notes.js';
+import type { Timing } from '../history/notes.js';
+import type { Need } from './package.js';
 import type { Random } from './random.js';
-import type { Run } from './runner/run.js';
-import type { Ability } from './runtime.js';
+import type { Run } from './run.js';
 
 /** Plain data that survives JSON, so that it can be stored, replayed and shrunk. */
 export interface Fault {
@@ -32,12 +33,13 @@ export interface Strike {
 }
 
 /** One kind of fault. Faults of different nemeses may overlap, so a nemesis takes the cluster as it finds it. */
-export interface Nemesis<F extends Fault = Fault> {
+export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   name: string;
   summary: string;
-  needs?: (Ability | Capability)[];
+  needs?: Need[];
+  disturbs?: FaultEvent['disturbs'];
   /** Leaves it out of `all`. */
   onlyByName?: boolean;
   plan(context: FaultContext): F;
-  strike(fault: F, run: Run): Promise<Strike>;
+  strike(fault: F, run: R): Promise<Strike>;
 }

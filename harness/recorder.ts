@@ -1,14 +1,5 @@
-import {
-  type Event,
-  type EventType,
-  NANOSECONDS_PER_MS,
-  type NoteEvent,
-  type OperationEvent,
-  type Stamp,
-} from '../history/event.js';
-import type { Id, NodeId } from '../history/ids.js';
+import { type Event, NANOSECONDS_PER_MS, type NoteEvent, type OperationEvent, type Stamp } from '../history/event.js';
 import type { NoteName, Notes } from '../history/notes.js';
-import type { RequestName } from '../history/requests.js';
 import type { Clock } from './env.js';
 
 type Unstamped<E> = E extends Event ? Omit<E, keyof Stamp> : never;
@@ -17,15 +8,6 @@ export interface OperationEnd {
   type: 'ok' | 'fail' | 'info';
   /** By default, the value of the invocation. */
   value?: unknown;
-}
-
-/** A request's invocation or its outcome. */
-export interface RequestPart {
-  type: EventType;
-  value: object;
-  error?: string;
-  culprit?: number;
-  zxid?: Id;
 }
 
 /** Numbers and times a run's events, and hands each on at once. */
@@ -52,41 +34,15 @@ export class Recorder {
 
   /** Gives the event's index. */
   record(event: Unstamped<Event>): number {
-    const index = this.count++;
-    if (!this.isClosed) this.onEvent({ index, time: this.now(), ...event } as Event);
-    return index;
+    return this.stamp({ index: 0, time: 0, ...event } as Event);
   }
 
-  /** As `record`, but spelt out: copying objects of many shapes costs more than the rest of a request. */
-  request(
-    process: number,
-    node: NodeId,
-    session: Id | undefined,
-    xid: number,
-    f: RequestName,
-    { type, value, error, culprit, zxid }: RequestPart,
-    call: number | undefined,
-  ): number {
-    const index = this.count++;
-    const time = this.now();
-    const event = {
-      index,
-      time,
-      kind: 'request',
-      process,
-      node,
-      session,
-      xid,
-      f,
-      type,
-      value,
-      error,
-      culprit,
-      zxid,
-      call,
-    };
-    if (!this.isClosed) this.onEvent(event as Event);
-    return index;
+  /** As `record`, but fills in the event itself: copying objects of many shapes costs more than the rest of a request. */
+  stamp(event: Event): number {
+    event.index = this.count++;
+    event.time = this.now();
+    if (!this.isClosed) this.onEvent(event);
+    return event.index;
   }
 
   /** What happens from now on is our own tearing down, which is no part of the history. */

@@ -1,12 +1,13 @@
 import type { NodeId } from '../history/ids.js';
 import type { Exit, FileRole, Notes, Port } from '../history/notes.js';
 import type { Address } from './env.js';
+import type { Net, NetOptions } from './net.js';
 import type { Launch, NodeLayout } from './target.js';
 
-/** Where nodes run. The proxy, and so every link, is the same on all runtimes. */
+/** Where nodes run. */
 export interface Runtime {
-  /** Where the proxy must listen for nodes to reach it. */
-  proxyHost: string;
+  /** Opens the network between its nodes, and from clients to them. */
+  openNet(options: NetOptions): Net;
   /** Says where a node is to keep its files and listen. Asked before each start. */
   place(node: NodeId): Promise<Pick<NodeLayout, 'folder' | 'listen'>>;
   start(node: NodeId, launch: Launch): Promise<RunningNode>;
@@ -15,17 +16,17 @@ export interface Runtime {
   /** Present if the runtime was opened with this ability. */
   clocks?: Clocks;
   disks?: Disks;
-  /** Present if the nodes are somebody else's. They cannot be restarted, and clients must keep within `subtree`. */
-  foreign?: Notes['start']['foreign'];
+
   /** Ends every node and frees all that the runtime made, but for the nodes' folders. */
   close(): Promise<void>;
 }
 
-export type Ability = 'clocks' | 'disks';
+/** What a fault may need of the runtime. With `peer-links`, rules can tell which node dialled which. */
+export type Ability = 'clocks' | 'disks' | 'peer-links';
 
 /** One life of a node. Each method resolves once it has taken effect, and does nothing after the node's end. */
 export interface RunningNode {
-  /** Where the proxy dials it. */
+  /** Where the harness dials it. */
   dial: Record<Port, Address>;
   /** Resolves at its end, whatever the cause, once its log is complete. */
   ended: Promise<Exit | undefined>;

@@ -1,13 +1,12 @@
 import type { NodeId } from '../history/ids.js';
 import type { Capability, FileRole, Notes, Port, Role, Timing } from '../history/notes.js';
 import type { Plan } from '../history/plan.js';
-import type { Arguments } from '../history/requests.js';
 import type { Address } from './env.js';
 
-/** Keys and values of zoo.cfg. */
+/** Keys and values of a server's configuration. */
 export type Settings = Record<string, string>;
 
-/** Where one node must dial another. These are ports of the proxy, so they differ from node to node. */
+/** Where one node must dial another. With the proxy these differ from node to node, unless the target shares them. */
 export interface Peer {
   id: NodeId;
   quorum: Address;
@@ -21,6 +20,8 @@ export interface NodeLayout {
   folder: string;
   /** Where it must listen. */
   listen: Record<Port, Address>;
+  /** With `sharesAddresses`: where the others dial this node. */
+  advertised?: Peer;
   /** The other members. */
   peers: Peer[];
   /** The members that do not vote, which may include this one. */
@@ -62,13 +63,18 @@ export interface Launch {
 export interface Target {
   subject: Plan['subject'];
   capabilities: Capability[];
+  /** All nodes must know a member by one address. The proxy then cannot tell who dials, and cannot partition them. */
+  sharesAddresses?: boolean;
+  /** Set if its nodes are somebody else's: their client ports, and the part of their data that a run may use. */
+  running?: { addresses: Address[]; subtree: string };
   timing(settings: Settings): Timing;
-  launch(layout: NodeLayout): Launch;
+  /** Needed unless it is `running`. */
+  launch?(layout: NodeLayout): Launch;
   /**
    * Asks a node for its role, without opening a session. `ask` sends text to the node's client port, and gives what
    * came back before the connection closed: the empty string if the node cannot be reached.
    */
   probe(ask: (text: string) => Promise<string>): Promise<Role>;
   /** With the `reconfig` capability: who may send that request, and how it spells a list of members. */
-  reconfig?: { identity: Arguments<'addAuth'>; listOf(members: Notes['members']): string };
+  reconfig?: { identity: { scheme: string; credentials: string }; listOf(members: Notes['members']): string };
 }

@@ -79,9 +79,3 @@ export class Time {
     }
   }
 }
-
-export function describeDuration(ms: number): string {
-  const size = Math.abs(ms);
-  if (size < 1000) return `${Math.round(ms)} ms`;
-  return size < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
-}

@@ -1,7 +1,5 @@
 import type { NodeId } from '../history/ids.js';
-import type { Capability, Login, Timing } from '../history/notes.js';
-import type { Client } from './client/client.js';
-import type { ClientLibrary } from './client/clients.js';
+import type { Capability, Timing } from '../history/notes.js';
 import type { Generator } from './generators.js';
 import type { Random } from './random.js';
 import type { Recorder } from './recorder.js';
@@ -12,43 +10,45 @@ export interface Operation {
   f: string;
 }
 
+/** How long a session lasts, unless its client asks for another timeout. */
+export const SESSION_TICKS = 20;
+
 /** What a workload may know of the target. */
-export interface Setting {
+export interface WorkloadContext {
   capabilities: readonly Capability[];
   timing: Timing;
-  /** A digest login, with its id under the server's own algorithm. It needs the capability `digest-logins`. */
-  login: Login;
+
   nodes: readonly NodeId[];
 }
 
-export interface WorkerContext extends Setting {
+export interface SystemWorkerContext<C> extends WorkloadContext {
   worker: number;
   workers: number;
   random: Random;
   time: Time;
   recorder: Pick<Recorder, 'operation'>;
-  /** A recording client, with no session yet. It is closed when the run settles. */
-  newClient(): Client;
+  /** A client of the system under test, which is not connected yet. */
+  newClient(): C;
 }
 
 /** A generator that may name the kinds of operation that it gives. A run that never tried one of them is unknown. */
-export type Repertoire<Op extends Operation> = Generator<Op> & { kinds?: readonly string[] };
+export type OperationGenerator<Op extends Operation> = Generator<Op> & { kinds?: readonly string[] };
 
 /** What clients do. It judges nothing: every request is recorded, and checkers read the history afterwards. */
-export interface Workload<Op extends Operation = Operation> {
+export interface SystemWorkload<C, Op extends Operation = Operation> {
   name: string;
   summary: string;
   needs?: Capability[];
   /** Its clients are this library in place of our own. It then runs with no faults, and not in simulation. */
-  client?: ClientLibrary;
+  client?: string;
   /** How many workers it has, unless the user says otherwise. */
   concurrency?: number;
   /** The checkers that judge it, besides those that judge every run. */
   checkers?: string[];
   /** Makes what all workers need, before any fault. */
-  setUp?(client: Client, setting: Setting): Promise<void>;
-  generator(setting: Setting): Repertoire<Op>;
-  worker(context: WorkerContext): Worker<Op>;
+  setUp?(client: C, context: WorkloadContext): Promise<void>;
+  generator(context: WorkloadContext): OperationGenerator<Op>;
+  worker(context: SystemWorkerContext<C>): Worker<Op>;
 }
 
 export interface Worker<Op extends Operation> {

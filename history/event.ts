@@ -1,6 +1,5 @@
-import type { Id, NodeId } from './ids.js';
+import type { NodeId } from './ids.js';
 import type { NoteName, Notes } from './notes.js';
-import type { Arguments, Outcome, RequestName } from './requests.js';
 
 export type EventType = 'invoke' | 'ok' | 'fail' | 'info';
 
@@ -13,21 +12,12 @@ export interface Stamp {
   time: number;
 }
 
-export interface RequestContext {
-  kind: 'request';
-  /** The connection. It ends with its first unanswered request, so a process is never used after an `info`. */
-  process: number;
-  node: NodeId;
-  /** Left out on the handshake of a new session until that is answered. */
-  session?: Id;
-  xid: number;
-}
+/** A system whose client records each request on the wire adds the type of those events here, and of their calls. */
+// biome-ignore lint/suspicious/noEmptyInterface: It is filled by declaration merging.
+export interface RequestKinds {}
 
-/** One request on the wire. A completion's `call` is the index of its invocation. */
-export type RequestEvent<F extends RequestName = RequestName> = {
-  [Name in F]: Stamp &
-    RequestContext & { f: Name } & ({ type: 'invoke'; value: Arguments<Name> } | (Outcome<Name> & { call: number }));
-}[F];
+export type AnyRequestEvent = RequestKinds[keyof RequestKinds]['event'];
+export type AnyCall = RequestKinds[keyof RequestKinds]['call'];
 
 /** An operation of a workload that spans several requests, such as a transaction, in Jepsen's terms. */
 export interface OperationEvent extends Stamp {
@@ -50,6 +40,8 @@ export interface FaultEvent extends Stamp {
   f: string;
   /** The fault as data, from which it can be replayed. */
   value: unknown;
+  /** Set if it touches nothing but wall clocks, which excuses no outage. */
+  disturbs?: 'clocks';
   call?: number;
   /** On a completion: the nodes that it struck, and what showed that it landed, or why it did not. */
   nodes?: NodeId[];
@@ -61,7 +53,7 @@ export type NoteEvent<F extends NoteName = NoteName> = {
 }[F];
 
 /** One line of `history.jsonl`. */
-export type Event = RequestEvent | OperationEvent | FaultEvent | NoteEvent;
+export type Event = AnyRequestEvent | OperationEvent | FaultEvent | NoteEvent;
 
 /** A stretch of a run, in the time of its events. */
 export interface Period {

@@ -1,9 +1,36 @@
-import type { Event, FaultEvent, OperationEvent, RequestEvent } from './event.js';
-import type { Call, FaultCall, History, OperationCall, Span } from './history.js';
+import type { AnyCall, AnyRequestEvent, Event, FaultEvent, OperationEvent } from './event.js';
+import type { History, OperationCall, Span } from './history.js';
+
+type Completion = Exclude<AnyRequestEvent, { type: 'invoke' }>;
+
+/** Joins the two events of a request into a call. A system may bring one that knows its requests, and so is faster. */
+export interface CallReader {
+  parse?(line: string, mayBeTorn: boolean): Event;
+  begin(invocation: AnyRequestEvent): AnyCall;
+  complete(call: AnyCall, completion: Completion): void;
+  /** Is given each call once the whole file is read. */
+  finish?(call: AnyCall): void;
+}
+
+export const PLAIN_CALLS: CallReader = {
+  begin: ({ index: invoked, time: invokedAt, kind, ...request }) =>
+    ({
+      invoked,
+      invokedAt,
+      completed: Infinity,
+      completedAt: Infinity,
+      ...request,
+      type: 'info',
+      error: 'Unfinished',
+    }) as AnyCall,
+  complete: (open, { index, time, kind, call, ...outcome }) => void Object.assign(open, { error: undefined }, outcome),
+};
 
 /** Builds a History from events as they are read, so that no event need be kept. */
 export class HistoryBuilder {
   readonly history: History = { calls: [], operations: [], faults: [], notes: [] };
+
+  constructor(private readonly calls: CallReader = PLAIN_CALLS) {}
 
   /** Throws a RangeError for a completion of a call that is not open. */
   add(event: Event): void {
@@ -12,32 +39,17 @@ export class HistoryBuilder {
     else this.complete(event);
   }
 
-  private begin(event: RequestEvent | OperationEvent | FaultEvent): void {
-    const { index: invoked, time: invokedAt, f, value } = event;
+  private begin(event: AnyRequestEvent | OperationEvent | FaultEvent): void {
     if (event.kind === 'request') {
-      // Spelt out, so that every call has the same shape: there can be millions.
-      const call = {
-        invoked,
-        invokedAt,
-        completed: Infinity,
-        completedAt: Infinity,
-        process: event.process,
-        node: event.node,
-        session: event.session,
-        xid: event.xid,
-        f,
-        type: 'info',
-        value,
-        error: 'Unfinished',
-        zxid: undefined,
-      } as Call;
-      this.history.calls.push(call);
+      this.history.calls.push(this.calls.begin(event));
       return;
     }
+    const { index: invoked, time: invokedAt, f, value } = event;
     const common = { invoked, invokedAt, completed: Infinity, completedAt: Infinity, f, value };
     if (event.kind === 'fault') {
-      const fault: FaultCall = { ...common, landed: false };
-      this.history.faults.push(fault);
+      // Histories of the first release do not say what a fault disturbs.
+      const { disturbs = f === 'clock' ? 'clocks' : undefined } = event;
+      this.history.faults.push({ ...common, disturbs, landed: false });
       return;
     }
     const { process, workload } = event;
@@ -45,7 +57,7 @@ export class HistoryBuilder {
     this.history.operations.push(operation);
   }
 
-  private complete(event: Exclude<RequestEvent, { type: 'invoke' }> | OperationEvent | FaultEvent): void {
+  private complete(event: Completion | OperationEvent | FaultEvent): void {
     const { calls, operations, faults } = this.history;
     const span = spanInvokedAt(
       event.kind === 'request' ? calls : event.kind === 'fault' ? faults : operations,
@@ -59,19 +71,7 @@ export class HistoryBuilder {
       Object.assign(span, { landed: event.type === 'ok', nodes: event.nodes, evidence: event.evidence });
     } else if (event.kind === 'operation') {
       Object.assign(span, { type: event.type, value: event.value });
-    } else {
-      const call = span as Span & Record<keyof Call | 'error' | 'culprit', unknown>;
-      call.process = event.process;
-      call.node = event.node;
-      call.xid = event.xid;
-      call.f = event.f;
-      call.type = event.type;
-      call.value = event.value;
-      call.zxid = event.zxid;
-      call.session = event.session;
-      call.error = event.type === 'ok' ? undefined : event.error;
-      if (event.type === 'fail' && event.culprit !== undefined) call.culprit = event.culprit;
-    }
+    } else this.calls.complete(span as AnyCall, event);
   }
 }
 

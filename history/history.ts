@@ -1,6 +1,5 @@
-import type { FaultEvent, NoteEvent, OperationEvent, RequestContext } from './event.js';
+import type { AnyCall, FaultEvent, NoteEvent, OperationEvent } from './event.js';
 import type { NoteName } from './notes.js';
-import type { Outcome, RequestName } from './requests.js';
 import type { Anomaly, Findings } from './result.js';
 
 /** When a call began and ended, as indexes and as times. One that never completed ends at Infinity, as `info`. */
@@ -11,11 +10,6 @@ export interface Span {
   completedAt: number;
 }
 
-/** A request together with its outcome. */
-export type Call<F extends RequestName = RequestName> = {
-  [Name in F]: Span & Omit<RequestContext, 'kind'> & { f: Name } & Outcome<Name>;
-}[F];
-
 export interface OperationCall extends Span, Pick<OperationEvent, 'process' | 'f' | 'workload'> {
   type: 'ok' | 'fail' | 'info';
   /** The value of the invocation. */
@@ -24,13 +18,13 @@ export interface OperationCall extends Span, Pick<OperationEvent, 'process' | 'f
   value: unknown;
 }
 
-export interface FaultCall extends Span, Pick<FaultEvent, 'f' | 'value' | 'nodes' | 'evidence'> {
+export interface FaultCall extends Span, Pick<FaultEvent, 'f' | 'value' | 'disturbs' | 'nodes' | 'evidence'> {
   landed: boolean;
 }
 
 /** A run's events with each invocation joined to its completion. Every list is in order of invocation. */
 export interface History {
-  calls: Call[];
+  calls: AnyCall[];
   operations: OperationCall[];
   faults: FaultCall[];
   notes: NoteEvent[];

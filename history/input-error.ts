@@ -10,3 +10,6 @@ export class InputError extends Error {
     super(cause);
   }
 }
+
+/** The target lacks something that the run needs. */
+export class NotApplicable extends InputError {}

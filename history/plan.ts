@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LOG_LEVELS, RUNTIMES } from './choices.js';
 
 /** The version of a run folder's format. */
 export const RUN_FORMAT = 1;
@@ -10,6 +11,8 @@ const targetSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('image'), image: z.string() }),
   z.object({ kind: z.literal('file'), file: z.string() }),
   z.object({ kind: z.literal('connect'), addresses: z.array(z.string()) }),
+  /** A user's own System, which only their program can give. */
+  z.object({ kind: z.literal('system'), name: z.string() }),
 ]);
 
 /** Operations and faults to replay in place of generated ones, each at its time since the load began. */
@@ -25,10 +28,8 @@ const subjectSchema = z.object({
   sha256: z.record(z.string(), z.string()),
 });
 
-/** A user's own client, as a shell command, and the model that judges the history which it writes. */
-const programSchema = z.object({ command: z.string(), model: z.string().optional() });
-
-const testSchema = z.object({
+/** Loose, since a package's options are kept here too. The table of options says where, and checks them. */
+export const testSchema = z.looseObject({
   kind: z.literal('test'),
   workload: z.string(),
   nemeses: z.array(z.string()),
@@ -39,11 +40,9 @@ const testSchema = z.object({
   rate: z.number().nonnegative(),
   timeLimitMs: z.number().positive(),
   schedule: scheduleSchema.optional(),
-  program: programSchema.optional(),
+
   /** The release that the ensemble is rolled to, and back from. */
   upgrade: subjectSchema.optional(),
-  preload: z.int().positive().optional(),
-  maxOutageMs: z.number().positive().optional(),
 });
 
 const scenarioSchema = z.object({
@@ -68,13 +67,13 @@ export const planSchema = z.object({
   startedAt: z.string(),
   seed: z.int().nonnegative(),
   target: targetSchema,
-  runtime: z.enum(['process', 'container', 'simulation']),
+  runtime: z.enum(RUNTIMES),
   /** How many vote at first. */
   nodes: z.int().positive(),
   observers: z.int().positive().optional(),
-  /** Keys of zoo.cfg, over our defaults. */
+  /** Keys of the servers' configuration, over our defaults. */
   settings: z.record(z.string(), z.string()),
-  /** A user's zoo.cfg: what was taken from it, which lies beneath `settings`, and why each other key was not. */
+  /** A user's configuration file: what was taken from it, which lies beneath `settings`, and why each other key was not. */
   config: z
     .object({
       file: z.string(),
@@ -83,7 +82,7 @@ export const planSchema = z.object({
     })
     .optional(),
   jvmArgs: z.array(z.string()),
-  logLevel: z.enum(['error', 'warn', 'info', 'debug', 'trace']).optional(),
+  logLevel: z.enum(LOG_LEVELS).optional(),
   drive: z.discriminatedUnion('kind', [testSchema, scenarioSchema]),
   /** The checkers that judge this run besides those that judge every run. */
   checkers: z.array(z.string()),
@@ -100,5 +99,8 @@ export type RuntimeName = Plan['runtime'];
 export type TestDrive = z.infer<typeof testSchema>;
 export type ScenarioDrive = z.infer<typeof scenarioSchema>;
 export type LogLevel = NonNullable<Plan['logLevel']>;
-export type Program = z.infer<typeof programSchema>;
+/** A plan before it is run, which finds out the rest. */
+export type NewPlan = Omit<Plan, 'startedAt' | 'subject' | 'command'>;
 export type Schedule = z.infer<typeof scheduleSchema>;
+export type ScheduledFault = Schedule['faults'][number];
+export type ScheduledOperation = NonNullable<Schedule['operations']>[number];

@@ -1,5 +1,4 @@
-import type { Id, NodeId } from './ids.js';
-import type { ReplicaEntry } from './notes.js';
+import type { NodeId } from './ids.js';
 
 export type Verdict = 'valid' | 'invalid' | 'unknown';
 
@@ -12,38 +11,40 @@ export interface WitnessOperation {
   completed?: number;
 }
 
-/** What a report draws for a finding, beside the events that it names. */
-export type Evidence =
-  | {
-      kind: 'linearization';
-      unplaceable: WitnessOperation;
-      pinning: WitnessOperation[];
-      possibleStates: string[];
-      key?: string | number;
-    }
-  | {
-      kind: 'cycle';
-      /** Each edge leads from its transaction to that of the next edge, and the last to the first. */
-      edges: { from: WitnessOperation; dependency: string; sentence: string }[];
-    }
-  | { kind: 'operations'; operations: WitnessOperation[] }
-  | { kind: 'replicas'; differences: { path: string; replicas: { node: NodeId; entry: ReplicaEntry | null }[] }[] }
-  | { kind: 'session'; session: Id }
+/** What a report draws for a finding, beside the events that it names. Each system adds its own kinds. */
+export interface EvidenceKinds {
+  linearization: {
+    unplaceable: WitnessOperation;
+    pinning: WitnessOperation[];
+    possibleStates: string[];
+    key?: string | number;
+  };
+  /** Each edge leads from its transaction to that of the next edge, and the last to the first. */
+  cycle: { edges: { from: WitnessOperation; dependency: string; sentence: string }[] };
+  operations: { operations: WitnessOperation[] };
   /** Without a node, it is the output of the user's own program. */
-  | { kind: 'log'; node?: NodeId; lines: string[] };
+  log: { node?: NodeId; lines: string[] };
+}
 
-export interface Anomaly {
+export type Evidence = { [Kind in keyof EvidenceKinds]: { kind: Kind } & EvidenceKinds[Kind] }[keyof EvidenceKinds];
+
+/** What a finding is about. Each system adds its own kinds of thing. */
+export interface Subjects {
+  nodes?: NodeId[];
+}
+
+export interface Anomaly extends Subjects {
   /** Its name, such as `orphaned-ephemeral` or `G-single`. */
   type: string;
-  /** What happened, in a plain sentence or two. */
+  /** Tells it from other findings of its type, with nothing that differs from run to run, such as `rewound`. */
+  cause?: string;
+  /** What happened, in a plain sentence or two. It is for people: no code reads it. */
   message: string;
   /** The promise that this breaks, in a sentence. */
   guarantee: string;
   /** The indexes of the few events that prove it. */
   events: number[];
   evidence?: Evidence;
-  /** The znodes that it is about. */
-  paths?: string[];
   /** In an upgrade: the step in which the last of its evidence was seen. */
   step?: string;
   /** On the first of its type, where a result keeps only the first few: how many there were. */
@@ -76,7 +77,7 @@ export interface Doubt {
 /** What one checker found. No anomaly and no doubt means valid. */
 export interface Findings {
   anomalies: Anomaly[];
-  /** Behaviour that ZooKeeper documents as a limit. `--strict` counts these as anomalies. */
+  /** Behaviour that the system documents as a limit. `--strict` counts these as anomalies. */
   notes?: Anomaly[];
   doubts?: Doubt[];
   /** How much was checked, by name. */

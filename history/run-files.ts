@@ -2,10 +2,10 @@ import { closeSync, createReadStream, openSync, readFileSync, writeFileSync } fr
 import { join } from 'node:path';
 import type { Event } from './event.js';
 import type { History } from './history.js';
-import { HistoryBuilder } from './history-builder.js';
+import type { CallReader } from './history-builder.js';
+import { HistoryBuilder, PLAIN_CALLS } from './history-builder.js';
 import { InputError } from './input-error.js';
 import { type Plan, planSchema, RUN_FORMAT } from './plan.js';
-import { Sharing } from './sharing.js';
 
 export const RUN_FILES = {
   plan: 'plan.json',
@@ -79,7 +79,7 @@ export function readPlan(folder: string): Plan {
 
 const EVENT_KINDS = new Set(['request', 'operation', 'fault', 'note']);
 
-function parseEvent(line: string): Event {
+export function parseEvent(line: string): Event {
   const event = JSON.parse(line);
   if (!EVENT_KINDS.has(event?.kind) || !Number.isInteger(event.index) || typeof event.f !== 'string') {
     throw new RangeError('it is not an event of a run');
@@ -124,26 +124,13 @@ async function readLines(file: string, onLine: (line: string, mayBeTorn: boolean
   take(rest, true);
 }
 
-/** How the recording client begins the line of a request that it sends. */
-const INVOCATION =
-  /^\{"index":(\d+),"time":(\d+),"kind":"request","process":\d+,"node":\d+,(?:"session":"\w+",)?"xid":-?\d+,"f":"\w+","type":"invoke",/;
-
-/** A completion repeats all of its invocation but the stamp, so an invocation is parsed only if it never completes. */
-function skimInvocation(line: string): Event | undefined {
-  const stamp = INVOCATION.exec(line);
-  if (!stamp || !line.endsWith('}}') || line.includes('"index"', stamp[0].length)) return undefined;
-  const [index, time] = [Number(stamp[1]), Number(stamp[2])];
-  return { index, time, kind: 'request', process: 0, node: 0, xid: 0, f: 'close', type: 'invoke', value: line };
-}
-
-export async function readHistory(folder: string): Promise<History> {
+export async function readHistory(folder: string, calls: CallReader = PLAIN_CALLS): Promise<History> {
   const file = join(folder, RUN_FILES.history);
-  const builder = new HistoryBuilder();
-  const sharing = new Sharing();
+  const builder = new HistoryBuilder(calls);
   let due = { index: 0, time: 0 };
   await readLines(file, (line, mayBeTorn) => {
     if (builder.history.damage) return;
-    const event = (mayBeTorn ? undefined : skimInvocation(line)) ?? sharing.share(parseEvent(line));
+    const event = calls.parse?.(line, mayBeTorn) ?? parseEvent(line);
     // With an event missing, a correct server would seem to have made things up.
     if (event.index !== due.index) builder.history.damage = `event ${event.index} stands where ${due.index} is due`;
     else if (!(event.time >= due.time)) builder.history.damage = `its time goes back at event ${event.index}`;
@@ -151,10 +138,8 @@ export async function readHistory(folder: string): Promise<History> {
     due = { index: due.index + 1, time: event.time };
   });
   for (const call of builder.history.calls) {
-    if (typeof call.value !== 'string') continue;
     try {
-      const { process, node, session, xid, f, value } = JSON.parse(call.value);
-      Object.assign(call, { process, node, session, xid, f, value });
+      calls.finish?.(call);
     } catch (error) {
       throw new InputError(`${file}, event ${call.invoked}: ${(error as Error).message}`, RESTORE);
     }

@@ -1,6 +1,6 @@
-import { SESSION_TICKS } from '../harness/client/client.js';
-import type { PacketFilter } from '../harness/links/packet.js';
 import type { Fault, Nemesis } from '../harness/nemesis.js';
+import type { PacketFilter } from '../harness/packets.js';
+import { SESSION_TICKS } from '../harness/workload.js';
 import { type Aim, ANYONE, describeNodes, MISSED, planAim, resolveAim } from './aim.js';
 
 export interface ClientPartition extends Fault {
@@ -30,7 +30,7 @@ export const clientPartition: Nemesis<ClientPartition> = {
     if (nodes.length === 0) return MISSED;
     const replies: PacketFilter = { from: nodes, to: 'client' };
     const both: PacketFilter[] = [replies, { from: 'client', to: nodes }];
-    const rule = how === 'reset' ? cluster.links.refuse(both) : cluster.links.hold(how === 'silent' ? both : replies);
+    const rule = cluster.net.block(how === 'replies' ? replies : both, how === 'reset' ? 'reset' : 'drop');
     return {
       nodes,
       async heal() {

@@ -1,6 +1,6 @@
 import type { Fault, FaultContext, Nemesis } from '../harness/nemesis.js';
 import type { ClockSetting } from '../harness/runtime.js';
-import { describeDuration } from '../harness/time.js';
+import { duration } from '../history/format.js';
 import { type Aim, ANYONE, describeNodes, MISSED, planAim, planDuration, resolveAim } from './aim.js';
 
 const HOUR_MS = 3_600_000;
@@ -20,14 +20,15 @@ function planSetting({ random, timing }: FaultContext): ClockSetting {
 }
 
 function describe({ offsetMs, strobe, driftRate }: ClockSetting): string {
-  if (strobe) return `strobed by ${describeDuration(strobe.amplitudeMs)} every ${strobe.periodMs} ms`;
-  return driftRate ? `drifted by ${Math.round(driftRate * 100)}%` : `stepped by ${describeDuration(offsetMs)}`;
+  if (strobe) return `strobed by ${duration(strobe.amplitudeMs)} every ${strobe.periodMs} ms`;
+  return driftRate ? `drifted by ${Math.round(driftRate * 100)}%` : `stepped by ${duration(offsetMs)}`;
 }
 
 export const clock: Nemesis<Fault & { aim: Aim; setting: ClockSetting }> = {
   name: 'clock',
   summary: 'steps, strobes or drifts the wall clock of nodes, by milliseconds up to an hour',
   needs: ['clocks'],
+  disturbs: 'clocks',
   plan: (context) => ({
     aim: planAim(context, ANYONE),
     setting: planSetting(context),

@@ -1,6 +1,6 @@
-import type { PacketFilter } from '../harness/links/packet.js';
 import type { Fault, Nemesis } from '../harness/nemesis.js';
-import { describeDuration } from '../harness/time.js';
+import type { PacketFilter } from '../harness/packets.js';
+import { duration } from '../history/format.js';
 import { type Aim, describeNodes, MISSED, planAim, resolveAim } from './aim.js';
 
 export interface Delay extends Fault {
@@ -14,6 +14,7 @@ export interface Delay extends Fault {
 export const delay: Nemesis<Delay> = {
   name: 'delay',
   summary: 'delays traffic into or out of nodes, from slightly to past a session timeout, keeping its order',
+  needs: ['peer-links'],
   plan(context) {
     const { random, timing, nodes } = context;
     const givenUpMs = timing.syncLimit * timing.tickMs;
@@ -36,14 +37,14 @@ export const delay: Nemesis<Delay> = {
     const others = clients ? 'client' : cluster.roster.everyone;
     const inward: PacketFilter = { from: others, to: nodes };
     const outward: PacketFilter = { from: nodes, to: others };
-    const rule = cluster.links.delay({ in: inward, out: outward, both: [inward, outward] }[direction], delayMs);
+    const rule = cluster.net.delay({ in: inward, out: outward, both: [inward, outward] }[direction], delayMs);
     return {
       nodes,
       async heal() {
         rule.lift();
         const way = { in: 'into', out: 'out of', both: 'into and out of' }[direction];
         const packets = `${rule.hits} ${clients ? 'client' : 'peer'} packets ${way} ${describeNodes(nodes)}`;
-        return { landed: rule.hits > 0, evidence: `delayed ${packets} by ${describeDuration(delayMs)}` };
+        return { landed: rule.hits > 0, evidence: `delayed ${packets} by ${duration(delayMs)}` };
       },
     };
   },

@@ -4,13 +4,13 @@ import { clock } from './clock.js';
 import { delay } from './delay.js';
 import { diskFull } from './disk-full.js';
 import { kill } from './kill.js';
-import { membership } from './membership.js';
 import { partition } from './partition.js';
 import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
-import { protocol } from './protocol/index.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
+import { membership } from './zookeeper/membership.js';
+import { protocol } from './zookeeper/protocol/index.js';
 
 export const nemeses: Nemesis[] = [
   partition,

@@ -1,5 +1,5 @@
-import type { PacketFilter } from '../harness/links/packet.js';
 import type { Fault, Nemesis } from '../harness/nemesis.js';
+import type { PacketFilter } from '../harness/packets.js';
 import type { NodeId } from '../history/ids.js';
 import type { Party } from '../history/notes.js';
 import { inOrder, leaderFirst, planDuration } from './aim.js';
@@ -54,6 +54,7 @@ function struckBy(shape: Shape, nodes: NodeId[]): NodeId[] {
 export const partition: Nemesis<Partition> = {
   name: 'partition',
   summary: 'splits the network: one node, the leader, halves, a bridge, a ring or one way; silently or with resets',
+  needs: ['peer-links'],
   plan(context) {
     const { random, nodes, isOpening } = context;
     const shape = isOpening ? 'leader' : random.pick(SHAPES);
@@ -68,7 +69,7 @@ export const partition: Nemesis<Partition> = {
     const others = cluster.roster.everyone.filter((node) => !nodes.includes(node));
     const withOthers = (party: Party): Party[] => (party === nodes.at(-1) ? [party, ...others] : [party]);
     const filters = directions.map(([from, to]): PacketFilter => ({ from: withOthers(from), to: withOthers(to) }));
-    const rule = silent ? cluster.links.hold(filters) : cluster.links.refuse(filters);
+    const rule = cluster.net.block(filters, silent ? 'drop' : 'reset');
     return {
       nodes: struckBy(shape, nodes),
       async heal() {

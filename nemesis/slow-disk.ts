@@ -1,6 +1,6 @@
 import type { Fault, Nemesis } from '../harness/nemesis.js';
 import type { FileOperation } from '../harness/runtime.js';
-import { describeDuration } from '../harness/time.js';
+import { duration } from '../history/format.js';
 import { type Aim, ANYONE, describeNodes, MISSED, planAim, planDuration, resolveAim } from './aim.js';
 
 export const slowDisk: Nemesis<Fault & { aim: Aim; operation: FileOperation; delayMs: number }> = {
@@ -31,7 +31,7 @@ export const slowDisk: Nemesis<Fault & { aim: Aim; operation: FileOperation; del
       async heal() {
         for (const rule of rules) rule.lift();
         const hits = rules.reduce((sum, rule) => sum + rule.hits(), 0);
-        const evidence = `delayed ${hits} ${operation}s on ${describeNodes(nodes)} by ${describeDuration(delayMs)}`;
+        const evidence = `delayed ${hits} ${operation}s on ${describeNodes(nodes)} by ${duration(delayMs)}`;
         return { landed: hits > 0, evidence };
       },
     };

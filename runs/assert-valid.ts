@@ -1,7 +1,7 @@
 import { AssertionError } from 'node:assert';
 import { resolve } from 'node:path';
 import { RUN_FILES } from '../history/run-files.js';
-import type { FinishedRun } from './execute.js';
+import type { FinishedRun } from './run.js';
 
 /** For a test suite. Throws unless the run is valid, since one that is unknown has proved nothing. */
 export function assertValid({ folder, plan, result }: FinishedRun): void {

@@ -1,10 +1,9 @@
+import { plural } from '../history/format.js';
 import { type History, notesOf } from '../history/history.js';
 import type { Capability } from '../history/notes.js';
-import type { Plan, TargetChoice, TestDrive } from '../history/plan.js';
-import { plural } from '../results/format.js';
-import { formatDuration } from './duration.js';
-
-type Unspelt = Omit<Plan, 'command'>;
+import type { NewPlan, Plan } from '../history/plan.js';
+import { OPTIONS, optionOf, optionsOf, rowsOf, wordsFor } from './options.js';
+import { targetWords } from './target-options.js';
 
 const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
 
@@ -33,7 +32,8 @@ export function describeRun(plan: Plan, history: History): string {
   if (drive.kind === 'scenario')
     return `${parts.join('; ')}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, describeNemeses(drive.nemeses, history));
-  if (drive.program) parts.push(`program ${quote(drive.program.command)}`);
+  const program = optionOf(plan, 'exec');
+  if (program) parts.push(`program ${quote(program)}`);
   if (config) parts.push(`config ${config.file}`);
   return [...parts, ...Object.entries(settings).map((entry) => entry.join('=')), `seed ${seed}`].join('; ');
 }
@@ -42,70 +42,20 @@ function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-function targetArguments(target: TargetChoice): string[] {
-  switch (target.kind) {
-    case 'builtin':
-      return target.defect ? ['--defect', target.defect] : ['--builtin'];
-    case 'release':
-      return ['--zookeeper', target.version];
-    case 'home':
-      return ['--zookeeper-home', target.folder];
-    case 'image':
-      return ['--image', target.image];
-    case 'file':
-      return ['--target', target.file];
-    case 'connect':
-      return ['--connect', target.addresses.join(',')];
-  }
-}
-
-/** With `all` for those that came with it, since a nemesis that is named must land. */
-export function nemesesAsAsked({ nemeses, optionalNemeses = [] }: TestDrive): string[] {
-  const named = nemeses.filter((name) => !optionalNemeses.includes(name));
-  return optionalNemeses.length > 0 ? ['all', ...named] : named;
-}
-
-function driveArguments({ drive, nodes, observers, runtime, seed }: Unspelt): string[] {
-  if (drive.kind === 'scenario') {
-    return [...(drive.control ? ['--control'] : []), ...(runtime === 'simulation' ? ['--seed', `${seed}`] : [])];
-  }
-  const { workload, concurrency, rate } = drive;
-  const nemesis = nemesesAsAsked(drive).join(',') || 'none';
-  const options = {
-    workload,
-    nemesis,
-    nodes,
-    observers,
-    'upgrade-to': drive.upgrade?.version,
-    preload: drive.preload,
-    'max-outage': drive.maxOutageMs && formatDuration(drive.maxOutageMs),
-    exec: drive.program?.command,
-    model: drive.program?.model,
-    concurrency,
-    rate,
-    'time-limit': formatDuration(drive.timeLimitMs),
-    seed,
-  };
-  return Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, `${value}`]));
-}
-
 /** The command line that repeats a run, for a POSIX shell. */
-export function commandFor(plan: Unspelt): string {
+export function commandFor(plan: NewPlan): string {
   const { drive } = plan;
-  return [
+  const values = optionsOf(plan);
+  // A scenario has its own size, and only a simulation of it depends on the seed.
+  if (drive.kind === 'scenario')
+    Object.assign(values, { nodes: undefined }, plan.runtime !== 'simulation' && { seed: undefined });
+  return commandLine([
     'zooquake',
     ...(drive.kind === 'test' ? ['test'] : ['reproduce', drive.file ?? drive.id]),
-    ...targetArguments(plan.target),
-    ...(plan.runtime === 'process' ? [] : ['--runtime', plan.runtime]),
-    ...driveArguments(plan),
-    ...(plan.config ? ['--config', plan.config.file] : []),
-    ...Object.entries(plan.settings).flatMap((entry) => ['--set', entry.join('=')]),
-    ...plan.jvmArgs.map((argument) => `--jvm-arg=${argument}`),
-    ...(plan.logLevel ? ['--log-level', plan.logLevel] : []),
-    ...(plan.strict ? ['--strict'] : []),
-  ]
-    .map(quote)
-    .join(' ');
+    ...targetWords(plan.target),
+    ...(drive.kind === 'scenario' && drive.control ? ['--control'] : []),
+    ...rowsOf(OPTIONS).flatMap(([key, row]) => wordsFor(row, values[key])),
+  ]);
 }
 
 /** Options of a JVM that only set a size, a flag or a plain property of ZooKeeper. Others can load or run code. */
@@ -115,16 +65,17 @@ const HARMLESS_JVM_ARG = /^-(X(mx|ms|ss|mn)\w+|XX:[+-]\w+|XX:\w+=\d+\w?|ea|D(zoo
  * The arguments that name what a plan would have us execute, or connect to. Anyone can have written a stored plan, so
  * a replay takes these from its own command line alone.
  */
-export function trustedArguments({ target, drive, jvmArgs }: Unspelt): Record<'target' | 'exec' | 'jvmArgs', string[]> {
+export function trustedArguments(plan: NewPlan): Record<'target' | 'exec' | 'jvmArgs', string[]> {
+  const { target, jvmArgs } = plan;
   return {
-    target: target.kind === 'builtin' || target.kind === 'release' ? [] : targetArguments(target),
-    exec: drive.kind === 'test' && drive.program ? ['--exec', drive.program.command] : [],
-    jvmArgs: jvmArgs.every((arg) => HARMLESS_JVM_ARG.test(arg)) ? [] : jvmArgs.map((arg) => `--jvm-arg=${arg}`),
+    target: target.kind === 'builtin' || target.kind === 'release' ? [] : targetWords(target),
+    exec: wordsFor(OPTIONS.exec, optionOf(plan, 'exec')),
+    jvmArgs: jvmArgs.every((arg) => HARMLESS_JVM_ARG.test(arg)) ? [] : wordsFor(OPTIONS.jvmArgs, jvmArgs),
   };
 }
 
 export const commandLine = (words: string[]): string => words.map(quote).join(' ');
 
-export function replayCommandFor(folder: string, plan: Unspelt): string {
+export function replayCommandFor(folder: string, plan: NewPlan): string {
   return commandLine(['zooquake', 'test', '--replay', folder, ...Object.values(trustedArguments(plan)).flat()]);
 }

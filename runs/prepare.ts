@@ -1,129 +1,64 @@
-import { randomInt } from 'node:crypto';
-import type { Driver } from '../harness/runner/run.js';
-import type { Ability } from '../harness/runtime.js';
-import { settingsOf } from '../harness/settings.js';
+import type { Need, Package } from '../harness/package.js';
+import type { System } from '../harness/system.js';
 import type { Settings, Target } from '../harness/target.js';
-import type { Checker } from '../history/history.js';
-import { InputError } from '../history/input-error.js';
-import type { Capability } from '../history/notes.js';
-import { type LogLevel, type Plan, RUN_FORMAT, type RuntimeName, type TargetChoice } from '../history/plan.js';
-import { NotApplicable, usualRuntime } from './combinations.js';
+import { distinct } from '../history/collections.js';
+import { NotApplicable } from '../history/input-error.js';
+import type { NewPlan, Plan, TargetChoice } from '../history/plan.js';
+import { zookeeper } from '../systems/zookeeper/index.js';
+import type { RunContext } from './context.js';
+import { hasOwnCode, systemOf } from './context.js';
 import { commandFor } from './describe.js';
-import type { Execution, Observer } from './execute.js';
-import { resolveTarget, subjectOf, type TargetOptions } from './targets.js';
-import { beside, upgradeTarget } from './upgrade-target.js';
+import { packagesFor } from './packages/index.js';
+import { abilitiesFor } from './runtimes.js';
 
-export interface RunOptions {
-  /** For a test, by default our own server; for a scenario, the one that it names. */
-  target?: TargetChoice;
-  runtime?: RuntimeName;
-  /** The path of your own zoo.cfg, or what a stored plan took from one. */
-  config?: string | Plan['config'];
-  /** Keys of zoo.cfg, over those of `config`. */
-  settings?: Settings;
-  jvmArgs?: string[];
-  logLevel?: LogLevel;
-  /** By default a fresh one. */
-  seed?: number;
-  /** Counts ZooKeeper's documented limits as findings. */
-  strict?: boolean;
-  /** Checkers of your own, besides those that judge every run. */
-  checkers?: Checker[];
-  /** By default `store`. */
-  store?: string;
-  /** Ends the run early. What it has recorded is judged, and is then unknown at best. */
-  signal?: AbortSignal;
-  observer?: Observer;
+/** A plan whose target is ready. Nothing is started or stored yet. */
+export interface PreparedRun {
+  plan: Plan;
+  system: System;
+  target: Target;
+  packages: Package[];
 }
 
-const ABILITIES: readonly string[] = ['clocks', 'disks'] satisfies Ability[];
+export const settingsFor = (system: System, plan: NewPlan): Settings => system.settings?.(plan) ?? plan.settings;
 
-/** A test or a scenario, as far as the pipeline cares. */
-export interface Venture extends Pick<Plan, 'drive' | 'config' | 'nodes' | 'observers' | 'checkers'> {
-  name: string;
-  needs: (Capability | Ability)[];
-  upgradeTo?: string;
-  /** It has a workload or a nemesis that no command line can name. */
-  hasOwnCode?: boolean;
-  /** `upgrade` is what `upgradeTo` turned out to be. */
-  driver(upgrade?: Target): Driver;
+/** A defect is named in the plan alone: the target's own name goes into the history, where checkers could see it. */
+export function subjectOf(choice: TargetChoice, { subject }: Target): Plan['subject'] {
+  if (choice.kind !== 'builtin' || choice.defect === undefined) return subject;
+  return { ...subject, name: `${subject.name} (defect ${choice.defect})` };
 }
 
-export function inRange(name: string, value: number, least: number, most: number): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new InputError(`${name} cannot be ${value}.`, `Give a whole number from ${least} to ${most}.`);
-}
+/** Fetches what the plan needs, and refuses what its target cannot do. */
+export async function prepare(planned: NewPlan, context: RunContext = {}): Promise<PreparedRun> {
+  const { signal, observer } = context;
+  const system = systemOf(planned, context) ?? zookeeper;
+  const targetContext = { signal, progress: (text: string) => observer?.onStatus?.(text) };
+  let target = await system.target(planned, targetContext);
+  const subject = subjectOf(planned.target, target);
+  const plan: Plan = {
+    ...planned,
+    drive: { ...planned.drive },
+    startedAt: new Date().toISOString(),
+    subject,
+    command: '',
+  };
+  const packages = packagesFor(plan, context, 'running');
+  for (const each of packages) target = (await each.prepare?.(target, plan, targetContext)) ?? target;
+  // A target refuses bad settings here.
+  target.timing(settingsFor(system, plan));
 
-export function freshSeed(): number {
-  return randomInt(1e9);
-}
-
-/** What getting a target ready takes of a run's options, with their defaults. */
-export function targetOptionsOf(choice: TargetChoice, options: RunOptions): TargetOptions {
-  const { runtime = usualRuntime(choice), jvmArgs = [], logLevel, signal, observer } = options;
-  return { runtime, jvmArgs, logLevel, signal, progress: (text) => observer?.onStatus?.(text) };
-}
-
-/** Gets the target ready, refuses what it cannot do, and makes the plan. Nothing is started or stored yet. */
-export async function prepare(venture: Venture, options: RunOptions): Promise<Execution> {
-  const { target: choice = { kind: 'builtin' }, settings = {} } = options;
-  const { checkers: ownCheckers = [], store = 'store', strict = false, signal, observer } = options;
-  const seed = inRange('The seed', options.seed ?? freshSeed(), 0, Number.MAX_SAFE_INTEGER);
-  const nodes = choice.kind === 'connect' ? venture.nodes : inRange('The number of nodes', venture.nodes, 1, 7);
-  if (choice.kind === 'connect' && venture.drive.kind === 'scenario') {
-    throw new NotApplicable(
-      'A scenario starts and stops servers, so it cannot be staged on the ensemble of --connect.',
-      'Name its release with --zookeeper.',
-    );
-  }
-  const targetOptions = targetOptionsOf(choice, options);
-  const { runtime, jvmArgs, logLevel } = targetOptions;
-  const target = await resolveTarget(choice, targetOptions);
-  const { upgradeTo, observers, config } = venture;
-  const upgrade =
-    upgradeTo === undefined ? undefined : await upgradeTarget(upgradeTo, { choice, target }, targetOptions);
-  const capabilities = target.capabilities.filter((capability) => upgrade?.capabilities.includes(capability) ?? true);
-  // A target refuses bad settings here, before anything is started or stored.
-  for (const each of [target, upgrade]) each?.timing(settingsOf({ config, settings }));
-
-  const abilities = venture.needs.filter((need): need is Ability => ABILITIES.includes(need));
-  const lacking = venture.needs.filter((need) => ![...ABILITIES, ...capabilities].includes(need));
+  const offered: Need[] = [...target.capabilities, ...abilitiesFor(plan.runtime, target)];
+  const needs = [...packages.flatMap(({ needs = [] }) => needs), ...(plan.observers ? ['observers' as const] : [])];
+  const lacking = distinct(needs.filter((need) => !offered.includes(need)));
   if (lacking.length > 0) {
-    const subjects = target.subject.name + (upgrade ? ` or by ${upgrade.subject.name}` : '');
+    const { drive } = plan;
+    const what = drive.kind === 'test' ? `This test of the ${drive.workload} workload` : `The scenario ${drive.id}`;
+    const subjects =
+      target.subject.name + (drive.kind === 'test' && drive.upgrade ? ` or by ${drive.upgrade.name}` : '');
     throw new NotApplicable(
-      `${venture.name} needs ${lacking.join(' and ')}, which is not supported by ${subjects}.`,
+      `${what} needs ${lacking.join(' and ')}, which is not supported by ${subjects}.`,
       'Choose another target.',
     );
   }
-  const unspelt: Omit<Plan, 'command'> = {
-    format: RUN_FORMAT,
-    startedAt: new Date().toISOString(),
-    seed,
-    target: choice,
-    runtime,
-    nodes,
-    observers,
-    settings,
-    config,
-    jvmArgs,
-    logLevel,
-    drive: { ...venture.drive, ...(upgrade && { upgrade: upgrade.subject }) },
-    checkers: [...new Set([...venture.checkers, ...ownCheckers.map(({ name }) => name)])],
-    strict,
-    subject: subjectOf(choice, target),
-  };
-  const isOwnCode = venture.hasOwnCode || ownCheckers.length > 0;
-  const command = isOwnCode ? `the program that made this run, with { seed: ${seed} }` : commandFor(unspelt);
-  const plan = { ...unspelt, command };
-  return {
-    plan,
-    target: beside(target, upgrade),
-    capabilities,
-    driver: venture.driver(upgrade),
-    abilities,
-    ownCheckers,
-    store,
-    signal,
-    observer,
-  };
+  plan.command = hasOwnCode(context) ? `the program that made this run, with { seed: ${plan.seed} }` : commandFor(plan);
+  return { plan, system, target, packages };
 }

@@ -1,10 +1,12 @@
-import { workloadCheckers } from '../checkers/workloads/index.js';
 import { InputError } from '../history/input-error.js';
 import type { Plan, TestDrive } from '../history/plan.js';
 import { readPlan } from '../history/run-files.js';
-import { commandLine, nemesesAsAsked, trustedArguments } from './describe.js';
-import { PROGRAM_HISTORY_CHECKER } from './program.js';
-import type { TestOptions } from './run.js';
+import { checkersOf } from './check-run.js';
+import type { RunContext } from './context.js';
+import { commandLine, trustedArguments } from './describe.js';
+import { optionsOf } from './options.js';
+import { packagesFor } from './packages/index.js';
+import type { TestOptions } from './plan.js';
 
 export type TestPlan = Plan & { drive: TestDrive };
 
@@ -19,9 +21,8 @@ export function readTestPlan(folder: string): TestPlan {
 }
 
 /** A replay without the checker that failed the run would pass for a fix. */
-function requireCheckers(names: string[], { checkers = [] }: TestOptions): void {
-  const atHand = [...checkers, ...workloadCheckers].map(({ name }) => name).concat(PROGRAM_HISTORY_CHECKER);
-  const absent = names.find((name) => !atHand.includes(name));
+function requireCheckers(plan: Plan, context: RunContext): void {
+  const [absent] = checkersOf(plan, context, packagesFor(plan, context, 'judging')).missing;
   if (absent === undefined) return;
   throw new InputError(
     `The checker "${absent}" judges this run, and is not one of zooquake's own.`,
@@ -31,7 +32,6 @@ function requireCheckers(names: string[], { checkers = [] }: TestOptions): void 
 
 /** The options that make a stored test again, but for what `changes` sets. */
 export function replayOptions(test: TestPlan, changes: TestOptions = {}): TestOptions {
-  const { drive, ...plan } = test;
   const unnamed = Object.entries(trustedArguments(test)).flatMap(([option, words]) =>
     changes[option as keyof TestOptions] === undefined ? words : [],
   );
@@ -41,17 +41,8 @@ export function replayOptions(test: TestPlan, changes: TestOptions = {}): TestOp
       `If you trust them, add: ${JSON.stringify(commandLine(unnamed)).slice(1, -1).replaceAll('\\"', '"').replaceAll('\\\\', '\\')}`,
     );
   }
-  requireCheckers(plan.checkers, changes);
-  const { target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict } = plan;
-  const nemeses = nemesesAsAsked(drive);
-  const { workload, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs } = drive;
-  const stored: TestOptions = {
-    ...{ target, runtime, nodes, observers, jvmArgs, logLevel, seed, strict, config: plan.config },
-    ...{ workload, nemeses, concurrency, rate, timeLimitMs, schedule, preload, maxOutageMs },
-    upgradeTo: drive.upgrade?.version,
-    exec: drive.program?.command,
-    model: drive.program?.model,
-  };
+  requireCheckers(test, changes);
+  const stored = { ...optionsOf(test), target: test.target, schedule: test.drive.schedule };
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-  return { ...stored, ...given, settings: { ...plan.settings, ...changes.settings } };
+  return { ...stored, ...given, settings: { ...test.settings, ...changes.settings } };
 }

@@ -2,14 +2,14 @@ import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Scenario } from '../harness/scenario.js';
 import { InputError } from '../history/input-error.js';
+import { lookUp } from '../history/lookup.js';
+import { loadUserModule } from '../runtimes/user-module.js';
 import { scenarios } from '../scenarios/index.js';
-import { lookUp } from './lookup.js';
-import { loadUserModule } from './user-module.js';
+import type { Scenario } from '../scenarios/support/scenario.js';
 
-/** `file` is set for a user's own. */
-export type LoadedScenario = Scenario & { file?: string };
+/** A user's own has its file, and a hash of that, which changes when it is edited. */
+export type LoadedScenario = Scenario & { file?: string; sha256?: string };
 
 const settings = z.record(z.string(), z.string()).optional();
 const subject = { zookeeper: z.string().optional(), defect: z.string().optional(), settings };
@@ -32,11 +32,6 @@ const scenarioSchema = z.strictObject({
   run: z.custom((value) => typeof value === 'function', 'expected a function'),
 });
 
-/** Changes when the scenario is edited. */
-export function digestOfScenario(scenario: LoadedScenario): string {
-  return hash('sha256', scenario.file ? readFileSync(scenario.file) : `${JSON.stringify(scenario)}${scenario.run}`);
-}
-
 export function namesFile(idOrFile: string): boolean {
   return /[/\\]|\.[cm]?[jt]s$/.test(idOrFile);
 }
@@ -52,5 +47,5 @@ export async function findScenario(idOrFile: string): Promise<LoadedScenario> {
       'It must `export default defineScenario({ ... })`; see docs/scenarios.md.',
     );
   }
-  return { ...(exported as Scenario), file: resolve(idOrFile) };
+  return { ...(exported as Scenario), file: resolve(idOrFile), sha256: hash('sha256', readFileSync(idOrFile)) };
 }

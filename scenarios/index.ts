@@ -1,5 +1,5 @@
-import type { Scenario } from '../harness/scenario.js';
 import opensaf535 from './opensaf-535.js';
+import type { Scenario } from './support/scenario.js';
 import zookeeper1118 from './zookeeper-1118.js';
 import zookeeper1208 from './zookeeper-1208.js';
 import zookeeper1366 from './zookeeper-1366.js';

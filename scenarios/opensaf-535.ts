@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { PATIENT_SETTINGS, resumeOn, struck } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { PATIENT_SETTINGS, resumeOn, struck } from './support/staging.js';
 
 const SLOW_SYNC_MS = 60_000;
 /** Takes any clock over two whole seconds, whichever part of a second it starts in. */

@@ -1,4 +1,4 @@
-import { defineScenario } from '../harness/scenario.js';
+import { defineScenario } from './support/scenario.js';
 
 /** Under the 500 beyond which the leader would send a snapshot. */
 const MISSED_WRITES = 400;

@@ -1,4 +1,4 @@
-import { defineScenario } from '../harness/scenario.js';
+import { defineScenario } from './support/scenario.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-1208',

@@ -1,4 +1,4 @@
-import { defineScenario } from '../harness/scenario.js';
+import { defineScenario } from './support/scenario.js';
 
 const JUMP_MS = 60_000;
 

@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-1549',

@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { crashWhileRejoining, loggedBy } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { crashWhileRejoining, loggedBy } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-2332',

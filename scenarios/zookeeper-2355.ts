@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { cutOff, loggedBy, nextCatchUp, resumeOn } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { cutOff, loggedBy, nextCatchUp, resumeOn } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-2355',

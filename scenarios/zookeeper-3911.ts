@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { electAmong, killAll, leaderOnlyWrite, nextCatchUp, PATIENT_SETTINGS, resumeOn } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { electAmong, killAll, leaderOnlyWrite, nextCatchUp, PATIENT_SETTINGS, resumeOn } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-3911',

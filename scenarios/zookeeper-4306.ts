@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { killAll } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { killAll } from './support/staging.js';
 
 const SESSION_MS = 4000;
 const NODES = 25;

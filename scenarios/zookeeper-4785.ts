@@ -1,4 +1,4 @@
-import { defineScenario } from '../harness/scenario.js';
+import { defineScenario } from './support/scenario.js';
 import {
   electAmong,
   killAll,
@@ -7,7 +7,7 @@ import {
   PATIENT_SETTINGS,
   resumeOn,
   struck,
-} from '../harness/staging.js';
+} from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-4785',

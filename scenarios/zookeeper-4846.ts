@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { crashAfterOwnSnapshot, FREQUENT_SNAPSHOT_SETTINGS } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { crashAfterOwnSnapshot, FREQUENT_SNAPSHOT_SETTINGS } from './support/staging.js';
 
 const ANYONE = { scheme: 'world', id: 'anyone' };
 

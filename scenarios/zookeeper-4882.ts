@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { loggedBy, PATIENT_SETTINGS, struck } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { loggedBy, PATIENT_SETTINGS, struck } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-4882',

@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { electAmong, loggedBy, PATIENT_SETTINGS, rejoin, resumeOn } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { electAmong, loggedBy, PATIENT_SETTINGS, rejoin, resumeOn } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-4925',

@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { crashWhileRejoining, newEpoch, PATIENT_SETTINGS } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { crashWhileRejoining, newEpoch, PATIENT_SETTINGS } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOQUAKE-1',

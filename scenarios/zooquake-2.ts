@@ -1,7 +1,7 @@
-import type { Client } from '../harness/client/client.js';
-import { defineScenario } from '../harness/scenario.js';
-import { PATIENT_SETTINGS } from '../harness/staging.js';
-import { compareZxids } from '../history/ids.js';
+import type { Client } from '../systems/zookeeper/client/client.js';
+import { compareZxids } from '../systems/zookeeper/history/ids.js';
+import { defineScenario } from './support/scenario.js';
+import { PATIENT_SETTINGS } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOQUAKE-2',

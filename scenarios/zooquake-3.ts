@@ -1,5 +1,5 @@
-import { defineScenario } from '../harness/scenario.js';
-import { PATIENT_SETTINGS } from '../harness/staging.js';
+import { defineScenario } from './support/scenario.js';
+import { PATIENT_SETTINGS } from './support/staging.js';
 
 const ALL_BUT_WRITE = [{ perms: 29, scheme: 'world', id: 'anyone' }];
 

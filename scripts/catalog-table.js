@@ -3,11 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { interruptSignal } from '../dist/cli/interrupt.js';
 import { wholeNumber } from '../dist/cli/run-options.js';
-import { describeControl, reproduces } from '../dist/runs/catalog/claims.js';
-import { storedRuns, withStaging } from '../dist/runs/catalog/staged-runs.js';
-
 import { runScenario } from '../dist/runs/run.js';
 import { scenarios } from '../dist/scenarios/index.js';
+import { describeControl, reproduces } from '../dist/tools/catalog/claims.js';
+import { storedRuns, withStaging } from '../dist/tools/catalog/staged-runs.js';
 
 const PAGE = new URL('../docs/catalog.md', import.meta.url);
 const TABLE = /(?<=<!-- hit rates -->\n).*(?=<!-- end of hit rates -->)/s;

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { runTest } from '../dist/runs/run.js';
-import { shrink } from '../dist/runs/shrink/shrink.js';
 import { defects } from '../dist/server/defects/index.js';
+import { shrink } from '../dist/tools/shrink/shrink.js';
 
 const PAGE = new URL('../docs/simulation.md', import.meta.url);
 const TABLE = /(?<=<!-- defects -->\n).*(?=<!-- end of defects -->)/s;

@@ -1,8 +1,9 @@
 // Runs the correct server on a range of seeds, in memory, and prints the command of each run that is not valid.
+
 import { Command } from 'commander';
 import { positiveNumber, wholeNumber } from '../dist/cli/run-options.js';
-import { rehearse } from '../dist/runs/execute.js';
-import { prepareTest } from '../dist/runs/run.js';
+import { plan } from '../dist/runs/plan.js';
+import { rehearse } from '../dist/runs/run.js';
 
 const WORKLOADS = [
   'ephemeral',
@@ -41,8 +42,11 @@ const { from, count } = new Command('npm run sweep --')
 
 const totals = { valid: 0, invalid: 0, unknown: 0, faultsLanded: 0, requests: 0, simulatedSeconds: 0 };
 for (let seed = from; seed < from + count; seed++) {
-  const execution = await prepareTest(testOf(seed));
-  const { history, result } = await rehearse(execution);
+  const {
+    plan: { command },
+    history,
+    result,
+  } = await rehearse(plan(testOf(seed)));
   totals[result.verdict]++;
   totals.faultsLanded += history.faults.filter(({ landed }) => landed).length;
   totals.requests += history.calls.length;
@@ -50,7 +54,7 @@ for (let seed = from; seed < from + count; seed++) {
   if (result.verdict === 'valid') continue;
   const [anomaly] = result.anomalies;
   const why = anomaly ? `${anomaly.type}: ${anomaly.message}` : result.doubts[0].cause;
-  console.log(`${result.verdict}: ${why}\n  ${execution.plan.command}`);
+  console.log(`${result.verdict}: ${why}\n  ${command}`);
 }
 const { user, system } = process.cpuUsage();
 console.log(JSON.stringify({ from, count, ...totals, cpuSeconds: Math.round((user + system) / 1e6) }));

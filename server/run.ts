@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Parts } from './core/context.js';
 import { ServerError } from './core/host.js';
+import type { Parts } from './core/server.js';
 import { launch } from './shell/launch.js';
 import { setupOf } from './shell/settings.js';
 import { readSettings } from './shell/text-files.js';

@@ -9,7 +9,8 @@ import type { Scheduler } from './scheduler.js';
 import type { Content, Volume } from './volume.js';
 
 const READ_CHUNK_BYTES = 64 * 1024;
-const NEVER = new Promise<never>(() => {});
+/** A new one each time: a shared one would keep alive all that ever waited on it. */
+const never = (): Promise<never> => new Promise(() => {});
 const DONE = Promise.resolve();
 
 export interface DiskParts {
@@ -53,7 +54,7 @@ export class VirtualDisk implements Disk {
 
   overwrite(path: string, bytes: Buffer): Promise<void> {
     const { volume, process } = this.parts;
-    if (!process.isAlive) return NEVER;
+    if (!process.isAlive) return never();
     (volume.files.get(this.name(path)) ?? volume.create(this.name(path))).replace(bytes);
     return DONE;
   }
@@ -99,7 +100,7 @@ export class VirtualDisk implements Disk {
   }
 
   private perform<T>(operation: FileOperation, path: string, work: () => Promise<T>): Promise<T> {
-    if (!this.parts.process.isAlive) return NEVER;
+    if (!this.parts.process.isAlive) return never();
     return this.parts.rules.size === 0 ? work() : this.performUnderRules(operation, path, work);
   }
 
@@ -117,11 +118,11 @@ export class VirtualDisk implements Disk {
         if (error) throw diskFailure(operation, path, error);
       } else if (effect.when === 'after') crashesAfter = true;
       else process.end();
-      if (!process.isAlive) return NEVER;
+      if (!process.isAlive) return never();
     }
     const result = await work();
     if (crashesAfter) process.end();
-    return process.isAlive ? result : NEVER;
+    return process.isAlive ? result : never();
   }
 
   /** Gives the error with which the operation is to fail, if any. */

@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Env, LOOPBACK } from '../harness/env.js';
+import type { Env } from '../harness/env.js';
 import { Random } from '../harness/random.js';
 import type { Runtime } from '../harness/runtime.js';
-import { logFileOf, nodeFolder, writeLaunchFiles } from '../harness/runtimes/node-folder.js';
 import type { NodeId } from '../history/ids.js';
 import { InputError } from '../history/input-error.js';
-import type { Parts } from '../server/core/context.js';
+import { logFileOf, nodeFolder, writeLaunchFiles } from '../runtimes/node-folder.js';
+import { ProxyNet } from '../runtimes/proxy/proxy-net.js';
+import type { Parts } from '../server/core/server.js';
 import { VirtualDiskRule } from './disk-rules.js';
 import { Machine } from './machine.js';
 import { VirtualNetwork } from './network.js';
@@ -47,7 +48,7 @@ export function openSimulation({ seed, serverParts, folder }: SimulationOptions)
   };
   let isClosed = false;
   const runtime: Runtime = {
-    proxyHost: LOOPBACK,
+    openNet: (options) => new ProxyNet(options),
     place: async (node) => ({ folder: machineOf(node).folder, listen: machineOf(node).listen }),
     async start(node, launch) {
       if (isClosed) throw new Error('The runtime is closed.');

@@ -1,12 +1,12 @@
 import { type Address, LOOPBACK } from '../harness/env.js';
 import type { Random } from '../harness/random.js';
 import type { RunningNode } from '../harness/runtime.js';
-import { stampLines, TAIL_LINES } from '../harness/runtimes/node-folder.js';
 import type { Launch } from '../harness/target.js';
 import type { NodeId } from '../history/ids.js';
 import type { Exit, Port } from '../history/notes.js';
-import type { Parts } from '../server/core/context.js';
+import { stampLines, TAIL_LINES } from '../runtimes/node-folder.js';
 import { type Host, ServerError } from '../server/core/host.js';
+import type { Parts } from '../server/core/server.js';
 import { Server } from '../server/core/server.js';
 import { setupOf } from '../server/shell/settings.js';
 import { parseSettings } from '../server/shell/text-files.js';

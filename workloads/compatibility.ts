@@ -1,4 +1,4 @@
-import type { Workload } from '../harness/workload.js';
+import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { deal } from './support/deck.js';
 import { type TreeOperation, tree, treeKinds } from './tree.js';
 

@@ -1,7 +1,8 @@
-import type { Client } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
-import type { Outcome, RequestName } from '../history/requests.js';
+import type { Worker } from '../harness/workload.js';
+import type { Client } from '../systems/zookeeper/client/client.js';
+import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
+import type { Outcome, RequestName } from '../systems/zookeeper/history/requests.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { briefTimeoutMs, move } from './support/sessions.js';
 

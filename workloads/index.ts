@@ -1,4 +1,4 @@
-import type { Workload } from '../harness/workload.js';
+import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { bank } from './bank.js';
 import { compatibility } from './compatibility.js';
 import { ephemeral } from './ephemeral.js';

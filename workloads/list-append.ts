@@ -1,5 +1,5 @@
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Workload } from '../harness/workload.js';
+import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Transaction } from './support/transaction.js';
 

@@ -1,7 +1,7 @@
-import type { Client, Session } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { WorkerContext, Workload } from '../harness/workload.js';
 import type { Id } from '../history/ids.js';
+import type { Client, Session } from '../systems/zookeeper/client/client.js';
+import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { election, queue, type Recipe } from './support/lock-recipes.js';
 import { briefTimeoutMs, move } from './support/sessions.js';

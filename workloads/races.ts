@@ -1,9 +1,10 @@
-import type { Client } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Random } from '../harness/random.js';
-import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
-import type { CreateMode, MultiStep, Outcome, RequestName } from '../history/requests.js';
+import type { Worker } from '../harness/workload.js';
 import { PERMISSIONS } from '../protocol/codes.js';
+import type { Client } from '../systems/zookeeper/client/client.js';
+import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
+import type { CreateMode, MultiStep, Outcome, RequestName } from '../systems/zookeeper/history/requests.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 

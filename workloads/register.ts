@@ -1,6 +1,6 @@
-import { ensureNode } from '../harness/client/recipes.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Workload } from '../harness/workload.js';
+import type { Workload } from '../systems/zookeeper/client/clients.js';
+import { ensureNode } from '../systems/zookeeper/client/recipes.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 

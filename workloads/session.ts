@@ -1,6 +1,7 @@
-import type { Client, Session } from '../harness/client/client.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
+import type { Worker } from '../harness/workload.js';
+import type { Client, Session } from '../systems/zookeeper/client/client.js';
+import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { briefTimeoutMs, move } from './support/sessions.js';
 

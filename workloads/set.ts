@@ -1,6 +1,6 @@
-import { removeTree } from '../harness/client/recipes.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Workload } from '../harness/workload.js';
+import type { Workload } from '../systems/zookeeper/client/clients.js';
+import { removeTree } from '../systems/zookeeper/client/recipes.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { move } from './support/sessions.js';
 

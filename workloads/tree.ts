@@ -1,16 +1,17 @@
-import type { Client } from '../harness/client/client.js';
-import { ensureNode, removeTree } from '../harness/client/recipes.js';
 import type { GeneratorContext } from '../harness/generators.js';
-import type { Worker, WorkerContext, Workload } from '../harness/workload.js';
-import type { Acl, MultiStep, Outcome, RequestName } from '../history/requests.js';
+import type { Worker } from '../harness/workload.js';
 import { PERMISSIONS } from '../protocol/codes.js';
+import type { Client } from '../systems/zookeeper/client/client.js';
+import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
+import { ensureNode, removeTree } from '../systems/zookeeper/client/recipes.js';
+import type { Acl, MultiStep, Outcome, RequestName } from '../systems/zookeeper/history/requests.js';
 import { deal, type OperationOf } from './support/deck.js';
 import { Rounds, roundOf } from './support/rounds.js';
 
 const NAMES = ['a', 'b', 'a/a', 'a/b', 'b/a'];
 const { read: READ, admin: ADMIN, all: ALL } = PERMISSIONS;
 /** An entry for a user who never logs in makes each ACL unique, and so a new row of the server's table of ACLs. */
-function aclOf({ capabilities, login }: WorkerContext, worldPerms: number, value: string): Acl[] {
+function aclOf({ capabilities }: WorkerContext, { login }: Client, worldPerms: number, value: string): Acl[] {
   const world = { perms: worldPerms, scheme: 'world', id: 'anyone' };
   if (!capabilities.includes('digest-logins')) return [world];
   return [
@@ -50,7 +51,7 @@ class TreeWorker implements Worker<TreeOperation> {
   constructor(private readonly context: WorkerContext) {
     this.client = context.newClient();
     this.rounds = new Rounds(this.client, '/tree', async (folder) => {
-      const guarded = { path: `${folder}/guarded`, data: '', acl: aclOf(context, READ | ADMIN, 'first') };
+      const guarded = { path: `${folder}/guarded`, data: '', acl: aclOf(context, this.client, READ | ADMIN, 'first') };
       const outcome = await this.client.send('create', { ...guarded, mode: 'persistent' });
       return outcome.type === 'ok' || outcome.error === 'NodeExists';
     });
@@ -81,7 +82,12 @@ class TreeWorker implements Worker<TreeOperation> {
     const [path, guarded] = [`${folder}/${name}`, `${folder}/guarded`];
     switch (f) {
       case 'create':
-        return client.send('create', { path, data: value, mode: 'persistent', acl: aclOf(context, ALL, value) });
+        return client.send('create', {
+          path,
+          data: value,
+          mode: 'persistent',
+          acl: aclOf(context, client, ALL, value),
+        });
       case 'set':
         return client.setData(path, value, version);
       case 'delete':
@@ -92,7 +98,7 @@ class TreeWorker implements Worker<TreeOperation> {
       case 'list':
         return client.getChildren(choose(folder, path));
       case 'set-acl':
-        return client.send('setAcl', { path, acl: aclOf(context, ALL, value), version });
+        return client.send('setAcl', { path, acl: aclOf(context, client, ALL, value), version });
       case 'sync-and-read':
         await client.send('sync', { path });
         return client.getData(path);
@@ -109,11 +115,11 @@ class TreeWorker implements Worker<TreeOperation> {
         // Only the right to read changes: ZooKeeper can let a write pass by the old ACL (ZOOQUAKE-3).
         return client.send('setAcl', {
           path: guarded,
-          acl: aclOf(context, choose(ADMIN, READ | ADMIN), value),
+          acl: aclOf(context, client, choose(ADMIN, READ | ADMIN), value),
           version,
         });
       case 'as-owner': {
-        await client.send('addAuth', { scheme: 'digest', credentials: context.login.credentials });
+        await client.send('addAuth', { scheme: 'digest', credentials: client.login.credentials });
         const [, written] = await Promise.all([client.getData(guarded), client.setData(guarded, value)]);
         // There is no other way to log out.
         await client.close();

@@ -1,7 +1,7 @@
 // Requests a second that the harness records, beside those that a bare client gets.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { repeat } from '../../dist/harness/generators.js';
-import { localRelease } from '../../dist/harness/targets/local.js';
+import { localRelease } from '../../dist/systems/zookeeper/targets/local.js';
 import { Ensemble } from '../../tests/server/support/ensemble.js';
 import { openClients, VALUE } from '../server/loads.js';
 import { median, report } from '../support/figures.js';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { builtinTarget } from '../../dist/harness/targets/builtin.js';
-import { localRelease } from '../../dist/harness/targets/local.js';
+import { builtinTarget } from '../../dist/systems/zookeeper/targets/builtin.js';
+import { localRelease } from '../../dist/systems/zookeeper/targets/local.js';
 import { Ensemble } from '../../tests/server/support/ensemble.js';
 import { report } from '../support/figures.js';
 

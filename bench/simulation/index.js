@@ -1,9 +1,10 @@
 // How much faster than real time a simulated test runs, judging included. Arguments name the workloads to measure.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { rehearse } from '../../dist/runs/execute.js';
-import { prepareTest, runTest } from '../../dist/runs/run.js';
+import { plan, settle } from '../../dist/runs/plan.js';
+import { rehearse, runTest } from '../../dist/runs/run.js';
 
 const GOAL = 100;
 const TEST = { runtime: 'simulation', nemeses: ['all'], rate: 100, timeLimitMs: 30_000 };
@@ -12,7 +13,7 @@ const WARM_UP_RUNS = 8;
 const MEASURED_RUNS = 12;
 
 async function inMemory(options) {
-  const { history } = await rehearse(await prepareTest(options));
+  const { history } = await rehearse(plan(settle(options)));
   return { seconds: history.notes.at(-1).time / 1e9, requests: history.calls.length };
 }
 

@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { record } from '../../dist/runs/execute.js';
-import { prepareTest } from '../../dist/runs/run.js';
+import { plan, settle } from '../../dist/runs/plan.js';
+import { prepare } from '../../dist/runs/prepare.js';
+import { record } from '../../dist/runs/run.js';
 
 /**
  * Runs a test as the command does, with its history on disk, and calls `measure` once the load has begun. The run ends
@@ -20,7 +21,7 @@ export async function whileRecording(options, measure) {
   };
   try {
     const test = { seed: 1, timeLimitMs: 3_600_000, ...options, signal: done.signal, observer: { onEvent } };
-    await record(folder, await prepareTest(test));
+    await record(folder, await prepare(plan(settle(test))));
     if (!measuring) throw new Error('The load never began');
     return await measuring;
   } finally {

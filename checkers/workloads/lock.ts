@@ -1,8 +1,9 @@
 import type { Checker, OperationCall } from '../../history/history.js';
-import { compareZxids, type Id } from '../../history/ids.js';
+import type { Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
+import { compareZxids } from '../../systems/zookeeper/history/ids.js';
 import { eventsOfWitnesses, witnessOf } from '../witness.js';
-import { anomaly } from '../zookeeper/guarantees.js';
+import { finding } from '../zookeeper/sentences.js';
 
 /** An acquire or a write that succeeded. A write has the version that it gave the guarded node. */
 type Held = OperationCall & { value: { lock: string; session: Id; token: Id; version?: number } };
@@ -54,7 +55,7 @@ function overlapInWrites(writes: Held[]): Anomaly | undefined {
 
 function overlap(write: Held, other: Held, deed: string): Anomaly {
   const { lock, session, token } = write.value;
-  const message = `Session ${session} wrote as the holder of the ${lock} lock with token ${token}, after session ${other.value.session} ${deed} with token ${other.value.token}.`;
+  const facts = { lock, session, zxid: token, otherSession: other.value.session, otherZxid: other.value.token, deed };
   const operations = [other, write].map((call) => witnessOf(call, `${call.f} with token ${call.value.token}`));
-  return anomaly('two-lock-holders', message, eventsOfWitnesses(operations), { kind: 'operations', operations });
+  return finding('two-lock-holders', facts, eventsOfWitnesses(operations), { kind: 'operations', operations });
 }

@@ -1,5 +1,5 @@
-import type { Call, Span } from '../../history/history.js';
-import type { MultiStep, Requests, Stat } from '../../history/requests.js';
+import type { Span } from '../../history/history.js';
+import type { Call, MultiStep, Requests, Stat } from '../../systems/zookeeper/history/requests.js';
 
 export type TreeWrite = Call<'create' | 'delete' | 'setData' | 'setAcl' | 'multi'>;
 export type TreeRead = Call<'exists' | 'getData' | 'getChildren' | 'getAcl' | 'multiRead'>;

@@ -1,6 +1,7 @@
 import type { NoteEvent } from '../../history/event.js';
-import { type Call, type History, notesOf } from '../../history/history.js';
+import { type History, notesOf } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { memoized } from '../collections.js';
 
 export interface Connection {

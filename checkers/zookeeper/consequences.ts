@@ -1,7 +1,7 @@
 // One loss of data spoils every later reply about what was lost. This keeps the loss, and leaves out the rest.
 import type { History } from '../../history/history.js';
-import { parentOf } from '../../history/paths.js';
 import type { Anomaly } from '../../history/result.js';
+import { parentOf } from '../../systems/zookeeper/history/paths.js';
 import { isTreeWrite } from './calls.js';
 
 const CONSEQUENCES = new Set([

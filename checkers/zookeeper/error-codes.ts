@@ -1,11 +1,14 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import { type Call, type Checker, type History, notesOf } from '../../history/history.js';
-import { epochOf } from '../../history/ids.js';
-import { type Capability, isUsualEntry } from '../../history/notes.js';
-import { sequencePrefixOf } from '../../history/paths.js';
-import type { Acl } from '../../history/requests.js';
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { Capability } from '../../history/notes.js';
 import type { Anomaly } from '../../history/result.js';
+import { epochOf } from '../../systems/zookeeper/history/ids.js';
+import { isUsualEntry } from '../../systems/zookeeper/history/notes.js';
+import { sequencePrefixOf } from '../../systems/zookeeper/history/paths.js';
+import type { Acl, Call } from '../../systems/zookeeper/history/requests.js';
 import { memoized } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
+import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import {
   eventsOf,
   isBarrier,
@@ -17,12 +20,9 @@ import {
   stepsOf,
   tellsOfState,
 } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
-import { anomaly } from './guarantees.js';
+import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
-import { type TimedFinding, weighStalls } from './stalls.js';
-import { describeCall, duration } from './wording.js';
 
 type Unsuccessful = Call & { type: 'fail' | 'info' };
 
@@ -60,7 +60,7 @@ export const errorCodeChecker: Checker = {
   name: 'replies',
   check(history) {
     const anomalies = notesOf(history, 'protocol-error').map(({ index, value: { node, detail, call = index } }) =>
-      anomaly('protocol-error', `Node ${node} sent ${detail}.`, [call, index]),
+      finding('protocol-error', { node, sender: `Node ${node}`, detail }, [call, index]),
     );
     const conditions = conditionsOf(history);
     const timed: TimedFinding[] = [];
@@ -68,17 +68,16 @@ export const errorCodeChecker: Checker = {
     for (const connection of connectionsOf(history).values()) {
       for (const call of connection.calls) {
         const flaw = flawIn(history, call);
-        if (flaw) anomalies.push(anomaly('wrong-reply', `${describeCall(call)} ${flaw}.`, eventsOf(call)));
+        if (flaw) anomalies.push(flaw);
         if (call.type !== 'ok' && !SILENCES.has(call.error)) {
           errors++;
           if (isExplained(history, connection, call)) continue;
-          const message = `${describeCall(call)} was answered with ${call.error}, which nothing in the run explains.`;
-          const finding = anomaly('wrong-reply', message, eventsOf(call));
+          const found = finding('wrong-reply/unexplained-error', { call, error: call.error }, eventsOf(call));
           const from = call.invokedAt - AFTERMATH_TICKS * conditions.tick;
-          if (OVER_A_LIMIT.has(call.error) && conditions.isForeign) timed.push({ finding, from, to: call.completedAt });
-          else if (!GIVING_UP.has(call.error)) anomalies.push(finding);
-          else if (conditions.isForeign || conditions.calmSince(call.completedAt) < from)
-            timed.push({ finding, from, to: call.completedAt });
+          const inTime = { finding: found, from, to: call.completedAt };
+          if (OVER_A_LIMIT.has(call.error) && conditions.isForeign) timed.push(inTime);
+          else if (!GIVING_UP.has(call.error)) anomalies.push(found);
+          else if (conditions.isForeign || conditions.calmSince(call.completedAt) < from) timed.push(inTime);
         }
       }
       const stuck = stuckAsMoved(connection);
@@ -93,7 +92,7 @@ export const errorCodeChecker: Checker = {
   },
 };
 
-function flawIn(history: History, call: Call): string | undefined {
+function flawIn(history: History, call: Call): Anomaly | undefined {
   // A write with no zxid is a doubt, since some servers never give one.
   if (
     call.zxid === undefined &&
@@ -102,12 +101,12 @@ function flawIn(history: History, call: Call): string | undefined {
     call.f !== 'connect' &&
     call.f !== 'addAuth'
   ) {
-    if (conditionsOf(history).has('read-zxid')) return 'was answered with no zxid';
+    if (conditionsOf(history).has('read-zxid')) return finding('wrong-reply/no-zxid', { call }, eventsOf(call));
   }
   if (call.f !== 'multiRead' || call.type !== 'ok') return undefined;
   const errors = call.value.results.flatMap((result) => ('error' in result ? result.error : []));
   const error = errors.find((each) => each !== 'NoNode' && each !== 'NoAuth');
-  return error && `had the result ${error}, which nothing in the run explains`;
+  return error ? finding('wrong-reply/unexplained-error', { call, error }, eventsOf(call)) : undefined;
 }
 
 function isExplained(history: History, connection: Connection, call: Unsuccessful): boolean {
@@ -189,8 +188,8 @@ function stuckAsMoved({ calls, session }: Connection): Anomaly | undefined {
   const [first, ...later] = calls.filter((call) => call.type !== 'ok' && call.error === 'SessionMoved');
   const last = later.at(-1);
   if (!first || !last || !session || last.invokedAt - first.completedAt < MOVED_FOR) return undefined;
-  const message = `${describeCall(first)} was answered with SessionMoved. The server kept the connection open, and still gave that answer ${duration(last.invokedAt - first.completedAt)} later.`;
-  return anomaly('stuck-session', message, eventsOf(first, last), { kind: 'session', session });
+  const facts = { call: first, session, waitedTime: last.invokedAt - first.completedAt };
+  return finding('stuck-session/moved', facts, eventsOf(first, last));
 }
 
 function hasBadArguments(step: Step): boolean {
@@ -231,12 +230,5 @@ function unreadableOf(history: History): Anomaly[] {
   const lasting = new Set(readings.filter(({ atRest }) => atRest).map(({ path }) => path));
   return readings
     .filter(({ path }) => !lasting.has(path))
-    .map(({ index, node, path, error }) => ({
-      ...anomaly(
-        'wrong-reply',
-        `A reading of node ${node} got ${error} for ${path}, which nothing in the run explains.`,
-        [index],
-      ),
-      paths: [path],
-    }));
+    .map(({ index, node, path, error }) => finding('wrong-reply/unreadable', { node, path, error }, [index]));
 }

@@ -1,18 +1,19 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import type { Call, History } from '../../history/history.js';
+import type { History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
+import { stalledBetween, type TimedFinding } from '../run/stalls.js';
 import { eventsOf, isBarrier, tellsOfState } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import type { Connection } from './connections.js';
-import { anomaly } from './guarantees.js';
 import { earliestExpiry } from './leases.js';
-import { describeWitness, proofOf, timeOf, type Witness } from './replay/cursor.js';
+import { proofOf, timeOf } from './replay/cursor.js';
 import type { Owner } from './replay/nodes.js';
+import { finding } from './sentences.js';
 import { epochsOf, type Session } from './session-lives.js';
-import { stalledBetween, type TimedFinding } from './stalls.js';
 import { timelineOf } from './timeline.js';
-import { describeCall, duration } from './wording.js';
+import type { Witness } from './wording.js';
 
 /** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
 const SLACK_TICKS = 12;
@@ -48,12 +49,19 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
   const { time, renewal } = earliestExpiry(opening, renewals, timeout, heldAt);
   if (deadBy >= time) return undefined;
   const vanished = witness === session.expiry ? undefined : end?.vanished;
-  const sign = vanished ? `found its ephemeral node ${vanished.path} gone` : 'was told that it had expired';
-  const message = `Session ${session.id} had a timeout of ${duration(timeout)}. Only ${duration(deadBy - renewal.invokedAt)} after its ${describeCall(renewal)} was sent, ${describeWitness(witness)} ${sign}.`;
-  return anomaly('expired-early', message, proofOf(renewal, vanished?.madeBy, witness), {
-    kind: 'session',
+  const facts = {
     session: session.id,
-  });
+    timeoutTime: timeout,
+    silentTime: deadBy - renewal.invokedAt,
+    call: renewal,
+    by: witness,
+    path: vanished?.path,
+  };
+  return finding(
+    vanished ? 'expired-early/ephemeral-gone' : 'expired-early/told',
+    facts,
+    proofOf(renewal, vanished?.madeBy, witness),
+  );
 }
 
 /**
@@ -104,11 +112,8 @@ export function lateExpiryOf(
     const ledSince = Math.min(...[...firstWrites].map(({ completedAt }) => completedAt));
     const from = Math.max(silentSince, ledSince, conditions.calmSince(to));
     if (to - from < allowed) return undefined;
-    const sign =
-      witness.f === 'connect'
-        ? `node ${witness.node} still resumed it`
-        : `${describeWitness(witness)} still found an ephemeral node of it`;
-    const message = `Session ${session.id} had a timeout of ${duration(timeout)}. After ${duration(to - from)} of silence, under one leader and with no fault in force but of clocks, ${sign}.`;
+    const node = witness.f === 'connect' ? witness.node : undefined;
+    const facts = { session: session.id, timeoutTime: timeout, silentTime: to - from, by: witness, node };
     const events = [
       ...connections
         .slice(0, opened)
@@ -117,7 +122,11 @@ export function lateExpiryOf(
       ...eventsOf(barrier),
       ...proofOf(witness),
     ];
-    return { finding: anomaly('never-expired', message, events, { kind: 'session', session: session.id }), from, to };
+    return {
+      finding: finding(node ? 'never-expired/resumed' : 'never-expired/ephemeral-stays', facts, events),
+      from,
+      to,
+    };
   };
 
   for (const { handshake } of session.connections) {

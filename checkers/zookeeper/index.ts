@@ -1,27 +1,24 @@
 import type { Checker } from '../../history/history.js';
-import { coverageChecker } from './coverage.js';
+import { requestCoverageChecker } from './coverage.js';
 import { ephemeralChecker } from './ephemerals.js';
 import { errorCodeChecker } from './error-codes.js';
-import { exitChecker } from './exits.js';
 import { lostWriteChecker } from './lost-writes.js';
 import { orderChecker } from './order.js';
-import { recoveryChecker } from './recovery.js';
 import { replicaChecker } from './replicas.js';
 import { sessionChecker } from './sessions.js';
 import { linearizabilityChecker } from './values/index.js';
 import { watchChecker } from './watches/index.js';
 
 /** These work from requests and notes alone, so they judge every workload and every scenario. */
-export const everyRunCheckers: Checker[] = [
+export const zookeeperCheckers: Checker[] = [
   ephemeralChecker,
   lostWriteChecker,
   replicaChecker,
-  recoveryChecker,
-  exitChecker,
+
   errorCodeChecker,
   linearizabilityChecker,
   orderChecker,
   sessionChecker,
   watchChecker,
-  coverageChecker,
+  requestCoverageChecker,
 ];

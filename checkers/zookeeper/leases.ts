@@ -1,4 +1,4 @@
-import type { Call } from '../../history/history.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 
 /**
  * When a lease runs out at the earliest, given the requests that renewed it in order of sending, and the renewal that

@@ -1,5 +1,5 @@
 import type { History } from '../../history/history.js';
-import { sequencePrefixOf } from '../../history/paths.js';
+import { sequencePrefixOf } from '../../systems/zookeeper/history/paths.js';
 import { memoized } from '../collections.js';
 import { isFleeting, isSequential, stepsOf } from './calls.js';
 

@@ -1,14 +1,15 @@
-import { type Call, type Checker, type History, notesOf } from '../../history/history.js';
-import { NO_ID } from '../../history/ids.js';
-import type { ReplicaEntry } from '../../history/notes.js';
-import { childOf, parentOf } from '../../history/paths.js';
-import type { Stat } from '../../history/requests.js';
+import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
-import { eventsOf, forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
+import { NO_ID } from '../../systems/zookeeper/history/ids.js';
+import type { ReplicaEntry } from '../../systems/zookeeper/history/notes.js';
+import { childOf, parentOf } from '../../systems/zookeeper/history/paths.js';
+import type { Call, Stat } from '../../systems/zookeeper/history/requests.js';
+import { forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { foldLosses } from './consequences.js';
-import { anomaly } from './guarantees.js';
 import { lastingPathsOf } from './lifetimes.js';
+import { proofOf } from './replay/cursor.js';
 import { agree, entriesOf, type Replica } from './replicas.js';
+import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
 import { describeCall, quote } from './wording.js';
 
@@ -172,7 +173,9 @@ function loss(replica: Replica, path: string, { version, data, by }: Promised, s
     by.f === 'replica'
       ? `A reading of node ${by.value.node} showed`
       : `The reply to ${describeCall(by)} ${isTreeWrite(by) ? 'acknowledged' : 'showed'}`;
-  const message = `${told} ${state}. Later, after a barrier, node ${replica.value.node} ${shortfall}.`;
-  const events = [...(by.f === 'replica' ? [by.index] : eventsOf(by)), replica.index];
-  return { ...anomaly('lost-write', message, events), paths: [path] };
+  return finding(
+    'lost-write/at-rest',
+    { told, state, shortfall, path, node: replica.value.node },
+    proofOf(by, replica),
+  );
 }

@@ -1,17 +1,17 @@
-import type { Call, Checker, History } from '../../history/history.js';
+import type { Checker, History } from '../../history/history.js';
 import type { Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { conditionsOf } from '../run/conditions.js';
 import { eventsOf, isBarrier, isTreeRead } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { isAboutEphemerals } from './ephemerals.js';
-import { anomaly } from './guarantees.js';
 import { replayOf } from './replay/index.js';
 import { beforeRewind, hasOwnZxid, rewindOf } from './rewind.js';
+import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
 import { staleReadsAfterSync } from './sync.js';
 import { type Timeline, timelineOf } from './timeline.js';
-import { describeCall } from './wording.js';
 
 /** Tests the order that the zxids claim: against real time, against each connection's order, and by replaying it. */
 export const orderChecker: Checker = {
@@ -41,8 +41,7 @@ function zxidDisorderOf(history: History): Anomaly[] {
   const rewind = rewindOf(history);
   if (rewind) {
     const { earlier, write } = rewind;
-    const message = `${describeCall(write)} got zxid ${write.zxid}, although ${describeCall(earlier)} had been answered with zxid ${earlier.zxid} before it was sent. Later replies were judged by their values alone.`;
-    return [anomaly('zxid-order', message, eventsOf(earlier, write))];
+    return [finding('zxid-order/rewound', { call: write, other: earlier }, eventsOf(earlier, write))];
   }
   const timeline = timelineOf(history);
   const writes = history.calls
@@ -51,8 +50,7 @@ function zxidDisorderOf(history: History): Anomaly[] {
   return writes.flatMap((write, place) => {
     const previous = writes[place - 1];
     if (!previous || previous.zxid !== write.zxid) return [];
-    const message = `${describeCall(previous)} and ${describeCall(write)} both got zxid ${write.zxid}.`;
-    return anomaly('zxid-order', message, eventsOf(previous, write));
+    return finding('zxid-order/repeated', { call: write, other: previous }, eventsOf(previous, write));
   });
 }
 
@@ -65,8 +63,7 @@ function staleStartOf(history: History, { calls, handshake, session }: Connectio
   if (!first || !isTreeRead(first) || !earlier || timeline.at(first) >= timeline.at(earlier)) return undefined;
   // A local session takes no write to open, and a server can mistake the opening of a twin for this one's.
   if (conditionsOf(history).hasLocalSessions || sessionsOf(history).get(session as Id)?.isShared) return undefined;
-  const message = `${describeCall(first)} was served at zxid ${first.zxid}, although ${describeCall(earlier)} had been answered with zxid ${earlier.zxid} before its session was asked for.`;
-  return anomaly('stale-new-session', message, eventsOf(earlier, handshake, first));
+  return finding('stale-new-session', { call: first, other: earlier }, eventsOf(earlier, handshake, first));
 }
 
 /** The first reply on a connection that is out of order. */
@@ -78,24 +75,18 @@ function disorderOf({ calls, handshake }: Connection, timeline: Timeline): Anoma
     // A login is answered at once, ahead of the queue.
     if (call.f === 'addAuth' || call.type === 'info' || (call.type === 'fail' && call.zxid === undefined)) continue;
     if (answered && call.completed < answered.completed) {
-      const message = `${describeCall(call)} was answered before ${describeCall(answered)}, which was sent before it on the same connection.`;
-      return anomaly('reordered-request', message, eventsOf(answered, call));
+      return finding('reordered-request/answered', { call, other: answered }, eventsOf(answered, call));
     }
     answered = call;
     if (!timeline.isDated(call)) continue;
     const at = timeline.at(call);
     if (dated && at < timeline.at(dated) + (isBarrier(call) ? 1 : 0)) {
-      const message = `${describeCall(call)} was served at zxid ${call.zxid}, although ${describeCall(dated)}, sent before it on the same connection, was served at zxid ${dated.zxid}.`;
-      const wasPipelined = call.invoked < dated.completed;
-      return anomaly(
-        wasPipelined || isBarrier(call) ? 'reordered-request' : 'non-monotonic-read',
-        message,
-        eventsOf(dated, call),
-      );
+      const isPipelined = call.invoked < dated.completed;
+      const kind = isPipelined || isBarrier(call) ? 'reordered-request/served' : 'non-monotonic-read/same-connection';
+      return finding(kind, { call, other: dated }, eventsOf(dated, call));
     }
     if (!dated && resumedAt !== undefined && at < timeline.positionOf(resumedAt)) {
-      const message = `${describeCall(call)} was served at zxid ${call.zxid}, although its session had told that node that it had seen zxid ${resumedAt}.`;
-      return anomaly('non-monotonic-read', message, eventsOf(handshake, call));
+      return finding('non-monotonic-read/after-resume', { call, otherZxid: resumedAt }, eventsOf(handshake, call));
     }
     dated = call;
   }

@@ -1,13 +1,14 @@
-import { isDeepStrictEqual } from 'node:util';
-import { isSameTree } from '../../history/equality.js';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
-import { compareZxids, NO_ID } from '../../history/ids.js';
-import type { Outline, ReplicaEntry } from '../../history/notes.js';
-import type { Stat } from '../../history/requests.js';
+import type { NodeId } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
+import type { Contrast } from '../../systems/zookeeper/history/equality.js';
+import { contrastOf, isSameTree } from '../../systems/zookeeper/history/equality.js';
+import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
+import type { ReplicaEntry } from '../../systems/zookeeper/history/notes.js';
 import { append, memoized } from '../collections.js';
-import { anomaly } from './guarantees.js';
+import { proofOf } from './replay/cursor.js';
+import { finding } from './sentences.js';
 import { quote } from './wording.js';
 
 export type Replica = NoteEvent<'replica'>;
@@ -71,49 +72,48 @@ function divergence(round: Replica[], paths: string[]): Anomaly {
     path,
     replicas: round.map((replica) => ({ node: replica.value.node, entry: entriesOf(replica).get(path) ?? null })),
   }));
-  const when = { quiet: 'At a quiet point', final: 'At the end', restarted: 'After each node was restarted' };
-  const others = paths.length > 1 ? ` In all, ${paths.length} paths differ.` : '';
-  const difference = differenceAt(round, deepestFirst[0] as string);
-  const message = `${when[(round[0] as Replica).value.occasion]}, ${difference}.${others}`;
-  const events = round.map(({ index }) => index);
-  return { ...anomaly('diverged-replica', message, events, { kind: 'replicas', differences }), paths: deepestFirst };
+  const when = { quiet: 'At a quiet point, ', final: 'At the end, ', restarted: 'After each node was restarted, ' };
+  const more = paths.length > 1 ? ` In all, ${paths.length} paths differ.` : '';
+  const { kind, cause, ...difference } = differenceAt(round, deepestFirst[0] as string) as Difference;
+  const facts = {
+    one: '',
+    error: '',
+    here: '',
+    there: '',
+    ...difference,
+    other: difference.other,
+    node: difference.node,
+    when: when[(round[0] as Replica).value.occasion],
+    more,
+  };
+  const found = finding(kind, facts, proofOf(...round), { kind: 'replicas', differences });
+  return { ...found, cause, nodes: round.map(({ value }) => value.node), paths: deepestFirst };
 }
 
-function differenceAt(round: Replica[], path: string): string | undefined {
+interface Difference extends Partial<Contrast> {
+  kind: 'diverged-replica' | 'diverged-replica/unreadable';
+  path: string;
+  node?: NodeId;
+  error?: string;
+  here?: string;
+  there?: string;
+}
+
+function differenceAt(round: Replica[], path: string): Difference | undefined {
+  const entryOn = (replica: Replica): ReplicaEntry | undefined => entriesOf(replica).get(path);
   // The replica that fewest agree with is named first.
-  const alike = (one: Replica): number =>
-    round.filter((other) => !contrastOf(entriesOf(one).get(path), entriesOf(other).get(path))).length;
+  const alike = (one: Replica): number => round.filter((other) => !contrastOf(entryOn(one), entryOn(other))).length;
   const first = round.toSorted((a, b) => alike(a) - alike(b))[0] as Replica;
-  const ours = entriesOf(first).get(path);
   for (const replica of round) {
     const { node } = replica.value;
-    const theirs = entriesOf(replica).get(path);
-    // At rest, a node that its parent lists is there. Only the root is read without being listed.
+    const theirs = entryOn(replica);
+    // At rest, a znode that its parent lists is there. Only the root is read without being listed.
     if (theirs && 'error' in theirs && theirs.error !== 'NoAuth' && !(theirs.error === 'NoNode' && path === '/')) {
-      return `${path} could not be read on node ${node}, which answered ${theirs.error}`;
+      return { kind: 'diverged-replica/unreadable', cause: 'unreadable', path, node, error: theirs.error };
     }
-    const contrast = ours === theirs ? undefined : contrastOf(ours, theirs);
-    if (contrast) return `${path} ${contrast[0]} on node ${first.value.node} but ${contrast[1]} on node ${node}`;
+    const contrast = contrastOf(entryOn(first), theirs, quote);
+    if (contrast)
+      return { kind: 'diverged-replica', ...contrast, path, here: `node ${first.value.node}`, there: `node ${node}` };
   }
   return undefined;
-}
-
-function contrastOf(a: ReplicaEntry | undefined, b: ReplicaEntry | undefined): [string, string] | undefined {
-  if (!a || !b || 'error' in a || 'error' in b) {
-    const [ofA, ofB] = [a, b].map((entry) =>
-      !entry ? 'was missing' : 'error' in entry ? `gave ${entry.error}` : 'existed',
-    );
-    if (ofA !== ofB) return [ofA as string, ofB as string];
-    const [outlineOfA, outlineOfB] = [a, b].map((entry) => (entry && 'error' in entry ? entry.outline : undefined));
-    return outlineOfA && outlineOfB && contrastInOutline(outlineOfA, outlineOfB);
-  }
-  return a.data === b.data ? contrastInOutline(a, b) : [`held ${quote(a.data)}`, quote(b.data)];
-}
-
-function contrastInOutline(a: Outline, b: Outline): [string, string] | undefined {
-  for (const name in a.stat) {
-    const field = name as keyof Stat;
-    if (a.stat[field] !== b.stat[field]) return [`had ${field} ${a.stat[field]}`, `${b.stat[field]}`];
-  }
-  return isDeepStrictEqual(a.acl, b.acl) ? undefined : [`had the ACL ${JSON.stringify(a.acl)}`, JSON.stringify(b.acl)];
 }

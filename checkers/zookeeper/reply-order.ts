@@ -1,4 +1,5 @@
-import type { Call, History } from '../../history/history.js';
+import type { History } from '../../history/history.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { memoized } from '../collections.js';
 import { isTreeRead, isTreeWrite } from './calls.js';
 import { timelineOf } from './timeline.js';

@@ -1,9 +1,11 @@
 // An ensemble that loses its log uses zxids again. From then on they name no one state, and a replay that sorted both
 // uses together would find fault with all that came before.
-import type { Call, History } from '../../history/history.js';
+
+import type { History } from '../../history/history.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { memoized } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
 import { isBarrier } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { timelineOf } from './timeline.js';
 
 /** Whether the call was a transaction, whose reply has its zxid. */

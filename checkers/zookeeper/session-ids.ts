@@ -1,7 +1,8 @@
-import type { Call, History } from '../../history/history.js';
+import type { History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { append } from '../collections.js';
-import { conditionsOf } from './conditions.js';
+import { conditionsOf } from '../run/conditions.js';
 
 /** A server counts its ids up from a seed, whose last four hexadecimal digits are zero. */
 const COUNTER_DIGITS = 4;

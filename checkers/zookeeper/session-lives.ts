@@ -1,11 +1,12 @@
-import type { Call, History } from '../../history/history.js';
+import type { History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { memoized } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
+import { stalledBetween } from '../run/stalls.js';
 import { isBarrier, isEphemeral, isTreeWrite, stepsOf } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { sharedIdsOf } from './session-ids.js';
-import { stalledBetween } from './stalls.js';
 import { type Position, timelineOf } from './timeline.js';
 
 /** Proof that a session had ended by a position. */

@@ -1,20 +1,20 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import type { Call, Checker, History } from '../../history/history.js';
-import type { Anomaly, Evidence } from '../../history/result.js';
+import type { Checker, History } from '../../history/history.js';
+import type { Anomaly } from '../../history/result.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
+import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import { eventsOf, isBarrier } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
-import { anomaly } from './guarantees.js';
 import { proofOf } from './replay/cursor.js';
 import { replayOf } from './replay/index.js';
 import type { Owner } from './replay/nodes.js';
 import { beforeRewind } from './rewind.js';
+import { finding } from './sentences.js';
 import { isKnownCollision } from './session-ids.js';
 import { epochsOf, type Session, sessionsOf } from './session-lives.js';
-import { type TimedFinding, weighStalls } from './stalls.js';
 import { timelineOf } from './timeline.js';
-import { describeCall, duration } from './wording.js';
 
 /** For so long others must have been served while a request waited, before it counts as stuck. */
 const STUCK_AFTER = 2000 * NANOSECONDS_PER_MS;
@@ -55,18 +55,15 @@ export const sessionChecker: Checker = {
   },
 };
 
-const evidenceOf = ({ id }: Session): Evidence => ({ kind: 'session', session: id });
-
-function duplication(session: Session): Anomaly {
-  const message = `The id ${session.id} was given to ${session.openings.length} sessions, so nothing was concluded from it.`;
-  return anomaly('duplicate-session-id', message, eventsOf(...session.openings), evidenceOf(session));
+function duplication({ id, openings }: Session): Anomaly {
+  return finding('duplicate-session-id', { session: id, count: openings.length }, eventsOf(...openings));
 }
 
 function changeOfId(session: Session): Anomaly | undefined {
   for (const { handshake } of session.connections) {
     if (handshake?.type !== 'ok' || handshake.value.session === session.id) continue;
-    const message = `Asked to resume session ${session.id}, node ${handshake.node} gave session ${handshake.value.session}.`;
-    return anomaly('session-changed', message, eventsOf(handshake), evidenceOf(session));
+    const facts = { session: session.id, node: handshake.node, found: handshake.value.session };
+    return finding('session-changed', facts, eventsOf(handshake));
   }
   return undefined;
 }
@@ -87,8 +84,14 @@ function wrongGrantsOf(history: History): Anomaly[] {
         node === one.node && granted !== asked && limited(value.timeoutMs) === granted && value.grantedMs !== granted,
     );
     if (!other) continue;
-    const message = `Node ${one.node} granted a timeout of ${granted} ms for one of ${asked} ms, but ${other.value.grantedMs} ms for one of ${other.value.timeoutMs} ms.`;
-    return [anomaly('wrong-reply', message, eventsOf(one, other))];
+    const { grantedMs: otherGranted, timeoutMs: otherAsked } = other.value;
+    return [
+      finding(
+        'wrong-reply/timeout',
+        { node: one.node, granted, asked, otherGranted, otherAsked },
+        eventsOf(one, other),
+      ),
+    ];
   }
   return [];
 }
@@ -103,13 +106,8 @@ function resumeAfterEnd(history: History, { session, end }: Owner): Anomaly | un
     );
   for (const { handshake } of session.connections) {
     if (handshake?.type !== 'ok' || timeline.floor(handshake.invoked) < end.at || !follows(handshake)) continue;
-    const message = `Node ${handshake.node} resumed session ${session.id}, which had ended by zxid ${timeline.zxidAt(end.at)}.`;
-    return anomaly(
-      'resumed-after-end',
-      message,
-      proofOf(end.vanished?.madeBy, end.witness, handshake),
-      evidenceOf(session),
-    );
+    const facts = { node: handshake.node, session: session.id, zxid: timeline.zxidAt(end.at) };
+    return finding('resumed-after-end', facts, proofOf(end.vanished?.madeBy, end.witness, handshake));
   }
   return undefined;
 }
@@ -118,8 +116,8 @@ function writeAfterClose(history: History, session: Session): Anomaly | undefine
   const { id, death, lastWrite } = session;
   const timeline = timelineOf(history);
   if (!death || !lastWrite || timeline.at(lastWrite) <= death.at) return undefined;
-  const message = `${describeCall(lastWrite)} was served at zxid ${lastWrite.zxid}, although its session ${id} had ended by zxid ${timeline.zxidAt(death.at)}.`;
-  return anomaly('write-after-close', message, eventsOf(death.told, death.confirmed, lastWrite), evidenceOf(session));
+  const facts = { call: lastWrite, session: id, otherZxid: timeline.zxidAt(death.at) };
+  return finding('write-after-close', facts, eventsOf(death.told, death.confirmed, lastWrite));
 }
 
 /** A request that timed out on a sound connection of a live session, while its node served the writes of others. */
@@ -139,8 +137,15 @@ function stuckRequestOf(history: History, session: Session): TimedFinding | unde
     if (hasMoved || (!isAliveLater && hasEnded(history, session, stuck))) continue;
     const served = overtakerOf(history, stuck);
     if (!served) continue;
-    const message = `${describeCall(stuck)} got no answer in ${duration(to - from)}, with no fault in force. Node ${node} meanwhile served ${describeCall(served)}, which was sent ${duration(served.invokedAt - from)} later.`;
-    return { finding: anomaly('stuck-session', message, eventsOf(stuck, served), evidenceOf(session)), from, to };
+    const facts = {
+      call: stuck,
+      other: served,
+      node,
+      session: session.id,
+      waitedTime: to - from,
+      laterTime: served.invokedAt - from,
+    };
+    return { finding: finding('stuck-session/unanswered', facts, eventsOf(stuck, served)), from, to };
   }
   return undefined;
 }

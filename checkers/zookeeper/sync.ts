@@ -1,7 +1,9 @@
-import type { Call, History } from '../../history/history.js';
-import { parentOf } from '../../history/paths.js';
+import type { History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
+import { parentOf } from '../../systems/zookeeper/history/paths.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
 import {
   eventsOf,
   isTreeRead,
@@ -12,12 +14,10 @@ import {
   type TreeWrite,
   tellsOfState,
 } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
-import { anomaly } from './guarantees.js';
 import { replayOf } from './replay/index.js';
+import { finding } from './sentences.js';
 import { type Position, timelineOf } from './timeline.js';
-import { describeCall } from './wording.js';
 
 /**
  * Finds the reads that follow a sync and yet miss a write acknowledged before it. A sync does not ask the quorum, so a
@@ -43,14 +43,10 @@ export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; n
         conditions.roleSinceOpening(node, handshake?.completedAt ?? 0, call.completedAt);
       const isViolation = isInEpoch && role === 'follower';
       if (!isViolation && !shown) continue;
-      const why = isViolation
-        ? 'That node was following the leader that committed the write.'
-        : 'A sync does not ask the quorum, so a node that has not yet learnt of a write can answer it.';
-      const what = shown ? 'missed' : `was answered at zxid ${call.zxid}, before`;
-      const message = `${describeCall(call)} followed a sync, and yet ${what} ${describeCall(breach)}, which was acknowledged before the sync was sent. ${why}`;
-      found[isViolation ? 'anomalies' : 'notes'].push(
-        anomaly('stale-read-after-sync', message, eventsOf(breach, sync, call)),
-      );
+      const facts = { call, other: breach, how: shown ? 'missed' : `was answered at zxid ${call.zxid}, before` };
+      const events = eventsOf(breach, sync, call);
+      if (isViolation) found.anomalies.push(finding('stale-read-after-sync/following', facts, events));
+      else found.notes.push(finding('stale-read-after-sync/deposed', facts, events));
       sync = undefined;
     }
   }

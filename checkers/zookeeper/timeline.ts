@@ -1,8 +1,10 @@
-import type { Call, History } from '../../history/history.js';
-import { epochOf, formatId, type Id } from '../../history/ids.js';
+import type { History } from '../../history/history.js';
+import type { Id } from '../../history/ids.js';
+import { epochOf, formatId } from '../../systems/zookeeper/history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading, memoized } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
 import { forEachStat, isBarrier, isTreeWrite } from './calls.js';
-import { conditionsOf } from './conditions.js';
 import { connectionsOf } from './connections.js';
 
 /**

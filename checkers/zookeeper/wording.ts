@@ -1,6 +1,9 @@
-import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import type { Call } from '../../history/history.js';
+import type { NoteEvent } from '../../history/event.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { isTreeWrite, type Step, stepsOf } from './calls.js';
+
+/** Something in the history that shows the state of the tree. */
+export type Witness = Call | NoteEvent<'replica'>;
 
 const LONGEST_QUOTE = 40;
 const MOST_STEPS = 3;
@@ -9,8 +12,8 @@ export function quote(data: string): string {
   return JSON.stringify(data.length > LONGEST_QUOTE ? `${data.slice(0, LONGEST_QUOTE)}…` : data);
 }
 
-export function duration(nanoseconds: number): string {
-  return `${Math.round(nanoseconds / NANOSECONDS_PER_MS)} ms`;
+export function describeWitness(witness: Witness): string {
+  return witness.f === 'replica' ? `a reading of node ${witness.value.node}'s whole tree` : describeCall(witness);
 }
 
 export function describeStep(step: Step): string {

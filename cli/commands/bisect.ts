@@ -1,11 +1,16 @@
 import type { Command } from 'commander';
-import { compareVersions, KNOWN_RELEASES, NEWEST_RELEASE, parseRelease } from '../../harness/targets/releases.js';
 import { InputError } from '../../history/input-error.js';
+import {
+  compareVersions,
+  KNOWN_RELEASES,
+  NEWEST_RELEASE,
+  parseRelease,
+} from '../../systems/zookeeper/targets/releases.js';
 import { EXIT_CODES } from '../exit-codes.js';
-import { interruptSignal } from '../interrupt.js';
-import { addNodeOptions, positiveNumber, type RunFlags, runOptionsOf } from '../run-options.js';
+import type { Flags } from '../run-options.js';
+import { addNodeOptions, optionsFrom, positiveNumber } from '../run-options.js';
 
-interface BisectFlags extends RunFlags {
+interface BisectFlags extends Flags {
   from: string;
   to: string;
   repeat: number;
@@ -23,7 +28,7 @@ function releasesBetween(from: string, to: string): string[] {
 async function bisect(idOrFile: string, flags: BisectFlags): Promise<void> {
   const { repeat: passes, resume, json } = flags;
   const releases = releasesBetween(parseRelease(flags.from), parseRelease(flags.to));
-  const options = { ...runOptionsOf(flags), signal: interruptSignal() };
+  const options = optionsFrom(flags);
   const scenario = await (await import('../../runs/scenarios.js')).findScenario(idOrFile);
   const { runBisection } = await import('../bisection.js');
   process.exitCode = EXIT_CODES[await runBisection(scenario, releases, options, { passes, resume, json })];

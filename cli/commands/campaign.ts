@@ -28,8 +28,8 @@ async function campaign(file: string, flags: CampaignFlags): Promise<void> {
   const { store, shard = { index: 1, count: 1 }, json } = flags;
   const signal = interruptSignal();
   const { plain, printJson, printSummary, printTable } = await import('../output.js');
-  const { loadCampaign, planNight, today } = await import('../../runs/campaign/campaign.js');
-  const { runShard } = await import('../../runs/campaign/shard.js');
+  const { loadCampaign, planNight, today } = await import('../../tools/campaign/campaign.js');
+  const { runShard } = await import('../../tools/campaign/shard.js');
   const { NIGHT_LOOKS, STATUSES, needsAttention, tallyOf, titleOf, verdictOfNight, worstFirst } = await import(
     '../../results/campaigns/night.js'
   );

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { parseDuration } from '../../runs/duration.js';
-import { commaList, positiveNumber } from '../run-options.js';
+import { commaList } from '../../runs/options.js';
+import { positiveNumber } from '../run-options.js';
 
 export function registerCheck(program: Command): void {
   program

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 /** A missing tool is no failure of this command: most runs need only some of them. */
 async function doctor({ json }: { json?: boolean }): Promise<void> {
-  const { diagnose } = await import('../../runs/doctor.js');
+  const { diagnose } = await import('../../tools/doctor.js');
   const { printJson, printTable } = await import('../output.js');
   const diagnoses = await diagnose();
   if (json) {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { ExportOptions } from '../../runs/export-run.js';
+import type { ExportOptions } from '../../tools/export-run.js';
 import { wholeNumber } from '../run-options.js';
 
 async function exportRun(folder: string, options: ExportOptions): Promise<void> {
   const { readHistory, readPlan } = await import('../../history/run-files.js');
-  const { exportHistory } = await import('../../runs/export-run.js');
+  const { exportHistory } = await import('../../tools/export-run.js');
   // The plan says whether this is a run, and one in a format that we know.
   readPlan(folder);
   for (const line of exportHistory(await readHistory(folder), options)) console.log(line);

@@ -1,27 +1,20 @@
 import type { Command } from 'commander';
 import { parseDuration } from '../../runs/duration.js';
 import { EXIT_CODES } from '../exit-codes.js';
-import { interruptSignal } from '../interrupt.js';
-import { addRunOptions, positiveNumber, type RunFlags, runOptionsOf, wholeNumber } from '../run-options.js';
+import type { Flags } from '../run-options.js';
+import { addRunOptions, optionsFrom, positiveNumber } from '../run-options.js';
 
-interface HuntFlags extends RunFlags {
-  timeLimit?: number;
-  seed?: number;
-  jobs?: number;
-  strict?: boolean;
-}
-
-async function huntCommand(flags: HuntFlags): Promise<void> {
-  const { timeLimit: timeLimitMs, jobs, strict, json } = flags;
-  const options = { ...runOptionsOf(flags), timeLimitMs, jobs, strict, signal: interruptSignal() };
-  const { hunt } = await import('../../runs/hunt/hunt.js');
-  const { freshSeed } = await import('../../runs/prepare.js');
-  const { duration, plural } = await import('../../results/format.js');
-  const { errorLineOf } = await import('../../results/likeness.js');
+async function huntCommand(flags: Flags & { jobs?: number }): Promise<void> {
+  const { jobs, json } = flags;
+  const options = { ...optionsFrom(flags), jobs };
+  const { hunt } = await import('../../tools/hunt/hunt.js');
+  const { freshSeed } = await import('../../runs/plan.js');
+  const { duration, plural } = await import('../../history/format.js');
+  const { errorLineOf } = await import('../../results/signature.js');
   const { plain, printResult, printSummary, styledVerdict } = await import('../output.js');
   const { describeVerdicts } = await import('../series.js');
-  const seed = flags.seed ?? freshSeed();
-  const { verdict, runs, quarries, sequences } = await hunt({
+  const seed = options.seed ?? freshSeed();
+  const { verdict, runs, groups, sequences } = await hunt({
     ...options,
     seed,
     onStatus: (text) => text === 'checking' || console.error(plain(text)),
@@ -38,9 +31,9 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
   });
   const subject = runs[0]?.plan.subject.name ?? 'the target';
   // One bug seldom breaks just one guarantee, so the kinds that a round was first to show stand together.
-  const firstRuns = new Set(quarries.map(({ runs: [run] }) => run));
+  const firstRuns = new Set(groups.map(({ runs: [run] }) => run));
   const lines = [...firstRuns].flatMap((run) => [
-    ...quarries
+    ...groups
       .filter(({ runs: [firstRun] }) => firstRun === run)
       .flatMap(({ first, foundAfterMs, runs: { length } }) => [
         `  ${first.type}, first after ${duration(foundAfterMs)}, in ${plural(length, 'round')}: ${first.message}`,
@@ -48,7 +41,7 @@ async function huntCommand(flags: HuntFlags): Promise<void> {
       ]),
     `    run: ${run?.folder}`,
   ]);
-  if (quarries.length > 0) lines.push('  Open report.html in a run, or make it smaller with `zooquake shrink RUN`.');
+  if (groups.length > 0) lines.push('  Open report.html in a run, or make it smaller with `zooquake shrink RUN`.');
   const headline = `a hunt on ${subject} with seed ${seed}; ${runs.length} rounds (${describeVerdicts(runs)}) reached ${sequences} sequences of protocol states`;
   printSummary([`${styledVerdict(verdict)}: ${plain(headline)}`, ...lines.map(plain)].join('\n'), json);
   process.exitCode = EXIT_CODES[verdict];
@@ -59,8 +52,7 @@ export function registerHunt(program: Command): void {
     .command('hunt')
     .description('look for unknown bugs, in short rounds of faults that strike at protocol moments')
     .option('--time-limit <time>', 'how long to go on (default: 10m)', parseDuration)
-    .option('--seed <n>', 'decides the first rounds (default: a fresh one)', wholeNumber)
-    .option('--jobs <n>', 'how many rounds run at once (default: one for each core, up to 4)', positiveNumber)
-    .option('--strict', "count ZooKeeper's documented limits as findings");
+
+    .option('--jobs <n>', 'how many rounds run at once (default: one for each core, up to 4)', positiveNumber);
   addRunOptions(command).action(huntCommand);
 }

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InputError } from '../../history/input-error.js';
-import type { Arguments } from '../../history/requests.js';
+import { commaList } from '../../runs/options.js';
+import type { Arguments } from '../../systems/zookeeper/history/requests.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import { interruptSignal } from '../interrupt.js';
-import { commaList, positiveNumber } from '../run-options.js';
+import { positiveNumber } from '../run-options.js';
 
 interface InspectFlags {
   connect: string[];
@@ -34,7 +35,7 @@ function identitiesIn(file: string): Arguments<'addAuth'>[] {
 
 async function inspectCommand({ connect, rate, authFile, json }: InspectFlags): Promise<void> {
   const identities = authFile === undefined ? [] : identitiesIn(authFile);
-  const { inspect } = await import('../../runs/inspect/index.js');
+  const { inspect } = await import('../../tools/inspect/index.js');
   const { plain, printResult } = await import('../output.js');
   const result = await inspect({ connect, rate, identities, signal: interruptSignal() });
   printResult(result, { connect: connect.join(',') }, json);

@@ -9,7 +9,7 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
   workloads: async () => summaries((await import('../../workloads/index.js')).workloads),
   nemeses: async () => summaries((await import('../../nemesis/index.js')).nemeses),
   scenarios: async () => {
-    const { describeFixes } = await import('../../runs/catalog/claims.js');
+    const { describeFixes } = await import('../../tools/catalog/claims.js');
     return (await import('../../scenarios/index.js')).scenarios.map((scenario) => ({
       name: scenario.id,
       symptom: scenario.title,
@@ -21,7 +21,7 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
   models: async () => summaries((await import('../../checkers/models.js')).models),
   defects: async () => summaries((await import('../../server/defects/index.js')).defects),
   releases: async () => {
-    const { KNOWN_RELEASES, capabilitiesOf } = await import('../../harness/targets/releases.js');
+    const { KNOWN_RELEASES, capabilitiesOf } = await import('../../systems/zookeeper/targets/releases.js');
     return KNOWN_RELEASES.map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));
   },
 };

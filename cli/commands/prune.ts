@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { plural, size } from '../../history/format.js';
 import { InputError } from '../../history/input-error.js';
-import { plural, size } from '../../results/format.js';
 import { parseDuration } from '../../runs/duration.js';
 
 interface PruneFlags {

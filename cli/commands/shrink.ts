@@ -1,18 +1,11 @@
 import type { Command } from 'commander';
 import type { Result } from '../../history/result.js';
 import { parseDuration } from '../../runs/duration.js';
-import type { Shrinking } from '../../runs/shrink/shrink.js';
+import { OPTIONS } from '../../runs/options.js';
+import type { Shrinking } from '../../tools/shrink/shrink.js';
 import { EXIT_CODES } from '../exit-codes.js';
-import { interruptSignal } from '../interrupt.js';
-import { commaList, type RunFlags, repeated, targetOf } from '../run-options.js';
-
-interface ShrinkFlags extends Omit<RunFlags, 'store'> {
-  exec?: string;
-  anomaly?: string;
-  timeLimit?: number;
-  store?: string;
-  json?: boolean;
-}
+import type { Flags } from '../run-options.js';
+import { addOptions, addTargetOptions, optionsFrom } from '../run-options.js';
 
 function unrepeated(folder: string, { anomaly, trials, hitRate }: Shrinking): Result {
   const doubt = hitRate
@@ -25,23 +18,14 @@ function unrepeated(folder: string, { anomaly, trials, hitRate }: Shrinking): Re
   return { verdict: 'unknown', tested: `replays of ${folder}`, doubts: [doubt], ...nothing };
 }
 
-async function shrinkRun(folder: string, flags: ShrinkFlags): Promise<void> {
-  const { anomaly, timeLimit, store, json, exec, jvmArg: jvmArgs } = flags;
-  const signal = interruptSignal();
-  const { shrink } = await import('../../runs/shrink/shrink.js');
-  const { describeSize, describeSchedule } = await import('../../runs/shrink/candidate.js');
+async function shrinkRun(folder: string, flags: Flags & { anomaly?: string }): Promise<void> {
+  const { anomaly, json } = flags;
+  const options = optionsFrom(flags);
+  const { shrink } = await import('../../tools/shrink/shrink.js');
+  const { describeSize, describeSchedule } = await import('../../tools/shrink/candidate.js');
   const { plain, printJson, printResult } = await import('../output.js');
   const onStatus = (text: string): void => console.error(plain(text));
-  const shrinking = await shrink(folder, {
-    anomaly,
-    timeLimitMs: timeLimit,
-    store,
-    signal,
-    onStatus,
-    target: targetOf(flags),
-    exec,
-    jvmArgs,
-  });
+  const shrinking = await shrink(folder, { ...options, anomaly, onStatus });
 
   const { run, ...summary } = shrinking;
   const result = run?.result ?? unrepeated(folder, shrinking);
@@ -65,20 +49,14 @@ async function shrinkRun(folder: string, flags: ShrinkFlags): Promise<void> {
 }
 
 export function registerShrink(program: Command): void {
-  program
+  const command = program
     .command('shrink')
     .description('take faults, clients and operations out of an invalid run while its anomaly still shows')
     .argument('<run>', 'the folder of a run of `zooquake test`')
     .option('--anomaly <type>', "the type of finding to keep (default: that of the run's first)")
     .option('--time-limit <time>', 'how long to search (default: 10m)', parseDuration)
     .option('--store <dir>', 'where to keep the smallest run (default: beside the run)')
-    .option('--json', 'print one JSON object for the smallest run')
-    .optionsGroup("The run's own code, which must be named again:")
-    .option('--target <file>', 'its Target')
-    .option('--zookeeper-home <dir>', 'its build of ZooKeeper')
-    .option('--image <name>', 'its image')
-    .option('--connect <host:port,...>', 'its ensemble', commaList)
-    .option('--exec <command>', 'its program')
-    .option('--jvm-arg <arg>', 'its JVM arguments', repeated)
-    .action(shrinkRun);
+    .option('--json', 'print one JSON object for the smallest run');
+  // The run's own code must be named again.
+  addTargetOptions(addOptions(command, { exec: OPTIONS.exec, jvmArgs: OPTIONS.jvmArgs })).action(shrinkRun);
 }

@@ -1,5 +1,5 @@
 // How a bar looks. Each style differs from the others in its lane by pattern or place, and not by colour alone.
-import { clip } from '../format.js';
+import { clip } from '../../history/format.js';
 import type { Bar, BarStyle } from '../report/timeline/data.js';
 import { colour } from './axis.js';
 

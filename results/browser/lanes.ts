@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import { clip, duration, instant } from '../format.js';
+import { clip, duration, instant } from '../../history/format.js';
 import type { Bar, Lane } from '../report/timeline/data.js';
 import { colour, FONT_FAMILY, GUTTER, type TimeAxis } from './axis.js';
 import { type Box, type KeyEntry, paintBar, paintKey, paintRing } from './bars.js';

@@ -1,5 +1,5 @@
 import type uPlot from 'uplot';
-import { count, duration } from '../format.js';
+import { count, duration } from '../../history/format.js';
 import type { Load } from '../report/timeline/data.js';
 import { colour, type TimeAxis } from './axis.js';
 

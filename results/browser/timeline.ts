@@ -1,5 +1,5 @@
 // A report's script: it draws the timeline, and nothing else on the page needs it.
-import { count, instant } from '../format.js';
+import { count, instant } from '../../history/format.js';
 import type { Lane, TimelineData } from '../report/timeline/data.js';
 import { TimeAxis } from './axis.js';
 import type { KeyEntry } from './bars.js';

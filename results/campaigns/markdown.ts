@@ -1,4 +1,4 @@
-import { count } from '../format.js';
+import { count } from '../../history/format.js';
 import { NIGHT_LOOKS, type Night, STATUSES, tallyOf, titleOf, verdictOfNight, worstFirst } from './night.js';
 
 /** GitHub shows no summary that is over a megabyte. */

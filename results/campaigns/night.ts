@@ -1,7 +1,8 @@
 // One night of one campaign, put together from the records of its shards.
+
+import { groupBy } from '../../history/collections.js';
+import { plural } from '../../history/format.js';
 import type { Verdict } from '../../history/result.js';
-import { groupBy } from '../collections.js';
-import { plural } from '../format.js';
 import type { Look } from '../html/parts.js';
 import type { Job, Outcome, ShardRecord } from './record.js';
 

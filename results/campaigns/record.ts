@@ -1,16 +1,17 @@
 // What one shard of a campaign keeps of one night.
+
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { groupBy } from '../../history/collections.js';
+import { clip } from '../../history/format.js';
 import { InputError } from '../../history/input-error.js';
 import type { Anomaly, Result } from '../../history/result.js';
-import { groupBy } from '../collections.js';
-import { clip } from '../format.js';
-import { hallmarkOf, likenessOf } from '../likeness.js';
+import { errorLineOf, signatureOf, traitsOf } from '../signature.js';
 import { attempt, readJson, slug, writeJson } from '../store.js';
 
-export const RECORD_FORMAT = 1;
+export const RECORD_FORMAT = 2;
 /** In a store, and in a site. */
 export const RECORDS_FOLDER = 'campaigns';
 /** Of a remark, and of a finding's message. */
@@ -39,7 +40,14 @@ const outcomeSchema = z.object({
   operations: z.number().optional(),
   /** The first of each kind, the unexpected before the expected. A hunt's come from several runs. */
   findings: z.array(
-    z.object({ type: z.string(), message: z.string(), hallmark: z.string(), expected: z.boolean(), run: runName }),
+    z.object({
+      type: z.string(),
+      message: z.string(),
+      errorLine: z.string().optional(),
+      difference: z.string().optional(),
+      expected: z.boolean(),
+      run: runName,
+    }),
   ),
 });
 
@@ -104,13 +112,26 @@ export function writeRecord(parent: string, record: ShardRecord): void {
   writeJson(join(parent, RECORDS_FOLDER, recordName(record)), record);
 }
 
+/** Format 1 kept a `hallmark` for each finding: the line from the log or, where replicas differed, the message again. */
+function fromFormat1(key: string, value: unknown): unknown {
+  if (key === 'format') return RECORD_FORMAT;
+  if (typeof value !== 'object' || value === null || !('hallmark' in value)) return value;
+  const { hallmark, ...finding } = value as { type: string; hallmark: string };
+  if (finding.type !== 'diverged-replica') return { ...finding, errorLine: hallmark || undefined };
+  const [, unread, data, acl, field] =
+    / (?:(could not be read)|(held) |had the (ACL)|had (\w+) |was missing|existed|gave )/.exec(hallmark) ?? [];
+  return { ...finding, difference: unread ? 'unreadable' : data ? 'data' : acl ? 'acl' : (field ?? 'existence') };
+}
+
 function readRecord(file: string): ShardRecord {
   const nextStep = 'Restore the file from a copy, or move it away.';
   const content = readJson(file, nextStep) as { format?: number } | null;
   if ((content?.format ?? 0) > RECORD_FORMAT) {
     throw new InputError(`${file} has format ${content?.format}, from a newer zooquake.`, 'Upgrade zooquake.');
   }
-  const parsed = recordSchema.safeParse(content);
+  const parsed = recordSchema.safeParse(
+    content?.format === 1 ? JSON.parse(JSON.stringify(content), fromFormat1) : content,
+  );
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   throw new InputError(`${file} is not a campaign's record: ${issue?.path.join('.')}: ${issue?.message}`, nextStep);
@@ -137,17 +158,17 @@ export interface JudgedRun {
 }
 
 /** What an outcome keeps of its runs' results. */
-export function gistOf(
+export function findingsAndCountOf(
   runs: JudgedRun[],
   isExpected: (anomaly: Anomaly) => boolean,
 ): Pick<Outcome, 'operations' | 'findings'> {
   const all = runs.flatMap(({ name, result }) => result.anomalies.map((anomaly) => ({ anomaly, run: name })));
   const firsts = (expected: boolean): Outcome['findings'] => {
     const some = all.filter(({ anomaly }) => isExpected(anomaly) === expected);
-    return [...groupBy(some, ({ anomaly }) => likenessOf(anomaly)).values()].map(([{ anomaly, run }]) => ({
-      type: anomaly.type,
+    return [...groupBy(some, ({ anomaly }) => signatureOf(traitsOf(anomaly))).values()].map(([{ anomaly, run }]) => ({
+      ...traitsOf(anomaly),
       message: clip(anomaly.message, LONGEST_TEXT),
-      hallmark: clip(hallmarkOf(anomaly), LONGEST_TEXT),
+      errorLine: clip(errorLineOf(anomaly) ?? '', LONGEST_TEXT) || undefined,
       expected,
       run,
     }));

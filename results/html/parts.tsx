@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { plural } from '../format.js';
+import { plural } from '../../history/format.js';
 
 export type Tone = 'good' | 'bad' | 'unsure' | 'known' | 'plain';
 

@@ -1,8 +1,9 @@
-import type { Call } from '../../history/history.js';
-import { type Id, NO_ID } from '../../history/ids.js';
-import { distinct } from '../collections.js';
-import { secondsOf } from '../format.js';
-import { isBareBarrier, pathsIn } from './describe.js';
+import { distinct } from '../../history/collections.js';
+import { secondsOf } from '../../history/format.js';
+import type { Id } from '../../history/ids.js';
+import { NO_ID } from '../../systems/zookeeper/history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { isBareBarrier } from './describe.js';
 import type { Finding } from './findings.js';
 import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
 
@@ -48,6 +49,11 @@ function pathsWrittenBy(call: Call): string[] {
   return call.f === 'setData' || call.f === 'delete' || call.f === 'setAcl' ? [call.value.path] : [];
 }
 
+function pathsNamedBy(call: Call): string[] {
+  if (isBareBarrier(call)) return [];
+  return 'path' in call.value && call.f !== 'create' ? [call.value.path] : pathsWrittenBy(call);
+}
+
 function lastWritesTo(paths: string[], calls: Call[], before: number, session: Id | undefined): Call[] {
   const sought = new Set(paths);
   const writes: Call[] = [];
@@ -72,10 +78,10 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
   const eventsOf = (finding: Finding): number[] => finding.anomaly.events.slice(0, MOST_PROOFS);
   const happenings = recording.happeningsAt(new Set(findings.flatMap(eventsOf)));
   return findings.map((finding) => {
-    const { evidence, message } = finding.anomaly;
+    const { evidence, paths: named } = finding.anomaly;
     const proofs = distinct(eventsOf(finding).flatMap((index) => happenings.get(index) ?? []));
     const differences = evidence?.kind === 'replicas' ? evidence.differences.slice(0, MOST_PATHS) : [];
-    const paths = differences.length > 0 ? differences.map(({ path }) => path) : pathsIn(message).slice(0, MOST_PATHS);
+    const paths = (named ?? distinct(proofs.filter(isCall).flatMap(pathsNamedBy))).slice(0, MOST_PATHS);
     const session = evidence?.kind === 'session' ? evidence.session : undefined;
     const isUnexplained = differences.length > 0 || session !== undefined;
     const lastProof = Math.max(...eventsOf(finding));

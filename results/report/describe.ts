@@ -1,13 +1,13 @@
 // What happened in a run, in words.
 
 import type { NoteEvent } from '../../history/event.js';
-import type { Call, FaultCall, OperationCall } from '../../history/history.js';
+import { clip, count, duration, plural } from '../../history/format.js';
+import type { FaultCall, OperationCall } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Notes, Party } from '../../history/notes.js';
-import { type MultiStep, NO_SUCH_VERSION } from '../../history/requests.js';
 import { withoutStamp } from '../../history/server-log.js';
-import { distinct } from '../collections.js';
-import { clip, count, duration, plural } from '../format.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { type MultiStep, NO_SUCH_VERSION } from '../../systems/zookeeper/history/requests.js';
 
 const LONGEST_DATA = 48;
 const LONGEST_VALUE = 200;
@@ -39,11 +39,6 @@ function ifVersion(version: number): string {
 function describeStep(step: MultiStep): string {
   if (step.f === 'create') return `create ${step.mode === 'persistent' ? '' : `${step.mode} `}${step.path}`;
   return `${step.f} ${step.path}${step.f === 'setData' ? ` ${quote(step.data)}` : ''}${ifVersion(step.version)}`;
-}
-
-/** The paths that a finding's message names. */
-export function pathsIn(message: string): string[] {
-  return distinct(message.match(/(?<=^|[\s(])\/[^\s,;)]*(?<![.:])/g) ?? []);
 }
 
 /** A write to the root that cannot change it. Its reply shows that the node has caught up with the leader. */

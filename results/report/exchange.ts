@@ -1,9 +1,11 @@
 // Chooses what a finding's message diagram shows.
+
+import { cheapest, distinct } from '../../history/collections.js';
 import type { NoteEvent } from '../../history/event.js';
-import { type Call, notesOf } from '../../history/history.js';
+import { secondsOf } from '../../history/format.js';
+import { notesOf } from '../../history/history.js';
 import type { Notes, Party } from '../../history/notes.js';
-import { cheapest, distinct } from '../collections.js';
-import { secondsOf } from '../format.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { type Clues, distanceFrom } from './clues.js';
 import { describeFault, describeNote, describePacket, describeReply, describeRequest } from './describe.js';
 import { isCall, isNote, type Recording, startOf } from './recording.js';

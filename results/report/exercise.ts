@@ -1,5 +1,5 @@
+import { groupBy } from '../../history/collections.js';
 import { type History, notesOf } from '../../history/history.js';
-import { groupBy } from '../collections.js';
 import { SYNC_PACKETS } from './exchange.js';
 
 /** What a run really put the ensemble through. */

@@ -1,5 +1,5 @@
+import { groupBy } from '../../history/collections.js';
 import type { Anomaly, Result } from '../../history/result.js';
-import { groupBy } from '../collections.js';
 
 const SHOWN_OF_A_TYPE = 3;
 const SHOWN_IN_ALL = 24;

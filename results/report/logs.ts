@@ -1,11 +1,12 @@
 // Chooses the lines of the servers' logs that a finding shows.
+
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { cheapest } from '../../history/collections.js';
+import { clip } from '../../history/format.js';
 import type { NodeId } from '../../history/ids.js';
 import { RUN_FILES } from '../../history/run-files.js';
-import { cheapest } from '../collections.js';
-import { clip } from '../format.js';
 import { type Clues, distanceFrom } from './clues.js';
 
 const LINES_OF_A_NODE = 10;

@@ -1,15 +1,9 @@
+import { distinct } from '../../history/collections.js';
 import type { NoteEvent } from '../../history/event.js';
-import {
-  type Call,
-  type FaultCall,
-  type History,
-  notesOf,
-  type OperationCall,
-  type Span,
-} from '../../history/history.js';
+import { secondsOf } from '../../history/format.js';
+import { type FaultCall, type History, notesOf, type OperationCall, type Span } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
-import { distinct } from '../collections.js';
-import { secondsOf } from '../format.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import {
   describeFault,
   describeLanding,

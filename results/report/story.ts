@@ -1,4 +1,4 @@
-import { cheapest, distinct } from '../collections.js';
+import { cheapest, distinct } from '../../history/collections.js';
 import { type Clues, distanceFrom } from './clues.js';
 import { type Happening, indexOf, isCall, type Moment, type Recording, startOf } from './recording.js';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { groupBy } from '../../history/collections.js';
 import { InputError } from '../../history/input-error.js';
 import { renderJUnit } from '../campaigns/junit.js';
 import { renderMarkdown } from '../campaigns/markdown.js';
 import { type Night, nightsOf } from '../campaigns/night.js';
 import { writeRecord } from '../campaigns/record.js';
-import { groupBy } from '../collections.js';
 import { writeAtomically } from '../store.js';
 import { campaignPage, Links, nightPage, reportName, runsOf } from './addresses.js';
 import { keepReports, openSite } from './folder.js';

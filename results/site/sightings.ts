@@ -1,15 +1,15 @@
 // Groups like findings over all the nights of a campaign.
-import type { Entry, Night } from '../campaigns/night.js';
-import { groupBy } from '../collections.js';
-import { shapeOf } from '../likeness.js';
 
-export interface Sighting {
+import { groupBy } from '../../history/collections.js';
+import type { Entry, Night } from '../campaigns/night.js';
+import type { Traits } from '../signature.js';
+import { signatureOf } from '../signature.js';
+
+export interface Sighting extends Traits {
   night: Night;
   /** With the run that showed the finding. */
   entry: Entry;
-  type: string;
   message: string;
-  hallmark: string;
   expected: boolean;
 }
 
@@ -31,9 +31,7 @@ export function groupSightings(nights: Night[]): LikeFindings[] {
         entry.findings.map(({ run, ...finding }): Sighting => ({ night, entry: { ...entry, run }, ...finding })),
       ),
     );
-  const groups = groupBy(sightings, ({ type, hallmark, expected }) =>
-    JSON.stringify([type, shapeOf(hallmark), expected]),
-  );
+  const groups = groupBy(sightings, (sighting) => `${signatureOf(sighting)} ${sighting.expected}`);
   return [...groups.values()]
     .map((alike) => ({
       first: alike[0],

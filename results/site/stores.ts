@@ -1,12 +1,14 @@
 // Reads stores as records: those of campaigns, and one a day for the runs that no campaign made.
 import { join } from 'node:path';
+import { groupBy } from '../../history/collections.js';
+import { clip } from '../../history/format.js';
 import { InputError } from '../../history/input-error.js';
 import type { Plan } from '../../history/plan.js';
 import type { Result } from '../../history/result.js';
 import { RUN_FILES, readPlan } from '../../history/run-files.js';
 import {
   digestOf,
-  gistOf,
+  findingsAndCountOf,
   isRecord,
   type Job,
   LONGEST_TEXT,
@@ -16,8 +18,6 @@ import {
   recordName,
   type ShardRecord,
 } from '../campaigns/record.js';
-import { groupBy } from '../collections.js';
-import { clip } from '../format.js';
 import { isLive } from '../live-mark.js';
 import { attempt, listRuns, readResult } from '../store.js';
 import { reportName, runsOf } from './addresses.js';
@@ -38,7 +38,12 @@ function outcomeOf(name: string, result: Result | InputError): Outcome {
   const [anomaly] = result.anomalies;
   const status = ({ valid: 'passed', invalid: 'finding', unknown: 'unknown' } as const)[result.verdict];
   const remark = anomaly ? `${anomaly.type}: ${anomaly.message}` : (result.doubts[0]?.cause ?? '');
-  return { status, remark: clip(remark, LONGEST_TEXT), seconds: 0, ...gistOf([{ name, result }], () => false) };
+  return {
+    status,
+    remark: clip(remark, LONGEST_TEXT),
+    seconds: 0,
+    ...findingsAndCountOf([{ name, result }], () => false),
+  };
 }
 
 function recordOfRun(store: string, run: string, plan: Plan): ShardRecord {

@@ -3,7 +3,7 @@ import type { Mode } from './clients/commands.js';
 import { Gateway } from './clients/gateway.js';
 import { Watches } from './clients/watches.js';
 import type { Config } from './config.js';
-import type { Context, Parts } from './context.js';
+import type { Context } from './context.js';
 import { hex } from './hex.js';
 import type { Cancel, Host, Socket } from './host.js';
 import { Election } from './replication/election.js';
@@ -16,7 +16,8 @@ import type { Role, RoleEvents } from './replication/role.js';
 import { SessionTracker } from './replication/session-tracker.js';
 import { Storage } from './storage/storage.js';
 
-export const PARTS: Parts = {
+/** The classes that a server is built from. They are its seams: a subclass can override one protected decision. */
+export const PARTS = {
   Storage,
   Replica,
   Leader,
@@ -27,6 +28,7 @@ export const PARTS: Parts = {
   Gateway,
   Watches,
 };
+export type Parts = typeof PARTS;
 
 /** The rest after a role that never served, so that a leader that cannot be reached is not chosen in a tight loop. */
 const RETRY_MS = 50;
@@ -35,7 +37,7 @@ const RETRY_MS = 50;
 export class Server {
   /** Called each time it begins to serve clients. */
   onServing: () => void = () => {};
-  private readonly context: Context;
+  private readonly context: Context<Parts>;
   private readonly replica: Replica;
   private readonly clientPort: ClientPort;
   private readonly election: Election;

@@ -1,5 +1,5 @@
-import type { Parts } from '../core/context.js';
 import { Replica } from '../core/replication/replica.js';
+import type { Parts } from '../core/server.js';
 
 /** A mistake that a server could really have, made by overriding some of the correct server's parts. */
 export interface Defect {

@@ -1,4 +1,4 @@
-import type { Parts } from '../core/context.js';
+import type { Parts } from '../core/server.js';
 import { PARTS } from '../core/server.js';
 import { ackBeforeFsync } from './ack-before-fsync.js';
 import { backwardSession } from './backward-session.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config, Member } from '../core/config.js';
-import type { Parts } from '../core/context.js';
 import type { Address, Host } from '../core/host.js';
+import type { Parts } from '../core/server.js';
 import { Server } from '../core/server.js';
 import { Files } from './files.js';
 import { lockFolder } from './folder-lock.js';

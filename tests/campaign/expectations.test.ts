@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { weigh as weighRuns } from '../../runs/campaign/expectations.js';
+import { weigh as weighRuns } from '../../tools/campaign/expectations.js';
 import { anomalyWith, resultWith } from '../results/scripted-run.js';
 
 const weigh = (result, ...rest) => weighRuns({ verdict: result.verdict, runs: [{ name: 'run', result }] }, ...rest);

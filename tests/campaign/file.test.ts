@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { loadCampaign, planNight } from '../../runs/campaign/campaign.js';
 import { scenarios } from '../../scenarios/index.js';
+import { loadCampaign, planNight } from '../../tools/campaign/campaign.js';
 import { workloads } from '../../workloads/index.js';
 import { scratchFolder } from '../support/cli.js';
 
@@ -74,7 +74,7 @@ tests:
     ['tests:\n  - workloads:\n      - set\n      - sett', 7, 'There is no workload "sett"'],
     ['tests:\n  - nemeses: [kill, [pause, boom]]', 5, 'There is no nemesis "boom"'],
     ['tests:\n  - nodes: 3\n    time-limit: soon', 6, '"soon" is not a length of time'],
-    ['tests:\n  - nodes: 9', 5, 'nodes must be a whole number from 1 to 7'],
+    ['tests:\n  - nodes: 9', 5, 'The number of nodes cannot be 9'],
     ['tests:\n  - nodes: 3\n    targets: [ours, old]', 6, 'There is no target "old"'],
     ['tests:\n  - targets: new\n    runtimes: simulation', 6, 'cannot run in the simulation runtime'],
     ['tests:\n  - nodes: 3\n  - { targets: new, nodes: 1, observers: 1 }', 6, 'need at least 3 voters'],
@@ -83,7 +83,7 @@ tests:
     ['tests:\n  - repeat: 9999', 5, 'past 10000 runs'],
     ['tests:\n  - nodes: 3\n    nodes: 5', 6, 'unique'],
     ['tests:\n\t- nodes: 3', 5, 'Tabs'],
-    ['  both: { builtin: true, zookeeper: 3.9.6 }', 4, 'more than one target'],
+    ['  both: { builtin: true, zookeeper: 3.9.6 }', 4, 'are different targets'],
     ['  odd: { zookeeper: 3.9.6, set: { dataDir: /data } }', 4, 'dataDir'],
     ['  odd: { defect: nonesuch }', 4, 'There is no defect'],
     ['  odd: { zookeeper: 3.9.6, config: absent.cfg }', 4, 'absent.cfg'],

@@ -2,11 +2,11 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { audit } from '../../cli/audit.js';
-import { storedRuns } from '../../runs/catalog/staged-runs.js';
-import { targetOptionsOf } from '../../runs/prepare.js';
+import { plan } from '../../runs/plan.js';
 import { runScenario } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
 import { scenarios } from '../../scenarios/index.js';
+import { storedRuns } from '../../tools/catalog/staged-runs.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 
 test('every scenario is carried through on our own server, and is valid', async () => {
@@ -64,8 +64,8 @@ test('a staging that is not carried through is no pass', async () => {
 
 test('an image is got ready for containers, unless a runtime is given', () => {
   const image = { kind: 'image', image: 'zookeeper:3.9' };
-  expect(targetOptionsOf(image, {}).runtime).toBe('container');
-  expect(targetOptionsOf(image, { runtime: 'process' }).runtime).toBe('process');
+  expect(plan({ target: image, seed: 1 }).runtime).toBe('container');
+  expect(plan({ target: image, seed: 1, runtime: 'process' }).runtime).toBe('process');
 });
 
 test('a stored run counts again only if it was finished, and made with the same options', async () => {

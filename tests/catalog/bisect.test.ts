@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { KNOWN_RELEASES, within } from '../../harness/targets/releases.js';
-import { bisect } from '../../runs/catalog/bisect.js';
+import { KNOWN_RELEASES, within } from '../../systems/zookeeper/targets/releases.js';
+import { bisect } from '../../tools/catalog/bisect.js';
 
 async function search(hasBug, { releases = KNOWN_RELEASES, unjudged = [] } = {}) {
   const tried = [];

@@ -1,22 +1,25 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { GUARANTEES } from '../../checkers/zookeeper/guarantees.js';
-import { capabilitiesOf, KNOWN_RELEASES } from '../../harness/targets/releases.js';
-import { describeFixFor } from '../../runs/catalog/claims.js';
+import { NODE_GUARANTEES } from '../../checkers/run/sentences.js';
+import { GUARANTEES } from '../../checkers/zookeeper/sentences.js';
 import { findScenario } from '../../runs/scenarios.js';
 import { scenarios } from '../../scenarios/index.js';
+import { capabilitiesOf, KNOWN_RELEASES } from '../../systems/zookeeper/targets/releases.js';
+import { describeFixFor } from '../../tools/catalog/claims.js';
 import { jsonLines, zooquake } from '../support/cli.js';
 
 const ofZooKeeper = scenarios.filter(({ affected }) => affected.zookeeper);
 
 test('every file in scenarios/ is in the catalog', () => {
-  const files = readdirSync(new URL('../../scenarios', import.meta.url)).filter((name) => name !== 'index.ts');
+  const files = readdirSync(new URL('../../scenarios', import.meta.url)).filter(
+    (name) => !['index.ts', 'support'].includes(name),
+  );
   expect(scenarios.map(({ id }) => `${id.toLowerCase()}.ts`).sort()).toEqual(files.sort());
 });
 
 test.each(ofZooKeeper)('$id names real findings and releases, and has its row in the docs', (scenario) => {
   const { id, anomaly, alsoShowsAs = [], affected, control, fixedIn = [], needs = [] } = scenario;
-  expect(Object.keys(GUARANTEES)).toEqual(expect.arrayContaining([anomaly, ...alsoShowsAs]));
+  expect(Object.keys({ ...GUARANTEES, ...NODE_GUARANTEES })).toEqual(expect.arrayContaining([anomaly, ...alsoShowsAs]));
   expect(KNOWN_RELEASES).toEqual(expect.arrayContaining([affected.zookeeper, control.zookeeper, ...fixedIn]));
   for (const { zookeeper } of [affected, control]) {
     expect([...capabilitiesOf(zookeeper), 'clocks', 'disks']).toEqual(expect.arrayContaining(needs));

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { InputError } from '../../history/input-error.js';
-import { tryBug } from '../../runs/catalog/trial.js';
-import { NotApplicable } from '../../runs/combinations.js';
+import { InputError, NotApplicable } from '../../history/input-error.js';
+import { tryBug } from '../../tools/catalog/trial.js';
 
 const SYMPTOMS = { anomaly: 'failed-restart', alsoShowsAs: ['lost-write'] };
 

@@ -4,10 +4,10 @@ import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { storedRuns } from '../../runs/catalog/staged-runs.js';
 import { checkRun } from '../../runs/check-run.js';
 import { runScenario, runTest } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
+import { storedRuns } from '../../tools/catalog/staged-runs.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { simulate, typesOf } from '../support/runs.js';
 
@@ -49,7 +49,7 @@ const onProcesses = (script, options) =>
 
 describe('a server that ends by itself', () => {
   test.each([
-    ["throw new RangeError('out of luck');", /exit code 1.*RangeError: out of luck/],
+    ["throw new RangeError('out of luck');", /exit code 255.*RangeError: out of luck/],
     ["process.kill(process.pid, 'SIGSEGV');", /on SIGSEGV/],
   ])('with %s is a finding, though it comes back', async (deed, message) => {
     const { result } = await onProcesses(underLoad(deed));

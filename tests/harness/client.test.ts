@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
 import { describe, expect, test } from 'vitest';
-import { PATIENT_SETTINGS } from '../../harness/staging.js';
+import { PATIENT_SETTINGS } from '../../scenarios/support/staging.js';
 import { onStage } from '../support/stage.js';
 import { lacksCommands } from '../support/tools.js';
 
@@ -13,7 +13,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('the recording client, on a real s
       await stage.must(client.create('/a', 'ünï', 'ephemeral'));
       const ours = await stage.must(client.getData('/a'));
 
-      const { host, port } = await stage.links.clientEntrance(1);
+      const { host, port } = await stage.cluster.net.address('client', 1, 'client');
       const other = zookeeper.createClient(`${host}:${port}`);
       other.connect();
       const stat = await promisify(other.exists.bind(other))('/zooquake/a');

@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { decodersFor } from '../../harness/links/decoders.js';
-import { Links } from '../../harness/links/links.js';
 import { Recorder } from '../../harness/recorder.js';
-import { realEnv } from '../../harness/runtimes/real-env.js';
 import { encodeElectionHandshake } from '../../protocol/election.js';
 import { encode } from '../../protocol/jute.js';
 import { PACKET_TYPES, quorumPacketCodec } from '../../protocol/quorum.js';
+import { ProxyNet } from '../../runtimes/proxy/proxy-net.js';
+import { realEnv } from '../../runtimes/real-env.js';
+import { decodersFor } from '../../systems/zookeeper/decoders.js';
+import { zookeeperWire } from '../../systems/zookeeper/wire.js';
 
 const packet = (name, zxid, data = null) =>
   encode(quorumPacketCodec, { type: PACKET_TYPES[name], zxid: BigInt(zxid), data });
@@ -30,7 +31,8 @@ async function rig() {
   const env = realEnv(1);
   const events = [];
   const recorder = new Recorder(env.clock, (event) => events.push(event));
-  const links = new Links({ env, recorder, host: '127.0.0.1', readsPeerPackets: true, trace: 'all' });
+  const links = new ProxyNet({ env, recorder, wire: zookeeperWire({ readsPeerPackets: true }) });
+  links.trace = 'all';
   const accepted = [];
   const listener = await env.network.listen('127.0.0.1', (socket) => accepted.push(endOf(socket)));
   onTestFinished(async () => {
@@ -38,8 +40,8 @@ async function rig() {
     await links.close();
   });
   links.route(2, { client: listener.address, quorum: listener.address, election: listener.address });
-  const entrances = await links.entrances(1, 2);
-  const dial = async (port = 'quorum') => endOf(await env.network.dial(entrances[port]));
+
+  const dial = async (port = 'quorum') => endOf(await env.network.dial(await links.address(1, 2, port)));
   const connect = async (port) => {
     const count = accepted.length;
     const near = await dial(port);

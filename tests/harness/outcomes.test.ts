@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { classify } from '../../harness/client/outcomes.js';
 import { errorName } from '../../protocol/codes.js';
+import { classify } from '../../systems/zookeeper/client/outcomes.js';
 
 const WRITES = ['create', 'delete', 'setData', 'setAcl', 'multi', 'close'];
 

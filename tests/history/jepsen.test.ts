@@ -26,7 +26,7 @@ function read(text, chunkSize = 2 ** 16) {
 }
 
 /** What a checker may use of each call. */
-const gist = (calls) =>
+const found = (calls) =>
   calls.map(({ process, type, f, input, value, key }) => [process, type, f, input, type === 'ok' ? value : '-', key]);
 
 const EVENTS = [
@@ -73,7 +73,7 @@ const FORMATS = {
 describe.each(Object.entries(FORMATS))('%s', (_, text) => {
   test('gives the same calls with CRLF and blank lines, wherever its chunks end', () => {
     for (const variant of [text, text.replaceAll('\n', '\r\n'), `\n \n${text.replaceAll('\n', '\n\n')}\n\t\n`]) {
-      for (const size of [1, 2, 3, 7, 31, 64, 2 ** 16]) expect(gist(read(variant, size))).toEqual(CALLS);
+      for (const size of [1, 2, 3, 7, 31, 64, 2 ** 16]) expect(found(read(variant, size))).toEqual(CALLS);
     }
   });
 

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { Random } from '../../harness/random.js';
-import { planFaults } from '../../harness/runner/faults.js';
-import { DEFAULT_SETTINGS, timingOf } from '../../harness/settings.js';
 import { notesOf } from '../../history/history.js';
-import { protocol } from '../../nemesis/protocol/index.js';
-import { hunt, kindOf } from '../../runs/hunt/hunt.js';
-import { freshRound, variationOf } from '../../runs/hunt/rounds.js';
-import { StateSequences } from '../../runs/hunt/states.js';
+import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
+import { planFaults } from '../../runs/packages/faults.js';
+import { DEFAULT_SETTINGS, timingOf } from '../../systems/zookeeper/settings.js';
+import { groupKeyOf, hunt } from '../../tools/hunt/hunt.js';
+import { freshRound, variationOf } from '../../tools/hunt/rounds.js';
+import { StateSequences } from '../../tools/hunt/states.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { simulate } from '../support/runs.js';
 
@@ -103,7 +103,7 @@ test('sequences of states are new by their order, and not by their node', () => 
 test('failed restarts are alike only if the servers give the same reason, whatever the round was after', () => {
   const failure = (reason, theme = 'recovery') => {
     const lines = ['[0.9] ERROR First digest mismatch', '[1.0] ERROR Unable to load database', `[1.1] ${reason}`];
-    return kindOf({ type: 'failed-restart', message: '', evidence: { kind: 'log', lines } }, theme);
+    return groupKeyOf({ type: 'failed-restart', message: '', evidence: { kind: 'log', lines } }, theme);
   };
   const stale = (epoch) => `java.io.IOException: The current epoch, ${epoch}, is older than the last zxid, ${epoch}23`;
   expect(failure(stale(1))).toBe(failure(stale(7), 'outages'));
@@ -112,14 +112,14 @@ test('failed restarts are alike only if the servers give the same reason, whatev
 
 test('an orphan that slowness leaves does not mask one that a recovery leaves', () => {
   const orphan = (path) => ({ type: 'orphaned-ephemeral', message: `A reading found ${path}.` });
-  expect(kindOf(orphan('/a'), 'slowness')).toBe(kindOf(orphan('/b'), 'slowness'));
-  expect(kindOf(orphan('/a'), 'slowness')).not.toBe(kindOf(orphan('/a'), 'recovery'));
+  expect(groupKeyOf(orphan('/a'), 'slowness')).toBe(groupKeyOf(orphan('/b'), 'slowness'));
+  expect(groupKeyOf(orphan('/a'), 'slowness')).not.toBe(groupKeyOf(orphan('/a'), 'recovery'));
 });
 
 test('a hunt finds a planted defect, and goes on until it is stopped', async () => {
   const stop = new AbortController();
   let hits = 0;
-  const { verdict, quarries } = await hunt({
+  const { verdict, groups } = await hunt({
     runtime: 'simulation',
     target: { kind: 'builtin', defect: 'early-snapshot' },
     seed: 1,
@@ -129,7 +129,7 @@ test('a hunt finds a planted defect, and goes on until it is stopped', async () 
     onRound: ({ result }) => result.verdict === 'invalid' && ++hits === 2 && stop.abort(),
   });
   expect(verdict).toBe('invalid');
-  expect(new Set(quarries.flatMap(({ runs }) => runs)).size).toBe(2);
+  expect(new Set(groups.flatMap(({ runs }) => runs)).size).toBe(2);
 });
 
 test('the command prints an object for each round, and exits 0 on a correct server', async () => {

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Random } from '../../harness/random.js';
-import { planFaults } from '../../harness/runner/faults.js';
-import { DEFAULT_SETTINGS, timingOf } from '../../harness/settings.js';
 import { nemeses } from '../../nemesis/index.js';
+import { planFaults } from '../../runs/packages/faults.js';
+import { DEFAULT_SETTINGS, timingOf } from '../../systems/zookeeper/settings.js';
 
 const plan = (seed, size = 3, timeLimitMs = 120_000) =>
   planFaults(nemeses, {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { outageChecker } from '../../checkers/availability/index.js';
-import { coverageChecker } from '../../checkers/zookeeper/coverage.js';
+import { outageChecker } from '../../checkers/zookeeper/availability/index.js';
+import { requestCoverageChecker } from '../../checkers/zookeeper/coverage.js';
 import { notesOf } from '../../history/history.js';
 import { simulate, typesOf } from '../support/runs.js';
 
@@ -103,7 +103,7 @@ test.each(['final', 'restarted'])('a run with no %s reading of the replicas is u
   const { history, result } = await under(followerKilled, { timeLimitMs: 3000 });
   expect(result.verdict).toBe('valid');
   const notes = history.notes.filter(({ f, value }) => f !== 'replica' || value.occasion !== occasion);
-  expect(coverageChecker.check({ ...history, notes }).doubts).toMatchObject([
+  expect(requestCoverageChecker.check({ ...history, notes }).doubts).toMatchObject([
     { cause: expect.stringContaining('never all read') },
   ]);
 });

@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { formatAddress } from '../../harness/connect/connect-string.js';
-import { addVoter, removeVoter } from '../../harness/runner/members.js';
 import { notesOf } from '../../history/history.js';
 import { readHistory } from '../../history/run-files.js';
 import { partition } from '../../nemesis/partition.js';
-import { inspect } from '../../runs/inspect/index.js';
+import { addVoter, removeVoter } from '../../nemesis/zookeeper/voters.js';
 import { runTest } from '../../runs/run.js';
 import orphan from '../../scenarios/zookeeper-1496.js';
 import staleReplica from '../../scenarios/zookeeper-2355.js';
+import { formatAddress } from '../../systems/zookeeper/connect/connect-string.js';
+import { inspect } from '../../tools/inspect/index.js';
 import { scratchFolder } from '../support/cli.js';
 import { typesOf } from '../support/runs.js';
 import { onStage } from '../support/stage.js';
@@ -18,7 +18,7 @@ const testOn = (version, options) =>
   runTest({ ...light, target: { kind: 'release', version }, store: scratchFolder(), ...options });
 
 async function inspectAll({ cluster, links }) {
-  const addresses = await Promise.all(cluster.nodes.map((node) => links.clientEntrance(node)));
+  const addresses = await Promise.all(cluster.nodes.map((node) => links.address('client', node, 'client')));
   return inspect({ connect: addresses.map(formatAddress) });
 }
 

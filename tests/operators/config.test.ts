@@ -2,12 +2,13 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { checkJvmArgs, checkSettings } from '../../harness/targets/setting-rules.js';
-import { zookeeperTarget } from '../../harness/targets/zookeeper.js';
 import { readHistory } from '../../history/run-files.js';
-import { readConfigFile } from '../../runs/config-file.js';
-import { prepareTest, runTest } from '../../runs/run.js';
+import { runTest } from '../../runs/run.js';
+import { readConfigFile } from '../../systems/zookeeper/targets/config-file.js';
+import { checkJvmArgs, checkSettings } from '../../systems/zookeeper/targets/setting-rules.js';
+import { zookeeperTarget } from '../../systems/zookeeper/targets/zookeeper.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { prepareTest } from '../support/runs.js';
 import { lacksCommands } from '../support/tools.js';
 
 const FILE = fileURLToPath(new URL('fixtures/zoo.cfg', import.meta.url));

@@ -1,15 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseConnectString } from '../../harness/connect/connect-string.js';
-import { visit } from '../../harness/connect/visit.js';
-import { realEnv } from '../../harness/runtimes/real-env.js';
-import { NO_ID } from '../../history/ids.js';
-import { compare } from '../../runs/inspect/differences.js';
-import { inspect } from '../../runs/inspect/index.js';
-import { Inspection } from '../../runs/inspect/inspection.js';
-import { liveSessionsIn } from '../../runs/inspect/sessions.js';
+import { realEnv } from '../../runtimes/real-env.js';
 import { startServer } from '../../server/start-server.js';
+import { parseConnectString } from '../../systems/zookeeper/connect/connect-string.js';
+import { visit } from '../../systems/zookeeper/connect/visit.js';
+import { NO_ID } from '../../systems/zookeeper/history/ids.js';
+import { compare } from '../../tools/inspect/differences.js';
+import { inspect } from '../../tools/inspect/index.js';
+import { Inspection } from '../../tools/inspect/inspection.js';
+import { liveSessionsIn } from '../../tools/inspect/sessions.js';
 import { server } from '../server/support/fixtures.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 

@@ -5,8 +5,9 @@ import { execaSync } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { programChecker } from '../../checkers/program.js';
 import { checkRun } from '../../runs/check-run.js';
-import { prepareTest, runTest } from '../../runs/run.js';
+import { runTest } from '../../runs/run.js';
 import { scratchFolder, zooquake } from '../support/cli.js';
+import { prepareTest } from '../support/runs.js';
 
 const CLIENT = `'${process.execPath}' '${fileURLToPath(new URL('fixtures/client.mjs', import.meta.url))}'`;
 const SHORT = { workload: 'register', nemeses: ['none'], nodes: 1, rate: 100, timeLimitMs: 2000 };

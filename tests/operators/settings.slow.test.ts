@@ -1,7 +1,7 @@
 // Settings under which a correct ZooKeeper does otherwise than by default.
 import { describe, expect, test } from 'vitest';
 import { runTest } from '../../runs/run.js';
-import { resolveTarget } from '../../runs/targets.js';
+import { resolveTarget } from '../../systems/zookeeper/targets/resolve.js';
 import { ensemble } from '../server/support/fixtures.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
@@ -39,7 +39,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('a correct ZooKeeper is valid', ()
     const running = await ensemble(
       1,
       { skipACL: 'yes' },
-      await resolveTarget(target, { runtime: 'process', jvmArgs: [] }),
+      await resolveTarget({ target: target, runtime: 'process', jvmArgs: [] }),
     );
     const { result } = await testAt(running.connectString, { workload: 'tree', timeLimitMs: 3000 });
     expectValid(result);

@@ -49,7 +49,7 @@ describe.skipIf(lacksCommands('git', 'cc'))('installed from `npm pack`', () => {
 
   it.skipIf(lacksCommands('node24'))('does so on Node 24', () => expectToWork(project, 'node24'));
 
-  it.skipIf(lacksCommands('java', 'mvn'))('has types that fit its examples, which pass', async () => {
+  it.skipIf(lacksCommands('java', 'mvn', 'etcd'))('has types that fit its examples, which pass', async () => {
     const options = { ...withNode(process.execPath), cwd: project };
     cpSync(join(project, 'node_modules/zooquake/examples'), join(project, 'examples'), { recursive: true });
     for (const name of ['vitest', '@types/node']) {
@@ -65,7 +65,7 @@ describe.skipIf(lacksCommands('git', 'cc'))('installed from `npm pack`', () => {
 
     const vitest = ['run', '--no-file-parallelism', '--no-color', '--dir', 'examples'];
     const { stdout } = await execa(join(CHECKOUT, 'node_modules/.bin/vitest'), vitest, options);
-    expect(stdout).toMatch(/Tests +3 passed \(3\)/);
+    expect(stdout).toMatch(/Tests +5 passed \(5\)/);
   });
 
   it('runs the nightly workflow with two shards, and keeps that night through one that lacks a shard', async () => {

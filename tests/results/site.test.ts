@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { verdictOfNight } from '../../results/campaigns/night.js';
-import { shapeOf } from '../../results/likeness.js';
+import { signatureOf } from '../../results/signature.js';
 import { buildSite } from '../../results/site/index.js';
 import { createRunFolder } from '../../results/store.js';
 import { useBrowser } from '../support/browser.js';
@@ -205,6 +205,6 @@ describe('merging', () => {
     ['Node 1 exited.', 'Node 1 hung.', false],
     ['/a had cversion 1.', '/a had data "1".', false],
   ])('%s and %s are alike: %s', (one, other, isAlike) => {
-    expect(shapeOf(one) === shapeOf(other)).toBe(isAlike);
+    expect(signatureOf({ errorLine: one }) === signatureOf({ errorLine: other })).toBe(isAlike);
   });
 });

@@ -4,10 +4,10 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { realEnv } from '../../harness/runtimes/real-env.js';
+import { realEnv } from '../../runtimes/real-env.js';
 import { CLI, scratchFolder, zooquake } from '../support/cli.js';
 import { lacks, lacksCommands } from '../support/tools.js';
-import { describeFaults, describeLives } from './contract.js';
+import { describeFaults, describeLives, proxyHostOf } from './contract.js';
 import { docker, labelled, lacksDocker, NODE_IMAGE } from './docker.js';
 import { fixture, startOtherHarness, tell, testRuntime } from './puppets.js';
 
@@ -58,7 +58,7 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
       socket.read({ data() {}, close() {} });
     };
     const dial = await startNeighbour();
-    const proxy = await realEnv(1).network.listen(runtime.proxyHost, greet);
+    const proxy = await realEnv(1).network.listen(await proxyHostOf(runtime), greet);
     const open = await realEnv(1).network.listen('192.0.2.1', greet);
     onTestFinished(() => [proxy, open].forEach((listener) => void listener.close()));
 

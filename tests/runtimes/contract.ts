@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { realEnv } from '../../harness/runtimes/real-env.js';
+import { realEnv } from '../../runtimes/real-env.js';
 import { NODE_IMAGE } from './docker.js';
 import { eventually, startOtherHarness, tell, testRuntime } from './puppets.js';
 
@@ -81,7 +81,7 @@ export function describeLives(name) {
 
     it('lets a node reach the proxy, and ends every node at its close, even one that is starting', async () => {
       const { startPuppet, runtime } = await testRuntime(name);
-      const proxy = await realEnv(1).network.listen(runtime.proxyHost, (socket) => {
+      const proxy = await realEnv(1).network.listen(await proxyHostOf(runtime), (socket) => {
         socket.write(Buffer.from('proxy'));
         socket.end();
       });
@@ -239,4 +239,12 @@ export function describeFaults(name) {
       expect(await runtime.disks.loseUnsynced(1)).toBe(0);
     });
   });
+}
+
+/** Where the runtime's proxy listens for its nodes. */
+export async function proxyHostOf(runtime) {
+  const net = runtime.openNet({ env: realEnv(1) });
+  const { host } = await net.address(1, 2, 'quorum');
+  await net.close();
+  return host;
 }

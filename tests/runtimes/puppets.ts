@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
-import { realEnv } from '../../harness/runtimes/real-env.js';
 import { openRuntime } from '../../runs/runtimes.js';
+import { realEnv } from '../../runtimes/real-env.js';
 import { scratchFolder } from '../support/cli.js';
 import { NODE_IMAGE } from './docker.js';
 

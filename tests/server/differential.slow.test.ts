@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { builtinTarget } from '../../harness/targets/builtin.js';
-import { resolveTarget } from '../../runs/targets.js';
+import { builtinTarget } from '../../systems/zookeeper/targets/builtin.js';
+import { resolveTarget } from '../../systems/zookeeper/targets/resolve.js';
 import { lacksCommands } from '../support/tools.js';
 import { connect, ensemble, range } from './support/fixtures.js';
 import { LOGINS, request, watchLists } from './support/requests.js';
@@ -79,10 +79,11 @@ class Side {
 describe.skipIf(lacksCommands('java', 'mvn'))('beside ZooKeeper 3.9.6', () => {
   test('random requests give the same results, errors, Stats and events', async () => {
     const never = 'znode.container.checkIntervalMs';
-    const zookeeper = await resolveTarget(
-      { kind: 'release', version: '3.9.6' },
-      { runtime: 'process', jvmArgs: [`-D${never}=9999999`] },
-    );
+    const zookeeper = await resolveTarget({
+      target: { kind: 'release', version: '3.9.6' },
+      runtime: 'process',
+      jvmArgs: [`-D${never}=9999999`],
+    });
     const sides = await Promise.all(
       [builtinTarget(), zookeeper].map(async (target) => {
         const side = new Side((await ensemble(1, { [never]: '9999999', forceSync: 'no' }, target)).nodes[0]);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { struck } from '../../harness/staging.js';
-import { builtinTarget } from '../../harness/targets/builtin.js';
+import { struck } from '../../scenarios/support/staging.js';
+import { builtinTarget } from '../../systems/zookeeper/targets/builtin.js';
 import { onStage } from '../support/stage.js';
 import { lacksCommands } from '../support/tools.js';
 

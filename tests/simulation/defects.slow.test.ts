@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { rehearse } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
 import { defects } from '../../server/defects/index.js';
+import { rehearseTest } from '../support/runs.js';
 
 const TEST = { runtime: 'simulation', workload: 'mixed', nemeses: ['all'], rate: 100, timeLimitMs: 30_000 };
 /** Fewer than fit into 60 s. */
@@ -28,7 +27,7 @@ const ANOMALIES = {
 test.each(defects.map(({ name }) => name))('the same random test finds %s', { timeout: 300_000 }, async (defect) => {
   const found = new Set();
   for (const seed of SEEDS) {
-    const { result } = await rehearse(await prepareTest({ ...TEST, seed, target: { kind: 'builtin', defect } }));
+    const { result } = await rehearseTest({ ...TEST, seed, target: { kind: 'builtin', defect } });
     for (const { type } of result.anomalies) found.add(type);
     if (found.has(ANOMALIES[defect])) break;
   }

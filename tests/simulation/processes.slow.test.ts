@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { runTest } from '../../runs/run.js';
-import { shrink } from '../../runs/shrink/shrink.js';
+import { shrink } from '../../tools/shrink/shrink.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
 

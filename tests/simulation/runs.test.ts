@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { rehearse } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { prepareTest, rehearseTest } from '../support/runs.js';
 
 const historyOf = ({ run }) => readFileSync(join(run, 'history.jsonl'), 'utf8');
 
@@ -53,6 +52,6 @@ test('an unknown defect, and ZooKeeper in simulation, are refused', async () => 
 
 test('a simulated run ends when its signal aborts', async () => {
   const options = { runtime: 'simulation', workload: 'register', rate: 10, timeLimitMs: 86_400_000, seed: 1 };
-  const { result } = await rehearse(await prepareTest({ ...options, signal: AbortSignal.timeout(100) }));
+  const { result } = await rehearseTest({ ...options, signal: AbortSignal.timeout(100) });
   expect(result).toMatchObject({ verdict: 'unknown', doubts: [{ cause: expect.stringContaining('cut short') }] });
 });

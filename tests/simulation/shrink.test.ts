@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readPlan } from '../../history/run-files.js';
-import { rehearse } from '../../runs/execute.js';
 import { replayOptions } from '../../runs/replay.js';
-import { prepareTest, runScenario, runTest } from '../../runs/run.js';
+import { runScenario, runTest } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
-import { faultsIn, optionsWith } from '../../runs/shrink/candidate.js';
-import { reduce } from '../../runs/shrink/reductions.js';
-import { shrink } from '../../runs/shrink/shrink.js';
+import { faultsIn, optionsWith } from '../../tools/shrink/candidate.js';
+import { reduce } from '../../tools/shrink/reductions.js';
+import { shrink } from '../../tools/shrink/shrink.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { prepareTest, rehearseTest } from '../support/runs.js';
 
 const SMALL = { runtime: 'simulation', workload: 'watch', concurrency: 3, rate: 30, timeLimitMs: 5000, seed: 1 };
 const FAILING = { ...SMALL, target: { kind: 'builtin', defect: 'lost-watch' } };
@@ -82,9 +82,12 @@ test('the schedule of a simulated run replays its every request at the same micr
     timeLimitMs: 12_000,
   };
   const operations = [];
-  const { history } = await rehearse(await prepareTest(options, (operation) => operations.push(operation)));
+  const { history } = await rehearseTest({
+    ...options,
+    observer: { onOperation: (operation) => operations.push(operation) },
+  });
   const candidate = JSON.parse(JSON.stringify({ faults: faultsIn(history), operations }));
-  const replay = await rehearse(await prepareTest(optionsWith(options, candidate)));
+  const replay = await rehearseTest(optionsWith(options, candidate));
   expect(history.faults.length).toBeGreaterThan(1);
   expect(replay.history.calls).toEqual(history.calls);
 });
@@ -108,9 +111,7 @@ test('shrink stores one small run, whose command gives the same bytes, and which
   const [replayed] = jsonLines((await zooquake(['test', '--replay', shrunk.run, '--store', store, '--json'])).stdout);
   expect(historyOf(replayed.run)).toBe(historyOf(shrunk.run));
 
-  const mended = await rehearse(
-    await prepareTest(replayOptions(readPlan(shrunk.run), { target: { kind: 'builtin' } })),
-  );
+  const mended = await rehearseTest(replayOptions(readPlan(shrunk.run), { target: { kind: 'builtin' } }));
   expect(mended.result.anomalies).toEqual([]);
   expect(mended.history.calls.map(({ f }) => f)).toContain('setWatches');
 });

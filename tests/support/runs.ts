@@ -1,15 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
-import { rehearse } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
+import { plan, settle } from '../../runs/plan.js';
+import { prepare } from '../../runs/prepare.js';
+import { rehearse } from '../../runs/run.js';
+import { zookeeper } from '../../systems/zookeeper/index.js';
 import { scratchFolder, zooquake } from './cli.js';
 
 export const typesOf = ({ result }) => [...new Set(result.anomalies.map(({ type }) => type))];
 
 /** A test of our own server in simulation, as its history and its result. */
 export async function simulate(options) {
-  return rehearse(await prepareTest({ runtime: 'simulation', seed: 1, rate: 100, ...options }));
+  return rehearseTest({ runtime: 'simulation', seed: 1, rate: 100, ...options });
 }
 
 /** Starts `zooquake test`, and waits until its progress says this. */
@@ -39,3 +41,16 @@ export function serversUnder(folder) {
     }
   });
 }
+
+/** Refuses what a run of these options would refuse, and starts nothing. */
+export const prepareTest = async (options) => prepare(plan(settle(options)), options);
+
+/** Makes a simulated test in memory. `changeTarget` stands between the target and the run. */
+export async function rehearseTest(options, changeTarget) {
+  return rehearse(plan(settle(options)), { ...options, system: changeTarget && zookeeperWith(changeTarget) });
+}
+
+export const zookeeperWith = (changeTarget) => ({
+  ...zookeeper,
+  target: async (...args) => changeTarget(await zookeeper.target(...args)),
+});

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
-import { cached } from '../../harness/runtimes/cache.js';
+import { cached } from '../../runtimes/cache.js';
 import { scratchFolder } from '../support/cli.js';
 import { setEnvironment } from '../support/environment.js';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { zookeeperTarget } from '../../harness/targets/zookeeper.js';
-import { beside } from '../../runs/upgrade-target.js';
+import { beside } from '../../runs/packages/upgrade.js';
+import { zookeeperTarget } from '../../systems/zookeeper/targets/zookeeper.js';
 
 const release = (version) =>
   zookeeperTarget({ name: '', version, classpath: [], sha256: {} }, { command: '', args: [] });

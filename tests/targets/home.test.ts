@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readHome } from '../../harness/targets/home.js';
+import { readHome } from '../../systems/zookeeper/targets/home.js';
 import { scratchFolder } from '../support/cli.js';
 
 function homeWith(...files) {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { findJava } from '../../harness/targets/java.js';
-import { fetchRelease } from '../../harness/targets/maven.js';
-import { KNOWN_RELEASES, parseRelease, publishedVersion } from '../../harness/targets/releases.js';
+import { findJava } from '../../systems/zookeeper/targets/java.js';
+import { fetchRelease } from '../../systems/zookeeper/targets/maven.js';
+import { KNOWN_RELEASES, parseRelease, publishedVersion } from '../../systems/zookeeper/targets/releases.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { folderOfScripts, setEnvironment } from '../support/environment.js';
 import { lacksCommands } from '../support/tools.js';

@@ -3,11 +3,12 @@ import net from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { builtinTarget } from '../../harness/targets/builtin.js';
 import { readHistory } from '../../history/run-files.js';
-import { execute } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
+import { plan, settle } from '../../runs/plan.js';
+import { run } from '../../runs/run.js';
+import { builtinTarget } from '../../systems/zookeeper/targets/builtin.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { zookeeperWith } from '../support/runs.js';
 import { lacksCommands } from '../support/tools.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/own-target.ts', import.meta.url));
@@ -68,8 +69,8 @@ it('starts a node again whose port was taken just as it was launched', async () 
     squatter ??= net.createServer((socket) => socket.destroy()).listen(layout.listen.client);
     return ours.launch(layout);
   };
-  const execution = await prepareTest({ ...SHORT, store: scratchFolder() });
-  const { folder, result } = await execute({ ...execution, target: { ...ours, launch } });
+  const system = zookeeperWith(() => ({ ...ours, launch }));
+  const { folder, result } = await run(plan(settle(SHORT)), { store: scratchFolder(), system });
   const states = (await readHistory(folder)).notes.filter(({ f }) => f === 'node').map(({ value }) => value.state);
   expect([result.verdict, ...states.slice(0, 3)]).toEqual(['valid', 'started', 'exited', 'started']);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { lockChecker } from '../../checkers/workloads/lock.js';
 import { bankChecker, listAppendChecker } from '../../checkers/workloads/transactions.js';
-import { findWorkload } from '../../runs/run.js';
+import { findWorkload } from '../../runs/context.js';
 import { simulate, typesOf } from './support.js';
 
 /** Operations follow one another, but one with `overlaps` was invoked before all others. */

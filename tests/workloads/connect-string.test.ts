@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { formatAddress, parseConnectString } from '../../harness/connect/connect-string.js';
 import { InputError } from '../../history/input-error.js';
-import { prepareTest } from '../../runs/run.js';
+import { formatAddress, parseConnectString } from '../../systems/zookeeper/connect/connect-string.js';
+import { prepareTest } from '../support/runs.js';
 
 test.each([
   ['zk1:2182,zk2', ['zk1:2182', 'zk2:2181'], ''],

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { localRelease } from '../../harness/targets/local.js';
 import { notesOf } from '../../history/history.js';
 import { readHistory } from '../../history/run-files.js';
 import { runTest } from '../../runs/run.js';
+import { localRelease } from '../../systems/zookeeper/targets/local.js';
 import { ensemble } from '../server/support/fixtures.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';

@@ -1,12 +1,13 @@
 import { expect } from 'vitest';
-import { rehearse } from '../../runs/execute.js';
-import { prepareTest } from '../../runs/run.js';
+import { rehearseTest } from '../support/runs.js';
 
 /** A simulated run of our own server. `capabilities` hides from the workload and the checkers what else it can do. */
 export async function simulate({ capabilities, onOperation, ...options }) {
   const defaults = { runtime: 'simulation', seed: 1, nemeses: ['none'], rate: 100, timeLimitMs: 3000 };
-  const execution = await prepareTest({ ...defaults, ...options }, onOperation);
-  return rehearse({ ...execution, ...(capabilities && { capabilities }) });
+  return rehearseTest(
+    { ...defaults, ...options, observer: { onOperation } },
+    capabilities && ((target) => ({ ...target, capabilities })),
+  );
 }
 
 export const typesOf = ({ anomalies }) => [...new Set(anomalies.map(({ type }) => type))].sort();

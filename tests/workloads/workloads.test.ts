@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { Random } from '../../harness/random.js';
-import { timingOf } from '../../harness/settings.js';
-import { capabilitiesOf } from '../../harness/targets/releases.js';
 import { notesOf } from '../../history/history.js';
-import { findWorkload } from '../../runs/run.js';
+import { findWorkload } from '../../runs/context.js';
+import { timingOf } from '../../systems/zookeeper/settings.js';
+import { capabilitiesOf } from '../../systems/zookeeper/targets/releases.js';
 import { DEFAULT_WORKLOAD, workloads } from '../../workloads/index.js';
 import { expectValid, figuresOf, simulate } from './support.js';
 

@@ -1,5 +1,6 @@
 import type { GeneratorContext, Step } from '../../harness/generators.js';
-import type { Operation, Setting, Worker, Workload } from '../../harness/workload.js';
+import type { Operation, Worker, WorkloadContext } from '../../harness/workload.js';
+import type { Workload } from '../../systems/zookeeper/client/clients.js';
 
 /** The fewest workers among whom there is real contention. */
 const WORKERS_PER_PART = 3;
@@ -30,7 +31,7 @@ function assign(parts: Workload[], { worker, workers }: Place): { own: Workload[
 
 /** Runs workloads at once, but for those that the target cannot run. Each must keep to paths of its own. */
 export function combine(title: Pick<Workload, 'name' | 'summary'>, parts: Workload[]): Workload<PartOperation> {
-  const runnable = ({ capabilities }: Setting): Workload[] =>
+  const runnable = ({ capabilities }: WorkloadContext): Workload[] =>
     parts.filter(({ needs = [] }) => needs.every((need) => capabilities.includes(need)));
   return {
     ...title,

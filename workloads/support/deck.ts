@@ -1,5 +1,5 @@
 import type { GeneratorContext } from '../../harness/generators.js';
-import type { Repertoire, Setting } from '../../harness/workload.js';
+import type { OperationGenerator, WorkloadContext } from '../../harness/workload.js';
 import type { Capability } from '../../history/notes.js';
 
 export interface Kind {
@@ -24,7 +24,9 @@ export type OperationOf<Table extends Kinds> = {
  * Deals operations from a deck that is shuffled whenever it runs out. Each worker first gets one card of every kind,
  * beginning at a place of its own, so that even a short run meets them all.
  */
-export function deal<Table extends Kinds>(table: Table): (setting: Setting) => Repertoire<OperationOf<Table>> {
+export function deal<Table extends Kinds>(
+  table: Table,
+): (setting: WorkloadContext) => OperationGenerator<OperationOf<Table>> {
   return ({ capabilities }) => {
     const kinds = Object.entries(table).filter(([, { needs }]) => !needs || capabilities.includes(needs));
     const deck = kinds.flatMap((kind) => Array.from({ length: kind[1].weight }, () => kind));

@@ -1,5 +1,6 @@
-import type { Client } from '../../harness/client/client.js';
-import { formatId, type Id } from '../../history/ids.js';
+import type { Id } from '../../history/ids.js';
+import type { Client } from '../../systems/zookeeper/client/client.js';
+import { formatId } from '../../systems/zookeeper/history/ids.js';
 
 /** A claim to the lock; or a watch on the node that is in the way; or nothing yet, so that it must contend again. */
 type Standing = { token: Id; node: string } | 'watching' | 'undecided';

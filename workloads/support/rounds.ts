@@ -1,6 +1,6 @@
-import type { Client } from '../../harness/client/client.js';
-import { removeTree } from '../../harness/client/recipes.js';
 import type { GeneratorContext } from '../../harness/generators.js';
+import type { Client } from '../../systems/zookeeper/client/client.js';
+import { removeTree } from '../../systems/zookeeper/client/recipes.js';
 
 const ROUND_MS = 3000;
 /** Long enough for several comparisons of the replicas to see what a round left behind. */

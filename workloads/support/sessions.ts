@@ -1,5 +1,5 @@
-import type { Client } from '../../harness/client/client.js';
-import type { WorkerContext } from '../../harness/workload.js';
+import type { Client } from '../../systems/zookeeper/client/client.js';
+import type { WorkerContext } from '../../systems/zookeeper/client/clients.js';
 
 const LONGEST_BRIEF_SESSION_MS = 5000;
 

@@ -1,5 +1,5 @@
-import type { Client } from '../../harness/client/client.js';
-import type { MultiStep } from '../../history/requests.js';
+import type { Client } from '../../systems/zookeeper/client/client.js';
+import type { MultiStep } from '../../systems/zookeeper/history/requests.js';
 
 /**
  * A transaction on nodes that are never deleted. Its reads may be stale, so it ends in one multi that checks the

@@ -1,7 +1,7 @@
 import { createHash, getHashes } from 'node:crypto';
-import type { Call } from '../../../history/history.js';
-import type { Login } from '../../../history/notes.js';
-import { type Acl, OPEN_ACL } from '../../../history/requests.js';
+import type { Login } from '../../../systems/zookeeper/history/notes.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
+import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
 
 export const PERMISSIONS = { read: 1, write: 2, create: 4, delete: 8, admin: 16 } as const;
 export type Permission = keyof typeof PERMISSIONS;

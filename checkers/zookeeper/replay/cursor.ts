@@ -1,14 +1,13 @@
-import type { Call } from '../../../history/history.js';
-import { parentOf } from '../../../history/paths.js';
+import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
+import { parentOf } from '../../../systems/zookeeper/history/paths.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { eventsOf } from '../calls.js';
-import { type AnomalyType, anomaly } from '../guarantees.js';
-import type { Replica } from '../replicas.js';
+import type { Facts, FindingKind } from '../sentences.js';
+import { finding } from '../sentences.js';
 import { BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
-import { describeCall } from '../wording.js';
-
-/** Something in the history that shows the state of the tree. */
-export type Witness = Call | Replica;
+import type { Witness } from '../wording.js';
+import { describeWitness } from '../wording.js';
 
 export function proofOf(...witnesses: (Witness | undefined)[]): number[] {
   return witnesses.flatMap((witness) => (witness?.f === 'replica' ? [witness.index] : eventsOf(witness)));
@@ -19,9 +18,7 @@ export function timeOf(witness: Witness): number {
   return witness.f === 'replica' ? witness.time : witness.completedAt;
 }
 
-export function describeWitness(witness: Witness): string {
-  return witness.f === 'replica' ? `a reading of node ${witness.value.node}'s whole tree` : describeCall(witness);
-}
+export type ReplayFacts<Kind extends FindingKind> = Omit<Facts<Kind>, 'seen' | 'path'> & { by?: Witness; session?: Id };
 
 export interface Draft {
   path: string;
@@ -55,18 +52,23 @@ export class Cursor {
     this.isExact = true;
   }
 
-  /** `what` follows the name of the witness in a sentence. */
-  report(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): void {
-    this.file(this.draft(type, path, what, causes, session));
+  report<Kind extends FindingKind>(
+    kind: Kind,
+    path: string,
+    facts: ReplayFacts<Kind>,
+    causes?: (Witness | undefined)[],
+  ): void {
+    this.file(this.draft(kind, path, facts, causes));
   }
 
-  draft(type: AnomalyType, path: string, what: string, causes: (Witness | undefined)[], session?: string): Draft {
+  /** The events of the proof are those of the witness and of `causes`, which by default is the fact `by`. */
+  draft<Kind extends FindingKind>(kind: Kind, path: string, facts: ReplayFacts<Kind>, causes = [facts.by]): Draft {
     const { witness } = this;
     const isDated = witness.f !== 'replica' && this.timeline.isDated(witness) && this.timeline.at(witness) === this.at;
-    const sentence = `${isDated ? `at zxid ${witness.zxid}, ` : ''}${describeWitness(witness)} ${what}.`;
-    const message = sentence.replace(/^(at|a) /, (word) => `A${word.slice(1)}`);
-    const evidence = session === undefined ? undefined : ({ kind: 'session', session } as const);
-    return { path, finding: { ...anomaly(type, message, proofOf(...causes, witness), evidence), paths: [path] } };
+    const zxid = isDated ? witness.zxid : undefined;
+    const seen = `${zxid ? `at zxid ${zxid}, ` : ''}${describeWitness(witness)}`;
+    const all = { ...facts, path, witness, zxid, seen } as Parameters<typeof finding<Kind>>[1];
+    return { path, finding: finding(kind, all, proofOf(...causes, witness)) };
   }
 
   /** One finding of a type is enough for a path. */

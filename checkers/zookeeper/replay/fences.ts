@@ -1,4 +1,5 @@
-import type { Call, History } from '../../../history/history.js';
+import type { History } from '../../../history/history.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { isBarrier } from '../calls.js';
 import { sessionsOf } from '../session-lives.js';
 import { timelineOf } from '../timeline.js';

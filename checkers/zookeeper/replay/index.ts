@@ -1,6 +1,7 @@
-import type { Call, History } from '../../../history/history.js';
+import type { History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { countLeading, memoized } from '../../collections.js';
 import { isBarrier, isTreeRead, type TreeRead, type TreeWrite } from '../calls.js';
 import { type Replica, treesAtRest } from '../replicas.js';

@@ -1,4 +1,4 @@
-import { parentOf, sequencePrefixOf } from '../../../history/paths.js';
+import { parentOf, sequencePrefixOf } from '../../../systems/zookeeper/history/paths.js';
 import { append, countLeading } from '../../collections.js';
 import { ANY_VERSION, type CreateStep, isSequential, type Step, stepsOf, type TreeWrite } from '../calls.js';
 import type { Position, Timeline } from '../timeline.js';

@@ -1,11 +1,12 @@
-import type { Call } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
-import { type Acl, OPEN_ACL } from '../../../history/requests.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
+import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
 import { type CreateStep, isFleeting } from '../calls.js';
 import type { Session } from '../session-lives.js';
 import { BEFORE_ALL, type Position } from '../timeline.js';
+import type { Witness } from '../wording.js';
 import type { ChangeLog } from './change-log.js';
-import type { Draft, Witness } from './cursor.js';
+import type { Draft } from './cursor.js';
 import type { LooseStep } from './loose-writes.js';
 
 /** A session as the owner of ephemeral nodes. */

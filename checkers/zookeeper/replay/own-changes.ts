@@ -1,4 +1,4 @@
-import { parentOf } from '../../../history/paths.js';
+import { parentOf } from '../../../systems/zookeeper/history/paths.js';
 import { ANY_VERSION, isEphemeral, isSequential, type Step } from '../calls.js';
 
 /** What the earlier steps of a multi did to a path. Without a `version`, only `raised` is known of it. */

@@ -1,8 +1,8 @@
 import type { History } from '../../../history/history.js';
-import { type Acl, OPEN_ACL } from '../../../history/requests.js';
+import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
 import { append, memoized } from '../../collections.js';
+import { conditionsOf } from '../../run/conditions.js';
 import { isTreeWrite, resultOf, stepsOf, type TreeWrite } from '../calls.js';
-import { conditionsOf } from '../conditions.js';
 import { connectionsOf } from '../connections.js';
 import { digestAlgorithmOf, grants, type Permission, storedAcl } from './access.js';
 import type { TreeNode } from './nodes.js';
@@ -75,6 +75,10 @@ export function expectAccess(
   const acls = isDated ? possibleAcls(tree, node) : (aclsSentOf(history).get(path) ?? [undefined]);
   if (acls.some((acl) => fits(acl) !== !wasGranted)) return;
   const outcome = wasGranted ? 'was let through' : 'was refused with NoAuth';
-  const what = `${outcome}, although the ACL of ${path} ${wasGranted ? 'denied' : 'gave'} it the right to ${permission}`;
-  tree.refute(node, 'acl-violation', what, life?.aclSetBy);
+  tree.refute(node, 'acl-violation', {
+    outcome,
+    grant: wasGranted ? 'denied' : 'gave',
+    permission,
+    by: life?.aclSetBy,
+  });
 }

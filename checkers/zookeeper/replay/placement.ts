@@ -1,6 +1,6 @@
 import type { History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
-import type { Stat } from '../../../history/requests.js';
+import type { Stat } from '../../../systems/zookeeper/history/requests.js';
 import {
   ANY_VERSION,
   type CreateStep,
@@ -14,7 +14,7 @@ import { treesAtRest } from '../replicas.js';
 import { replyOrderOf } from '../reply-order.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, timelineOf } from '../timeline.js';
-import type { Witness } from './cursor.js';
+import type { Witness } from '../wording.js';
 import { type LooseStep, LooseWrites } from './loose-writes.js';
 
 /** A Stat that names, as its czxid or mzxid, a transaction that nobody was told of. */

@@ -1,9 +1,8 @@
-import { childOf } from '../../../history/paths.js';
-import { type Acl, OPEN_ACL, type Stat } from '../../../history/requests.js';
+import { childOf } from '../../../systems/zookeeper/history/paths.js';
+import { type Acl, OPEN_ACL, type Stat } from '../../../systems/zookeeper/history/requests.js';
 import type { TreeRead } from '../calls.js';
 import { entriesOf, type Replica } from '../replicas.js';
 import { isSameAcl } from './access.js';
-import { describeWitness } from './cursor.js';
 import type { TreeNode } from './nodes.js';
 import { expectAccess, possibleAcls } from './permissions.js';
 import { expectStat } from './stats.js';
@@ -47,8 +46,7 @@ export function expectReplica(tree: Tree, replica: Replica): void {
     else if (entry.error === 'NoNode') tree.expectAbsent(node);
   };
   findMissing(tree.node('/'));
-  if (entries.size < replica.value.entries.length)
-    tree.cursor.report('wrong-reply', '/', 'was given one child twice', []);
+  if (entries.size < replica.value.entries.length) tree.cursor.report('wrong-reply/child-twice', '/', {});
   for (const entry of entries.values()) {
     const node = tree.node(entry.path);
     const outline = 'error' in entry ? entry.outline : entry;
@@ -91,8 +89,7 @@ function expectList(tree: Tree, node: TreeNode, names: string[], { numChildren }
   }
   const distinct = expected === names.length ? expected : new Set(names).size;
   if (distinct !== numChildren || names.length !== numChildren) {
-    const what = `listed ${names.length} children, ${distinct} of them distinct, with numChildren ${numChildren}`;
-    cursor.report('wrong-stat', node.path, what, []);
+    cursor.report('wrong-stat/children', node.path, { count: names.length, distinct, found: numChildren });
   }
 }
 
@@ -101,7 +98,6 @@ function expectAcl(tree: Tree, node: TreeNode, acl: Acl[], { aversion }: Stat): 
   const isKnown = life?.acl !== undefined && life.aversion === aversion;
   if (!isKnown) tree.cursor.isExact = false;
   if (life && !(isKnown ? [life.acl] : possibleAcls(tree, node)).some((stored) => !stored || isSameAcl(stored, acl))) {
-    const what = `found the ACL ${JSON.stringify(acl)} on ${path}, although ${describeWitness(life.aclSetBy)} had set another`;
-    tree.cursor.report('wrong-reply', path, what, [life.aclSetBy]);
+    tree.cursor.report('wrong-reply/acl', path, { found: JSON.stringify(acl), by: life.aclSetBy });
   }
 }

@@ -1,6 +1,6 @@
 import { ANY_VERSION, isSequential, type Step, stepsOf, type TreeWrite, tellsOfState } from '../calls.js';
+import type { Witness } from '../wording.js';
 import { describeStep } from '../wording.js';
-import { describeWitness, type Witness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import { OwnChanges } from './own-changes.js';
 import { expectAccess } from './permissions.js';
@@ -30,8 +30,12 @@ export function expectRefusal(tree: Tree, write: TreeWrite & { type: 'fail' | 'i
       if (error === undefined) expectPreconditions(tree, write, step, node);
       else expectError(tree, write, step, node, error);
     } else if (error === undefined ? met.errors.length > 0 : !met.errors.includes(error)) {
-      const what = `gave ${error ?? 'no error'} for its ${describeStep(sent)}, where its own earlier steps call for ${met.errors.join(' or ') || 'none'}`;
-      tree.cursor.report('wrong-reply', sent.path, what, []);
+      const facts = {
+        error: error ?? 'no error',
+        step: describeStep(sent),
+        expected: met.errors.join(' or ') || 'none',
+      };
+      tree.cursor.report('wrong-reply/multi-step', sent.path, facts);
     }
     own.apply(sent);
   }
@@ -51,13 +55,12 @@ function expectError(tree: Tree, write: TreeWrite, step: Step, node: TreeNode | 
     else if (step.f === 'delete' && error === 'NotEmpty') expectChildren(tree, subject, life);
     else if (step.f !== 'create' && error === 'BadVersion' && step.version !== ANY_VERSION) {
       expectOtherVersion(tree, step.f === 'setAcl', subject, life, step.version);
-    } else tree.cursor.report('wrong-reply', subject.path, `was refused with ${error}, which cannot apply to it`, []);
+    } else tree.cursor.report('wrong-reply/impossible-error', subject.path, { error });
   }
 }
 
-function refute(tree: Tree, node: TreeNode, error: string, fact: string, cause: Witness): void {
-  const what = `was refused with ${error}, although ${node.path} ${fact} as of ${describeWitness(cause)}`;
-  tree.refute(node, 'wrong-reply', what, cause);
+function refute(tree: Tree, node: TreeNode, error: string, fact: string, by: Witness): void {
+  tree.refute(node, 'wrong-reply/precondition', { outcome: `was refused with ${error}`, fact, by });
 }
 
 function expectEphemeral(tree: Tree, node: TreeNode, { lifetime, madeBy }: Life): void {
@@ -84,7 +87,6 @@ function expectChildren(tree: Tree, node: TreeNode, life: Life): void {
     return;
   }
   // ZooKeeper's leader forgets to count out the children that a session's close removes.
-  const type = hadEphemeralChild ? 'false-not-empty' : 'wrong-reply';
-  const what = `was refused with NotEmpty, although ${node.path} had no children as of ${describeWitness(changedBy)}`;
-  cursor.report(type, node.path, what, [changedBy]);
+  const facts = { outcome: 'was refused with NotEmpty', fact: 'had no children', by: changedBy };
+  cursor.report(hadEphemeralChild ? 'false-not-empty' : 'wrong-reply/precondition', node.path, facts);
 }

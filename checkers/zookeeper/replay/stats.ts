@@ -1,7 +1,8 @@
-import { LONGEST_RECORDED_DATA, type Stat } from '../../../history/requests.js';
+import { LONGEST_RECORDED_DATA, type Stat } from '../../../systems/zookeeper/history/requests.js';
 import { AFTER_ALL } from '../timeline.js';
+import type { Witness } from '../wording.js';
 import { quote } from '../wording.js';
-import { describeWitness, proofOf, type Witness } from './cursor.js';
+import { proofOf } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import { aclChangesAhead } from './permissions.js';
 import type { Tree } from './tree.js';
@@ -88,9 +89,8 @@ function reportIncarnation(tree: Tree, node: TreeNode, stat: Stat): void {
   if (owner?.end) tree.reportOrphan(node, owner);
   else if (!life) tree.reportPresence(node);
   else {
-    const current = life.czxid === undefined ? 'another node' : `the one with czxid ${life.czxid}`;
-    const what = `found ${path} with czxid ${stat.czxid}, although ${describeWitness(life.madeBy)} had shown ${current} there`;
-    tree.cursor.report('wrong-reply', path, what, [life.madeBy]);
+    const expected = life.czxid === undefined ? 'another znode' : `the one with czxid ${life.czxid}`;
+    tree.cursor.report('wrong-reply/incarnation', path, { found: stat.czxid, expected, by: life.madeBy });
   }
 }
 
@@ -98,8 +98,7 @@ function expectData(tree: Tree, node: TreeNode, life: Life, stat: Stat, data: st
   const { cursor, timeline, loose } = tree;
   const { path } = node;
   if (stat.version < life.version) {
-    const what = `found ${path} at version ${stat.version}, although it was at ${life.version} as of ${describeWitness(life.raisedBy)}`;
-    cursor.report('lost-write', path, what, [life.raisedBy]);
+    cursor.report('lost-write/update', path, { found: stat.version, expected: life.version, by: life.raisedBy });
     return;
   }
   const isSameWrite = stat.mzxid === life.mzxid;
@@ -119,8 +118,7 @@ function expectData(tree: Tree, node: TreeNode, life: Life, stat: Stat, data: st
     const fits = loose.sets(path, position).some(({ step }) => data === undefined || step.data === data);
     if (!fits || position > cursor.at || !raiseVersion(tree, node, life, stat.version)) {
       const shown = `${data === undefined ? '' : `${quote(data)} at `}version ${stat.version} and mzxid ${stat.mzxid}`;
-      const what = `found ${path} with ${shown}, although no write that could have made that was committed by then`;
-      cursor.report('dirty-read', path, what, [life.writtenBy]);
+      cursor.report('dirty-read/no-write', path, { shown, by: life.writtenBy });
       return;
     }
     life.mzxid = stat.mzxid;
@@ -143,8 +141,13 @@ function expectContent(tree: Tree, node: TreeNode, life: Life, stat: Stat, data:
     life.dataLength = isRecordedWhole ? Buffer.byteLength(life.data as string) : stat.dataLength;
   }
   if (data !== undefined && data !== life.data) {
-    const what = `found ${quote(data)} in ${node.path}, although its write at zxid ${life.mzxid} was of ${quote(life.data as string)}`;
-    tree.cursor.report('wrong-reply', node.path, what, [life.writtenBy]);
+    const facts = {
+      found: quote(data),
+      expected: quote(life.data as string),
+      otherZxid: life.mzxid,
+      by: life.writtenBy,
+    };
+    tree.cursor.report('wrong-reply/data', node.path, facts);
   } else if (stat.dataLength !== life.dataLength) {
     reportField(tree, node, 'dataLength', stat.dataLength, life.dataLength, life.writtenBy);
   }
@@ -202,8 +205,7 @@ function reportField(
   field: string,
   found: string | number,
   expected: string | number | undefined,
-  cause: Witness,
+  by: Witness,
 ): void {
-  const what = `gave ${path} the ${field} ${found}, where ${expected} was due after ${describeWitness(cause)}`;
-  tree.cursor.report('wrong-stat', path, what, [cause]);
+  tree.cursor.report('wrong-stat/field', path, { field, found, expected, by });
 }

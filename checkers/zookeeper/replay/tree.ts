@@ -1,18 +1,20 @@
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import type { History } from '../../../history/history.js';
-import { type Id, NO_ID } from '../../../history/ids.js';
-import { nameOf, parentOf } from '../../../history/paths.js';
+import type { Id } from '../../../history/ids.js';
+import { NO_ID } from '../../../systems/zookeeper/history/ids.js';
+import { nameOf, parentOf } from '../../../systems/zookeeper/history/paths.js';
+import { conditionsOf } from '../../run/conditions.js';
 import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../calls.js';
-import { conditionsOf } from '../conditions.js';
-import type { AnomalyType } from '../guarantees.js';
 import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
+import type { FindingKind } from '../sentences.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
-import { describeCall, duration } from '../wording.js';
+import type { Witness } from '../wording.js';
 import { storedAcl } from './access.js';
 import { ChangeLog, watchingOf } from './change-log.js';
-import { Cursor, describeWitness, timeOf, type Witness } from './cursor.js';
+import type { ReplayFacts } from './cursor.js';
+import { Cursor, timeOf } from './cursor.js';
 import { fenceOf } from './fences.js';
 import type { LooseStep, LooseWrites } from './loose-writes.js';
 import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } from './nodes.js';
@@ -157,8 +159,8 @@ export class Tree {
   }
 
   /** Reports a reply that does not fit the node. If that may have been replaced, the finding waits until it shows again. */
-  refute(node: TreeNode, type: AnomalyType, what: string, cause: Witness | undefined): void {
-    const draft = this.cursor.draft(type, node.path, what, [cause]);
+  refute<Kind extends FindingKind>(node: TreeNode, kind: Kind, facts: ReplayFacts<Kind>): void {
+    const draft = this.cursor.draft(kind, node.path, facts);
     this.cursor.isExact = false;
     if (!this.mayBeReplaced(node)) this.cursor.file(draft);
     else if (node.life) node.life.unlessReplaced ??= draft;
@@ -173,8 +175,7 @@ export class Tree {
     const write = candidates.at(-1)?.write;
     const fence = write && candidates.every(isFenced) && fenceOf(this.history, write);
     if (!fence) return;
-    const what = `showed that ${describeCall(write)} took effect after ${describeCall(fence)}, which its session had sent later and through another server`;
-    this.cursor.report('reordered-request', path, what, [write, fence]);
+    this.cursor.report('reordered-request/other-server', path, { call: write, other: fence }, [write, fence]);
   }
 
   /** Reports a node that no write explains. */
@@ -183,25 +184,23 @@ export class Tree {
     const creator = this.loose.creates(path, this.cursor.at).findLast(({ step }) => isEphemeral(step))?.write.session;
     const owner = endedWith ?? this.owners.get(creator ?? NO_ID);
     if (owner?.end) this.reportOrphan(node, owner);
-    else if (!changedBy) {
-      const what = `found ${path}, although no write that could have made it was committed by then`;
-      this.cursor.report(this.isReading() ? 'dirty-read' : 'wrong-reply', path, what, []);
-    } else {
-      const what = `found ${path}, although it was gone as of ${describeWitness(changedBy)} and nothing could have made it again`;
-      this.cursor.report(this.isReading() ? 'lost-write' : 'wrong-reply', path, what, [changedBy]);
-    }
+    else if (!changedBy)
+      this.cursor.report(this.isReading() ? 'dirty-read/no-create' : 'wrong-reply/never-made', path, {});
+    else this.cursor.report(this.isReading() ? 'lost-write/delete' : 'wrong-reply/revived', path, { by: changedBy });
   }
 
   reportOrphan(node: TreeNode, owner: Owner): void {
     const { witness, vanished } = owner.end as SessionEnd;
     const { id, death } = owner.session;
     owner.hasOrphan = true;
-    const ended = vanished
-      ? `had ended: ${describeWitness(witness)} had found its node ${vanished.path} gone`
-      : `had ${witness.f === 'close' ? 'been closed' : 'expired, as the leader had said'}`;
-    const what = `found the ephemeral node ${node.path}, although its session ${id} ${ended}`;
+    const ended = vanished ? 'sibling-gone' : witness.f === 'close' ? 'closed' : 'expired';
     const causes = [node.life?.madeBy, witness, vanished ? vanished.madeBy : death?.confirmed];
-    this.cursor.report('orphaned-ephemeral', node.path, what, causes, id);
+    this.cursor.report(
+      `orphaned-ephemeral/${ended}`,
+      node.path,
+      { session: id, by: witness, sibling: vanished?.path },
+      causes,
+    );
   }
 
   /** Ends the replay. What is still there may have gone since it was last seen. */
@@ -279,12 +278,13 @@ export class Tree {
       this.loose.spendDelete(path);
       return true;
     }
-    const missing = `found no ${path}, although it was there as of ${describeWitness(madeBy)} and nothing could have deleted it`;
     if (owner) {
-      const { id, lastWrite } = owner.session;
-      const what = `${missing}. Its session ${id} was still alive at zxid ${lastWrite?.zxid}`;
-      this.cursor.report('lost-ephemeral', path, what, [madeBy, lastWrite], id);
-    } else this.cursor.report(this.isReading() ? 'lost-write' : 'wrong-reply', path, missing, [madeBy]);
+      const { id: session, lastWrite } = owner.session;
+      this.cursor.report('lost-ephemeral', path, { session, by: madeBy, aliveAt: lastWrite?.zxid }, [
+        madeBy,
+        lastWrite,
+      ]);
+    } else this.cursor.report(this.isReading() ? 'lost-write/create' : 'wrong-reply/missing', path, { by: madeBy });
     return false;
   }
 
@@ -300,8 +300,8 @@ export class Tree {
       conditionsOf(this.history).clockSpread({ from: (writes[0] as TreeWrite).invokedAt, to: goneBy });
     const { time, renewal } = earliestExpiry(writes[0] as TreeWrite, writes, length);
     if (goneBy >= time) return;
-    const what = `found ${path} gone ${duration(goneBy - renewal.invokedAt)} after it was written, with a time to live of ${ms} ms`;
-    this.cursor.report('ttl-expired-early', path, what, [renewal]);
+    const facts = { livedTime: goneBy - renewal.invokedAt, limitTime: ms * NANOSECONDS_PER_MS, by: renewal };
+    this.cursor.report('ttl-expired-early', path, facts);
   }
 
   private isReading(): boolean {

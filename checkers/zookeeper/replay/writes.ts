@@ -1,5 +1,6 @@
 import type { Id } from '../../../history/ids.js';
-import { parentOf, sequencePrefixOf } from '../../../history/paths.js';
+import { parentOf, sequencePrefixOf } from '../../../systems/zookeeper/history/paths.js';
+import { conditionsOf } from '../../run/conditions.js';
 import {
   ANY_VERSION,
   type CreateStep,
@@ -10,9 +11,7 @@ import {
   stepsOf,
   type TreeWrite,
 } from '../calls.js';
-import { conditionsOf } from '../conditions.js';
 import { type Permission, storedAcl } from './access.js';
-import { describeWitness } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode, uncertainLife } from './nodes.js';
 import { expectAccess } from './permissions.js';
 import { createsFitting, type Sighting } from './placement.js';
@@ -88,7 +87,7 @@ export function expectPreconditions(tree: Tree, write: TreeWrite, step: Step, no
   if (step.f === 'create') {
     const parent = guard && tree.expectPresent(guard);
     if (guard && parent?.lifetime === 'ephemeral') {
-      tree.refute(guard, 'wrong-reply', `made a child of the ephemeral node ${guard.path}`, parent.madeBy);
+      tree.refute(guard, 'wrong-reply/child-of-ephemeral', { by: parent.madeBy });
     }
     if (node) tree.expectAbsent(node);
   } else if (node) {
@@ -103,9 +102,8 @@ export function expectPreconditions(tree: Tree, write: TreeWrite, step: Step, no
 function expectVersion(tree: Tree, kind: Step['f'], node: TreeNode, life: Life, version: number): void {
   const isOfAcl = kind === 'setAcl';
   if ((isOfAcl ? raiseAclVersion : raiseVersion)(tree, node, life, version)) return;
-  const [actual, cause] = isOfAcl ? [life.aversion, life.aclSetBy] : [life.version, life.raisedBy];
-  const what = `matched version ${version} of ${node.path}, although that was ${actual} as of ${describeWitness(cause)}`;
-  tree.refute(node, 'wrong-reply', what, cause);
+  const [expected, by] = isOfAcl ? [life.aversion, life.aclSetBy] : [life.version, life.raisedBy];
+  tree.refute(node, 'wrong-reply/version', { found: version, expected, by });
 }
 
 function setData(tree: Tree, write: TreeWrite, node: TreeNode, life: Life, data: string, zxid: Id): void {
@@ -122,7 +120,7 @@ function setData(tree: Tree, write: TreeWrite, node: TreeNode, life: Life, data:
 function expectName(tree: Tree, step: CreateStep, { parent }: TreeNode, created: string): void {
   const { cursor, history } = tree;
   if ((isSequential(step) ? sequencePrefixOf(created) : created) !== step.path) {
-    cursor.report('wrong-reply', step.path, `made a node called ${created}`, []);
+    cursor.report('wrong-reply/name', step.path, { found: created });
     return;
   }
   if (!isSequential(step) || !parent?.life) return;
@@ -137,8 +135,7 @@ function expectName(tree: Tree, step: CreateStep, { parent }: TreeNode, created:
     const most = mostChildChanges(tree, parent, parent.life);
     cursor.isExact = false;
     if (number < lowest || number > most.create + (countsCreates ? 0 : most.delete)) {
-      const what = `made ${created}, where number ${expected} was due after ${describeWitness(ledger.changedBy)}`;
-      tree.refute(parent, 'wrong-sequence-number', what, ledger.changedBy);
+      tree.refute(parent, 'wrong-sequence-number', { found: created, expected, by: ledger.changedBy });
       return;
     }
   }

@@ -1,4 +1,5 @@
-import type { Call, Checker, History } from '../../../history/history.js';
+import type { Checker, History } from '../../../history/history.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { Budget } from '../../budget.js';
 import { checkLinearizability, type Operation } from '../../linearizability/index.js';
 import { isBarrier, isTreeRead, isTreeWrite, tellsOfState } from '../calls.js';

@@ -1,15 +1,14 @@
 import type { NoteEvent } from '../../../history/event.js';
-import type { Call } from '../../../history/history.js';
-import type { WatchEventType } from '../../../history/notes.js';
-import { parentOf } from '../../../history/paths.js';
 import type { Anomaly } from '../../../history/result.js';
+import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
+import { parentOf } from '../../../systems/zookeeper/history/paths.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { append } from '../../collections.js';
 import { eventsOf, tellsOfState } from '../calls.js';
-import { type AnomalyType, anomaly } from '../guarantees.js';
 import type { Change } from '../replay/change-log.js';
-import { describeWitness, proofOf } from '../replay/cursor.js';
+import { proofOf } from '../replay/cursor.js';
+import { finding } from '../sentences.js';
 import { AFTER_ALL, BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
-import { describeCall } from '../wording.js';
 import type { Triggers } from './triggers.js';
 import { Watch, type WatchKind } from './watch.js';
 
@@ -159,8 +158,8 @@ export class Listener {
           ? [ofPresent, 'NodeDeleted']
           : [isThere ? ofPresent : 'NodeDeleted'];
     if (!due.includes(type) && watch.types.some(hasHappened)) {
-      const message = `${describeEvent(event)} arrived for a ${describeKind(watch)} that was set again after a reconnect, where ${due.join(' or ')} was due.`;
-      this.report('mistyped-watch-event', path, message, [...eventsOf(watch.setBy), event.index]);
+      const facts = { path, event: type, watch: describeKind(watch), expected: due.join(' or ') };
+      this.finding ??= finding('mistyped-watch-event/after-reconnect', facts, [...eventsOf(watch.setBy), event.index]);
     } else if (!causes.some(hasHappened)) this.reportUnfounded(event, [watch]);
     this.clear(watch);
   }
@@ -198,12 +197,7 @@ export class Listener {
       (at <= this.timeline.ceiling(event.index) && this.triggers.mayHaveChanged(path, type, at - 1, at))
     )
       return;
-    const message = `${describeEvent(event)} arrived with zxid ${zxid}, which made no such change.`;
-    this.report('mistyped-watch-event', path, message, [event.index]);
-  }
-
-  private report(type: AnomalyType, path: string, message: string, events: number[]): void {
-    this.finding ??= { ...anomaly(type, message, events), paths: [path] };
+    this.finding ??= finding('mistyped-watch-event/zxid', { path, event: type, zxid }, [event.index]);
   }
 
   private judge(event: WatchEvent, fired: Watch[]): void {
@@ -219,9 +213,10 @@ export class Listener {
     if (!change) return;
     const last = this.lastEvent;
     if (last && change.latest < last.change.earliest) {
-      const message = `${describeEvent(last.event)} arrived before ${describeEvent(event)}, although their changes were committed the other way round, at zxids ${this.timeline.zxidAt(last.change.earliest)} and ${this.timeline.zxidAt(change.latest)}.`;
+      const [otherZxid, zxid] = [last.change.earliest, change.latest].map((at) => this.timeline.zxidAt(at));
+      const earlier = `${last.event.value.event} for ${last.event.value.path}`;
       const events = [...proofOf(change.by, last.change.by), last.event.index, event.index];
-      this.report('reordered-watch-event', path, message, events);
+      this.finding ??= finding('reordered-watch-event', { earlier, path, event: type, zxid, otherZxid }, events);
     }
     if (!watch.isUnsure(path, type, change.latest)) this.lastEvent = { event, change };
   }
@@ -238,8 +233,9 @@ export class Listener {
     const reply = this.replies.find(
       (call) => this.timeline.at(call) >= change.latest && call.completed >= watch.setBy.completed,
     ) as Call;
-    const message = `${describeCall(watch.setBy)} set a ${describeKind(watch)}. It was owed ${change.type} for ${path} by zxid ${this.timeline.zxidAt(change.latest)}, as ${describeWitness(change.by)} shows. No such event came before a later reply on that connection.`;
-    this.report('missed-watch-event', path, message, proofOf(watch.setBy, change.by, reply));
+    const zxid = this.timeline.zxidAt(change.latest);
+    const facts = { call: watch.setBy, watch: describeKind(watch), event: change.type, path, zxid, by: change.by };
+    this.finding ??= finding('missed-watch-event', facts, proofOf(watch.setBy, change.by, reply));
   }
 
   private reportUnfounded(event: WatchEvent, watches: Watch[]): void {
@@ -250,20 +246,14 @@ export class Listener {
       .map((candidate) => candidate.firstOwed(path))
       .find((change) => change && change.earliest <= latest);
     const events = [...eventsOf(watch?.setBy), event.index];
-    if (owed) {
-      const message = `${describeEvent(event)} arrived, where ${describeWitness(owed.by)} shows that ${owed.type} was due.`;
-      this.report('mistyped-watch-event', path, message, [...events, ...proofOf(owed.by)]);
-    } else {
-      const why = watch
-        ? `nothing had happened to fire its ${describeKind(watch)} so`
-        : 'its connection had no watch there';
-      this.report('extra-watch-event', path, `${describeEvent(event)} arrived, although ${why}.`, events);
-    }
+    const facts = { path, event: event.value.event, watch: watch && describeKind(watch) };
+    this.finding ??= owed
+      ? finding('mistyped-watch-event/type', { ...facts, by: owed.by, expected: owed.type }, [
+          ...events,
+          ...proofOf(owed.by),
+        ])
+      : finding(watch ? 'extra-watch-event/no-change' : 'extra-watch-event/no-watch', facts, events);
   }
-}
-
-function describeEvent({ value }: WatchEvent): string {
-  return `${value.event} for ${value.path}`;
 }
 
 function describeKind({ kind, path }: Watch): string {

@@ -1,6 +1,6 @@
 import type { History } from '../../../history/history.js';
-import type { WatchEventType } from '../../../history/notes.js';
-import { sequencePrefixOf } from '../../../history/paths.js';
+import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
+import { sequencePrefixOf } from '../../../systems/zookeeper/history/paths.js';
 import { countBelow, countLeading } from '../../collections.js';
 import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
 import { isWorldReadable } from '../replay/access.js';

@@ -1,5 +1,5 @@
-import type { Call } from '../../../history/history.js';
-import type { WatchEventType } from '../../../history/notes.js';
+import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import type { Change } from '../replay/change-log.js';
 import type { Position } from '../timeline.js';
 import type { Triggers } from './triggers.js';

@@ -1,6 +1,7 @@
-import type { Call, OperationCall } from '../../../history/history.js';
-import { cheapest, groupBy } from '../../collections.js';
-import { clip, plural } from '../../format.js';
+import { cheapest, groupBy } from '../../../history/collections.js';
+import { clip, plural } from '../../../history/format.js';
+import type { OperationCall } from '../../../history/history.js';
+import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { type Clues, distanceFrom } from '../clues.js';
 import { HARNESS, type Happening, isCall, type Recording, startOf } from '../recording.js';
 import type { Bar, Lane } from './data.js';

@@ -1,9 +1,9 @@
+import { groupBy } from '../../../history/collections.js';
 import type { NoteEvent } from '../../../history/event.js';
+import { duration, secondsOf } from '../../../history/format.js';
 import { notesOf } from '../../../history/history.js';
 import type { NodeId } from '../../../history/ids.js';
 import type { Phase, Role } from '../../../history/notes.js';
-import { groupBy } from '../../collections.js';
-import { duration, secondsOf } from '../../format.js';
 import type { Clues } from '../clues.js';
 import {
   describeClock,

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { cheapest } from '../../../history/collections.js';
+import { count, duration, instant } from '../../../history/format.js';
 import type { Disruption } from '../../../history/result.js';
-import { cheapest } from '../../collections.js';
-import { count, duration, instant } from '../../format.js';
 import { LeftOut, Section, Table } from '../../html/parts.js';
 import { nodeNames } from '../describe.js';
 

@@ -1,7 +1,7 @@
 // How much a verdict is worth: what was exercised, and what was checked.
 import type { VNode } from 'preact';
+import { count, share } from '../../../history/format.js';
 import type { Result } from '../../../history/result.js';
-import { count, share } from '../../format.js';
 import { Badge, Section, Table, Tile } from '../../html/parts.js';
 import type { Exercise } from '../exercise.js';
 import { VERDICTS } from './looks.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { clip } from '../../../history/format.js';
 import type { Evidence } from '../../../history/result.js';
-import { clip } from '../../format.js';
 import { LeftOut } from '../../html/parts.js';
 import { describePositions, LONGEST_LABEL, processName } from './witness.js';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { instant, plural } from '../../../history/format.js';
 import type { Party } from '../../../history/notes.js';
-import { instant, plural } from '../../format.js';
 import { partyName } from '../describe.js';
 import type { Exchange, ExchangeRow } from '../exchange.js';
 

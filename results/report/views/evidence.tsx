@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { clip, count, instant } from '../../../history/format.js';
 import type { Evidence } from '../../../history/result.js';
-import { clip, count, instant } from '../../format.js';
 import { type Children, LeftOut, Table } from '../../html/parts.js';
 import type { Clues } from '../clues.js';
 import { nodeName } from '../describe.js';

@@ -1,9 +1,11 @@
 // What a run set out to do.
+
 import type { VNode } from 'preact';
+import { distinct } from '../../../history/collections.js';
+import { count, duration, instant, plural, secondsOf } from '../../../history/format.js';
 import { type History, notesOf } from '../../../history/history.js';
 import type { Plan, ScenarioDrive } from '../../../history/plan.js';
-import { distinct } from '../../collections.js';
-import { count, duration, instant, plural, secondsOf } from '../../format.js';
+import { testSchema } from '../../../history/plan.js';
 import { Facts, Section, Table, WebLink } from '../../html/parts.js';
 import { STEP_OUTCOMES } from '../describe.js';
 
@@ -59,6 +61,9 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
   const start = notesOf(history, 'start')[0]?.value;
   const observers = plan.observers ? ` and ${plural(plan.observers, 'observer')}` : '';
   const hashes = [plan.subject, test?.upgrade].flatMap((subject) => Object.entries(subject?.sha256 ?? {}));
+  const otherOptions = Object.entries(test ?? {})
+    .filter(([key]) => !(key in testSchema.shape))
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   const pace = test?.rate ? `${count(test.rate)} operations a second` : 'no limit on their rate';
   return (
     <Section id="setup" title="The setup">
@@ -69,15 +74,14 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
           Ensemble: `${plural(plan.nodes, 'node')}${observers}, ${plan.runtime} runtime`,
           Workload: test && `${test.workload} for ${duration(test.timeLimitMs)}; ${test.concurrency} clients, ${pace}`,
           Nemeses: test && (test.nemeses.join(', ') || 'none'),
-          Preloaded: test?.preload && plural(test.preload, 'path'),
-          'Outage allowed': test?.maxOutageMs && duration(test.maxOutageMs),
+
           Seed: String(plan.seed),
           Started: plan.startedAt,
           Timing:
             start &&
             `tick ${duration(start.timing.tickMs)}, initLimit ${start.timing.initLimit}, syncLimit ${start.timing.syncLimit}`,
           Capabilities: start?.capabilities.join(', '),
-          Program: test?.program && <code>{test.program.command}</code>,
+          'Other options': lines(otherOptions),
           Configuration: plan.config?.file,
           Settings: lines(
             Object.entries({ ...plan.config?.settings, ...plan.settings }).map((entry) => entry.join('=')),

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
+import { distinct } from '../../../history/collections.js';
+import { clip } from '../../../history/format.js';
 import type { NodeId } from '../../../history/ids.js';
-import type { ReplicaEntry } from '../../../history/notes.js';
 import type { Evidence } from '../../../history/result.js';
-import { distinct } from '../../collections.js';
-import { clip } from '../../format.js';
+import type { ReplicaEntry } from '../../../systems/zookeeper/history/notes.js';
 import { LeftOut, Table } from '../../html/parts.js';
 import { nodeName } from '../describe.js';
 

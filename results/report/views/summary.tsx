@@ -1,7 +1,7 @@
 // The first screen: the verdict, and why.
 import type { VNode } from 'preact';
+import { clip, count, plural } from '../../../history/format.js';
 import type { Doubt, Result } from '../../../history/result.js';
-import { clip, count, plural } from '../../format.js';
 import { Badge, type Children, LeftOut } from '../../html/parts.js';
 import type { FindingGroup } from '../findings.js';
 import { LONGEST_MESSAGE, QuotedLog } from './evidence.js';

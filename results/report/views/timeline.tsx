@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import type { VNode } from 'preact';
-import { count } from '../../format.js';
+import { count } from '../../../history/format.js';
 import { Section, Table } from '../../html/parts.js';
 import type { Clues } from '../clues.js';
 import type { Recording } from '../recording.js';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { distinct } from '../../../history/collections.js';
+import { clip, count } from '../../../history/format.js';
 import type { Evidence, WitnessOperation } from '../../../history/result.js';
-import { distinct } from '../../collections.js';
-import { clip, count } from '../../format.js';
 import { LeftOut } from '../../html/parts.js';
 import { OUTCOMES } from './looks.js';
 

@@ -1,5 +1,6 @@
 // A campaign's front page.
 import type { VNode } from 'preact';
+import { plural } from '../../../history/format.js';
 import {
   type Entry,
   NIGHT_LOOKS,
@@ -10,7 +11,6 @@ import {
   verdictOfNight,
   worstFirst,
 } from '../../campaigns/night.js';
-import { plural } from '../../format.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge } from '../../html/parts.js';
 import type { Links } from '../addresses.js';

@@ -1,7 +1,7 @@
 // One night, with a column for each target.
 import type { VNode } from 'preact';
+import { groupBy, namesOf } from '../../../history/collections.js';
 import { byStatus, countOf, type Entry, type Night, STATUSES } from '../../campaigns/night.js';
-import { groupBy, namesOf } from '../../collections.js';
 import { Badge, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';

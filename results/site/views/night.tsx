@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { count, duration } from '../../../history/format.js';
 import {
   type Entry,
   NIGHT_LOOKS,
@@ -10,7 +11,6 @@ import {
   verdictOfNight,
   worstFirst,
 } from '../../campaigns/night.js';
-import { count, duration } from '../../format.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, type Children, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';

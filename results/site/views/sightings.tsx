@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { distinct } from '../../../history/collections.js';
+import { count, plural } from '../../../history/format.js';
 import type { Night } from '../../campaigns/night.js';
-import { distinct } from '../../collections.js';
-import { count, plural } from '../../format.js';
 import { Badge, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import type { LikeFindings, Sighting } from '../sightings.js';
@@ -11,11 +11,11 @@ interface SightingsProps {
   links: Links;
 }
 
-export function Reason({ finding }: { finding?: Pick<Sighting, 'hallmark' | 'message'> }): VNode | null {
-  if (!finding?.hallmark || finding.hallmark === finding.message) return null;
+export function Reason({ finding }: { finding?: Pick<Sighting, 'errorLine'> }): VNode | null {
+  if (!finding?.errorLine) return null;
   return (
     <p>
-      <span class="aside">The server's reason:</span> <code>{finding.hallmark}</code>
+      <span class="aside">The server's reason:</span> <code>{finding.errorLine}</code>
     </p>
   );
 }

@@ -1,4 +1,6 @@
 import type { VNode } from 'preact';
+import { namesOf } from '../../../history/collections.js';
+import { count } from '../../../history/format.js';
 import {
   type Entry,
   NIGHT_LOOKS,
@@ -8,8 +10,6 @@ import {
   verdictOfNight,
   worstFirst,
 } from '../../campaigns/night.js';
-import { namesOf } from '../../collections.js';
-import { count } from '../../format.js';
 import { Badge, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';

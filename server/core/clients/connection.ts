@@ -12,13 +12,16 @@ import {
 } from '../../../protocol/operations.js';
 import { type Identity, watchEventCodec } from '../../../protocol/records.js';
 import type { Channel } from '../channel.js';
+import type { Context } from '../context.js';
 import type { Result } from '../replication/replica.js';
+import type { Upstream } from '../replication/role.js';
+import type { Submission } from '../replication/writes.js';
 import { isWrite, readWrite, type WriteName } from '../replication/writes.js';
 import { digestIdentity, permits } from '../state/acl.js';
 import type { Database } from '../state/database.js';
 import type { Transaction } from '../state/transaction.js';
 import type { Znode } from '../state/znode.js';
-import type { Gateway } from './gateway.js';
+
 import { type Asker, isRead, READS, type ReadName } from './reads.js';
 import type { Watches } from './watches.js';
 
@@ -58,7 +61,7 @@ export class Connection implements Asker {
   private parseIsDue = false;
 
   constructor(
-    private readonly gateway: Gateway,
+    private readonly gateway: ConnectionOwner,
     readonly line: Line,
     readonly sessionId: bigint,
   ) {
@@ -222,4 +225,15 @@ export class Connection implements Asker {
     output.endFrame(frame);
     this.gateway.packets.sent++;
   }
+}
+
+/** What a connection needs of the gateway that accepted it. */
+export interface ConnectionOwner {
+  context: Context;
+  database: Database;
+  watches: Watches;
+  packets: { sent: number; received: number };
+  upstream: Upstream;
+  hasRoomFor(connection: Connection): boolean;
+  submit(submission: Submission): void;
 }

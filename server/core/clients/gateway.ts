@@ -27,7 +27,7 @@ export class Gateway implements ReplicaObserver {
   private readonly waitingForRoom = new Set<Connection>();
 
   constructor(
-    readonly context: Context,
+    readonly context: Context<{ Watches: typeof Watches }>,
     readonly database: Database,
     readonly upstream: Upstream,
   ) {

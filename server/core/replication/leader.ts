@@ -18,6 +18,7 @@ import { unexpected } from './quorum-link.js';
 import type { Recruiter } from './recruiter.js';
 import type { Replica } from './replica.js';
 import { answerCodec, type Claim, claimCodec, type Role, type RoleEvents } from './role.js';
+import type { SequencerParts } from './sequencer.js';
 import { Sequencer } from './sequencer.js';
 import { readWrite, type Submission } from './writes.js';
 
@@ -37,7 +38,7 @@ export class Leader implements Role {
   private isStopped = false;
 
   constructor(
-    protected readonly context: Context,
+    protected readonly context: Context<{ Recruiter: typeof Recruiter } & SequencerParts>,
     protected readonly replica: Replica,
     private readonly events: RoleEvents,
   ) {

@@ -47,7 +47,7 @@ export class Replica {
   private snapshotDueAt: number;
   private isSnapshotting = false;
 
-  constructor(protected readonly context: Context) {
+  constructor(protected readonly context: Context<{ Storage: typeof Storage }>) {
     this.snapshotDueAt = this.drawSnapshotInterval();
   }
 

@@ -24,7 +24,7 @@ export class Sequencer {
   private lastReapAt: number;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Context<SequencerParts>,
     database: Database,
     private readonly epoch: number,
     private readonly propose: (transaction: Transaction) => void,
@@ -83,4 +83,9 @@ export class Sequencer {
     this.sessions.proposed(transaction);
     this.propose(transaction);
   }
+}
+
+export interface SequencerParts {
+  SessionTracker: typeof SessionTracker;
+  Preparer: typeof Preparer;
 }

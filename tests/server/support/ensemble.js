@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { writeLaunchFiles } from '../../../dist/harness/runtimes/node-folder.js';
-import { Ports } from '../../../dist/harness/runtimes/ports.js';
+import { writeLaunchFiles } from '../../../dist/runtimes/node-folder.js';
+import { Ports } from '../../../dist/runtimes/ports.js';
 
 /** Gives the empty string if nobody answers. */
 export function ask(port, command) {

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { builtinTarget } from '../../../harness/targets/builtin.js';
 import { startServer } from '../../../server/start-server.js';
+import { builtinTarget } from '../../../systems/zookeeper/targets/builtin.js';
 import { ask, Ensemble, until } from './ensemble.js';
 import { WireClient } from './wire-client.js';
 

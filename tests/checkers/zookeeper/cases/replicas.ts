@@ -1,4 +1,4 @@
-import { outageChecker } from '../../../../checkers/availability/index.js';
+import { outageChecker } from '../../../../checkers/zookeeper/availability/index.js';
 
 const unserved = (node, running, log = ['The last line of the log']) => ({
   node,
@@ -151,7 +151,7 @@ export const replicaCases = [
     type: 'no-recovery',
     breach: 'a running server takes no write after healing',
     lookAlike: 'the harness stalled while it waited',
-    lookAlikeDoubt: /stalled for 4000 ms/,
+    lookAlikeDoubt: /stalled for 4 s/,
     story({ run }, isFaulty) {
       run.wait(6000);
       if (isFaulty) run.wait(4000);

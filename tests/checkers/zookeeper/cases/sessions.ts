@@ -240,7 +240,7 @@ export const sessionCases = [
         for (const active of [true, false]) run.note('rule', { id: 1, on: 'links', active, description: 'a delay' });
       },
     ],
-    ['the harness stalled', (run) => run.note('stall', { ms: 3000 }), /stalled for 3000 ms/],
+    ['the harness stalled', (run) => run.note('stall', { ms: 3000 }), /stalled for 3 s/],
   ].map(([lookAlike, excuse, lookAlikeDoubt]) => ({
     type: 'never-expired',
     breach: 'a session is resumed after five timeouts of silence',
@@ -327,7 +327,7 @@ export const sessionCases = [
         run.passBarrier(other);
         run.stall(1000);
       },
-      /stalled for 1000 ms/,
+      /stalled for 1 s/,
     ],
   ].map(([lookAlike, meanwhile, lookAlikeDoubt]) => ({
     type: 'stuck-session',

@@ -1,5 +1,6 @@
 import { abridged, judge } from '../../../../checkers/judge.js';
-import { everyRunCheckers } from '../../../../checkers/zookeeper/index.js';
+import { runCheckers } from '../../../../checkers/run/index.js';
+import { zookeeperCheckers } from '../../../../checkers/zookeeper/index.js';
 import { HistoryBuilder } from '../../../../history/history-builder.js';
 import { Ensemble } from './ensemble.js';
 
@@ -12,7 +13,7 @@ export function historyOf(events) {
 }
 
 export const judged = (events, { checkers = [], strict = false } = {}) =>
-  abridged(judge(historyOf(events), [...everyRunCheckers, ...checkers], { strict }));
+  abridged(judge(historyOf(events), [...zookeeperCheckers, ...runCheckers, ...checkers], { strict }));
 export const typesOf = (findings) => [...new Set(findings.map(({ type }) => type))].sort();
 
 /** Ways to falsify a reply. */

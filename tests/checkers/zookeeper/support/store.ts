@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { OPEN_ACL } from '../../../../history/requests.js';
+import { OPEN_ACL } from '../../../../systems/zookeeper/history/requests.js';
 
 export const parentOf = (path) => (path === '/' ? undefined : path.slice(0, path.lastIndexOf('/')) || '/');
 const nameOf = (path) => path.slice(path.lastIndexOf('/') + 1);

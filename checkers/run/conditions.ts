@@ -1,0 +1,128 @@
+import { NANOSECONDS_PER_MS, type Period } from '../../history/event.js';
+import { type History, notesOf } from '../../history/history.js';
+import type { NodeId } from '../../history/ids.js';
+import type { Capability, Role } from '../../history/notes.js';
+import type { Login } from '../../systems/zookeeper/history/notes.js';
+import { ASSUMED_CAPABILITIES } from '../../systems/zookeeper/history/notes.js';
+import { countLeading, memoized } from '../collections.js';
+
+/** ZooKeeper's own default, for a history that was cut short before its first note. */
+const DEFAULT_TICK_MS = 3000;
+/** Roles are polled, so a change is noted late. */
+const ROLE_LAG_TICKS = 5;
+
+/** What the notes say of the ensemble and of the faults in force. Times are in nanoseconds. */
+class Conditions {
+  readonly tick: number;
+  readonly hasLocalSessions: boolean;
+  /** The ensemble is somebody else's, so it may suffer faults that no event tells of. */
+  readonly isForeign: boolean;
+  /** Its single address may be a load balancer's, which can send our probes and our sessions to different servers. */
+  readonly mayBeSeveral: boolean;
+  /** The settings under which a correct server may turn clients away. */
+  readonly limits: string[];
+  readonly login: Login | undefined;
+  private readonly capabilities: Set<Capability>;
+  private readonly roles;
+  private readonly clocks;
+  /** In order, and apart from each other. */
+  private readonly disturbances: Period[] = [];
+
+  constructor(history: History) {
+    const start = notesOf(history, 'start')[0]?.value;
+    this.tick = (start?.timing.tickMs ?? DEFAULT_TICK_MS) * NANOSECONDS_PER_MS;
+    this.hasLocalSessions = start?.localSessions ?? false;
+    this.isForeign = start?.foreign !== undefined;
+    this.limits = start?.limits ?? [];
+    const probed = notesOf(history, 'probed')[0]?.value;
+    this.login = probed?.login;
+    const claimed = [...(start?.capabilities ?? []), ...ASSUMED_CAPABILITIES];
+    this.capabilities = new Set(claimed.filter((capability) => !probed?.lacks.includes(capability)));
+    const roles = notesOf(history, 'role');
+    this.mayBeSeveral =
+      this.isForeign && start?.nodes.length === 1 && !roles.some(({ value }) => value.role === 'standalone');
+    this.roles = this.mayBeSeveral ? [] : roles;
+    this.clocks = notesOf(history, 'clock');
+    for (const period of disturbancesOf(history).sort((a, b) => a.from - b.from)) {
+      const last = this.disturbances.at(-1);
+      if (last && period.from <= last.to) last.to = Math.max(last.to, period.to);
+      else this.disturbances.push(period);
+    }
+  }
+
+  has(capability: Capability): boolean {
+    return this.capabilities.has(capability);
+  }
+
+  /** Since when nothing but wall clocks had been tampered with. It is `time` itself while a fault is in force. */
+  calmSince(time: number): number {
+    const last = this.disturbances[countLeading(this.disturbances, ({ from }) => from <= time) - 1];
+    return Math.min(time, last?.to ?? 0);
+  }
+
+  /** The node's role, if that was the same for the whole period. */
+  roleThroughout(node: NodeId, from: number, to: number): Role | undefined {
+    const last = this.roles.findLast(
+      ({ time, value }) => value.node === node && time <= to + ROLE_LAG_TICKS * this.tick,
+    );
+    return last && last.time <= from ? last.value.role : undefined;
+  }
+
+  /**
+   * The role behind a connection that still worked at `at`. A server drops its clients when its role changes, so once the
+   * role has been seen to outlast the opening, a change that is noted just after `at` does not matter.
+   */
+  roleSinceOpening(node: NodeId, openedAt: number, at: number): Role | undefined {
+    return this.roleThroughout(node, openedAt, Math.max(openedAt, at - ROLE_LAG_TICKS * this.tick));
+  }
+
+  /** How far two readings of the nodes' wall clocks, both taken in this period, may be out of step. */
+  clockSpread({ from, to }: Period, node?: NodeId): number {
+    const extremes = this.clocks.flatMap(({ time, index, value }) => {
+      const until =
+        this.clocks.find((later) => later.index > index && later.value.node === value.node)?.time ?? Infinity;
+      if (time > to || until < from || (node !== undefined && value.node !== node)) return [];
+      const { offsetMs, driftRate = 0, strobe } = value;
+      const drift = driftRate * (Math.min(to, until) - time);
+      const swing = Math.abs(strobe?.amplitudeMs ?? 0) * NANOSECONDS_PER_MS;
+      return [0, drift].flatMap((drifted) =>
+        [-swing, swing].map((swung) => offsetMs * NANOSECONDS_PER_MS + drifted + swung),
+      );
+    });
+    return Math.max(0, ...extremes) - Math.min(0, ...extremes);
+  }
+}
+
+function disturbancesOf(history: History): Period[] {
+  const periods: Period[] = [];
+  const inForce = new Map<string, Period>();
+  const note = (key: string, time: number, lasts: boolean): void => {
+    const earlier = inForce.get(key);
+    if (earlier) earlier.to = time;
+    const period = { from: time, to: lasts ? Infinity : time };
+    periods.push(period);
+    if (lasts) inForce.set(key, period);
+    else inForce.delete(key);
+  };
+  for (const { f, time, value } of history.notes) {
+    if (f === 'rule') note(`${value.on} ${value.id}`, time, value.active);
+    else if (f === 'node') note(`node ${value.node}`, time, value.state === 'paused');
+    else if (f === 'role') periods.push({ from: time, to: time });
+  }
+  // A user's own nemesis may leave no note, so its fault counts unless a clock was set while it alone was in force.
+  const { faults } = history;
+  const clockFaults = new Set(
+    notesOf(history, 'clock').map(({ index }) => {
+      const [only, other] = faults.filter(({ invoked, completed }) => invoked < index && index < completed);
+      return other ? undefined : only;
+    }),
+  );
+  for (const fault of faults) {
+    if (fault.disturbs !== 'clocks' && !clockFaults.has(fault))
+      periods.push({ from: fault.invokedAt, to: fault.completedAt });
+  }
+  return periods;
+}
+
+export type { Conditions };
+export const conditionsOf = memoized((history: History) => new Conditions(history));

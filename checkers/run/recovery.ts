@@ -1,0 +1,62 @@
+import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
+import { type Checker, type History, notesOf } from '../../history/history.js';
+import type { NodeId } from '../../history/ids.js';
+import { majorityOf } from '../../history/ids.js';
+import type { Anomaly, Doubt } from '../../history/result.js';
+import { livesOf, mishapOf } from './exits.js';
+import { membersAt } from './members.js';
+import { nodeFinding } from './sentences.js';
+import { type TimedFinding, weighStalls } from './stalls.js';
+
+/** Finds the servers that took no write once every fault was healed. */
+export const recoveryChecker: Checker = {
+  name: 'recovery',
+  check(history) {
+    const down: Anomaly[] = [];
+    const silent: TimedFinding[] = [];
+    const doubts: Doubt[] = [];
+
+    const recoveries = notesOf(history, 'recovery');
+    const failures = new Map<NodeId, NoteEvent<'recovery'>>();
+    for (const note of recoveries) {
+      if (!note.value.serving && !failures.has(note.value.node)) failures.set(note.value.node, note);
+    }
+    for (const { index, time, value } of failures.values()) {
+      const { node, running, waitedMs, log = [] } = value;
+      const life = livesOf(history).findLast((each) => each.node === node && each.start.index < index);
+      const events = life ? [life.start.index, index] : [index];
+
+      const mishap = life && mishapOf(life, log);
+      if (mishap) {
+        doubts.push({
+          cause: `Node ${node} did not come back, because ${mishap}.`,
+          nextStep: 'Repeat the run.',
+          log,
+        });
+      } else if (!running) {
+        down.push(nodeFinding('failed-restart', { node, log }, events));
+      } else if (!lacksQuorum(history, [...failures.values()])) {
+        const waitedTime = waitedMs * NANOSECONDS_PER_MS;
+        silent.push({
+          finding: nodeFinding('no-recovery', { node, waitedTime, log }, events),
+          from: time - waitedTime,
+          to: time,
+        });
+      }
+    }
+    // One server that cannot bind its port can keep the others from a leader.
+    const timed = weighStalls(history, doubts.length > 0 ? [] : silent);
+    return {
+      anomalies: [...down, ...timed.anomalies],
+      doubts: [...doubts, ...timed.doubts],
+      figures: { recoveries: recoveries.filter(({ value }) => value.serving).length },
+    };
+  },
+};
+
+/** A server is right to take no write while too many others are down. They get findings of their own. */
+function lacksQuorum(history: History, failures: NoteEvent<'recovery'>[]): boolean {
+  const { voters } = membersAt(history);
+  const down = failures.filter(({ value }) => !value.running && voters.includes(value.node));
+  return voters.length - down.length < majorityOf(voters.length);
+}

@@ -1,0 +1,92 @@
+import { duration } from '../history/format.js';
+import type { NodeId } from '../history/ids.js';
+import { majorityOf } from '../history/ids.js';
+import { TAKEN_PORT } from '../history/server-log.js';
+import { inTurn } from './package.js';
+import type { Run } from './run.js';
+import { Trouble } from './trouble.js';
+
+const FORMATION_PATIENCE_MS = 60_000;
+const POLL_MS = 50;
+
+export async function takesWrites({ cluster, system }: Run, client: unknown, node: NodeId): Promise<boolean> {
+  return (await cluster.role(node)) !== 'none' && system.takesWrites(client, node);
+}
+
+/** Gives up early when the node is down, or when too many others are for a quorum. */
+async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<boolean> {
+  const { cluster, clients, time } = run;
+  const client = clients.make('probe');
+  const isHopeless = (): boolean => {
+    const { voters } = cluster.roster;
+    const isUp = (some: NodeId): boolean => cluster.state(some) !== 'down';
+    return !isUp(node) || voters.filter(isUp).length < majorityOf(voters.length);
+  };
+  const outcome = await time.poll({ everyMs: POLL_MS, withinMs }, async () =>
+    isHopeless() ? 'hopeless' : (await takesWrites(run, client, node)) && 'serving',
+  );
+  return outcome === 'serving';
+}
+
+/** Starts these nodes for the first time, and waits until each takes writes. */
+export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
+  const { cluster, time } = run;
+  const startedAt = time.now();
+  const withinMs = FORMATION_PATIENCE_MS + 2 * cluster.timing.initLimit * cluster.timing.tickMs;
+  const launch = async (): Promise<boolean[]> => {
+    await Promise.all(nodes.map((node) => cluster.start(node)));
+    return Promise.all(nodes.map((node) => awaitServing(run, node, withinMs)));
+  };
+  let serving = await launch();
+  // Another program can take a port between our choosing it and the server's binding it. The next start gets another.
+  if (nodes.some((node) => cluster.hasExited(node) && cluster.lastEnd(node).takenPort)) serving = await launch();
+  const failed = nodes.filter((_, at) => !serving[at]);
+  const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
+  if (node !== undefined) {
+    const what = cluster.state(node) === 'down' ? 'exited as it started' : `took no write in ${duration(withinMs)}`;
+    throw new Trouble({
+      cause: `The ensemble never formed: node ${node} ${what}.`,
+      nextStep: `Read nodes/n${node}/server.log in the run's folder, and check the settings and JVM arguments.`,
+      node,
+      log: cluster.log(node),
+    });
+  }
+  run.formationMs = time.now() - startedAt;
+  await inTurn(run, (each) => each.formed?.(run, nodes));
+}
+
+/** How long a node may take to serve again, with no fault in force. */
+export function recoveryPatienceMs({ cluster, formationMs = 0 }: Run): number {
+  // A node can lose a whole initLimit to a leader that has just gone, more than once.
+  return 4 * cluster.timing.initLimit * cluster.timing.tickMs + 5 * formationMs + 3000;
+}
+
+/** With no fault in force, waits for these nodes to take writes, and notes how each fared. Gives those that do. */
+export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeId[]> {
+  const { cluster, time, recorder } = run;
+  const withinMs = recoveryPatienceMs(run);
+  const startedAt = time.now();
+  const waitFor = (some: readonly NodeId[]): Promise<{ node: NodeId; serving: boolean; waitedMs: number }[]> =>
+    Promise.all(
+      some.map(async (node) => {
+        const serving = await awaitServing(run, node, withinMs);
+        return { node, serving, waitedMs: Math.round(time.now() - startedAt) };
+      }),
+    );
+
+  let outcomes = await waitFor(nodes);
+  // A service manager would start a node again. Only one that cannot come back is at fault.
+  const down = cluster.nodes.filter((node) => cluster.state(node) === 'down');
+  if (down.length > 0) {
+    await Promise.all(down.map((node) => cluster.start(node)));
+    outcomes = await waitFor([...new Set([...nodes, ...down])]);
+  }
+  for (const outcome of outcomes) {
+    const { node, serving } = outcome;
+    const running = cluster.state(node) !== 'down';
+    recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+    // Whether another program has a node's port can be seen only once the node is down.
+    if (!serving && !run.running && cluster.log(node).some((line) => TAKEN_PORT.test(line))) await cluster.kill(node);
+  }
+  return outcomes.filter(({ serving }) => serving).map(({ node }) => node);
+}

@@ -1,0 +1,13 @@
+import type { ZooKeeperNemesis } from '../../../systems/zookeeper/client/clients.js';
+import { type Episode, planEpisode } from './episode.js';
+import { EpisodeRunner } from './episode-runner.js';
+
+export const protocol: ZooKeeperNemesis<Episode> = {
+  name: 'protocol',
+  summary: 'kills, cuts, holds or stalls a node at a packet or file operation of its recovery, and follows up',
+  needs: ['zab-packets', 'disks'],
+  // It finds unfixed bugs in every release within minutes, which would drown what a test of other faults looks for.
+  onlyByName: true,
+  plan: planEpisode,
+  strike: (episode, run) => new EpisodeRunner(episode, run).play(),
+};

@@ -1,0 +1,140 @@
+import type { Cluster } from '../../../harness/cluster.js';
+import type { Packet, PacketFilter, PacketType } from '../../../harness/packets.js';
+import type { Random } from '../../../harness/random.js';
+import type { DiskRule, FileOperation } from '../../../harness/runtime.js';
+import type { NodeId } from '../../../history/ids.js';
+import type { FileRole } from '../../../history/notes.js';
+
+/** A moment in a node's recovery, and what happens `afterMs` past it. `skip` such moments go by first. */
+export type Trap = { skip: number; afterMs: number } & (
+  | {
+      /** Several are alternatives, of which a recovery has one. */
+      packets: PacketType[];
+      /** `hold` keeps the packet back meanwhile. */
+      effect: 'cut' | 'hold' | 'pass';
+      blow: 'none' | 'kill' | 'kill-leader';
+    }
+  | {
+      file: FileRole;
+      operation: FileOperation;
+      effect: 'crash-before' | 'crash-after' | 'stall' | 'stall-and-fail';
+      blow: 'none' | 'kill';
+    }
+);
+
+type FileTrap = Extract<Trap, { file: FileRole }>;
+
+const GREETINGS: PacketType[][] = [['VOTE'], ['FOLLOWERINFO'], ['LEADERINFO'], ['ACKEPOCH']];
+const CATCH_UP: PacketType[][] = [
+  ['DIFF', 'TRUNC', 'SNAP'],
+  ['PROPOSAL'],
+  ['COMMIT'],
+  ['NEWLEADER'],
+  ['ACK'],
+  ['UPTODATE'],
+];
+/** By kind, and not by count: a sync has hundreds of proposals and one NEWLEADER. Most can go wrong while data moves. */
+const PACKET_KINDS = [...GREETINGS, ...CATCH_UP, ...CATCH_UP];
+
+/** With how often each happens in one recovery: two epoch files are written, and a log is written many times. */
+const FILE_MOMENTS: [FileRole, FileOperation, times: number][] = [
+  ['log', 'open', 1],
+  ['log', 'write', 3],
+  ['log', 'sync', 2],
+  ['snapshot', 'open', 1],
+  ['snapshot', 'write', 1],
+  ['epoch', 'open', 2],
+  ['epoch', 'sync', 2],
+  ['epoch', 'rename', 2],
+];
+
+export function planPacketTrap(random: Random, tickMs: number): Trap {
+  const packets = random.pick(PACKET_KINDS);
+  const skip = ['VOTE', 'PROPOSAL', 'COMMIT', 'ACK'].includes(packets[0] as string) ? random.pick([0, 0, 1, 2]) : 0;
+  const effect = random.pick(['cut', 'cut', 'hold', 'pass', 'pass'] as const);
+  if (effect === 'cut') return { packets, skip, effect, afterMs: 0, blow: 'none' };
+  const blow = random.pick(['kill', 'kill', 'kill-leader', ...(effect === 'hold' ? ['none' as const] : [])] as const);
+  // Most races between a node's threads are over within 10 ms of the packet.
+  const afterMs = effect === 'hold' ? random.integer(tickMs, 4 * tickMs) : random.magnitude(1, 40) - 1;
+  return { packets, skip, effect, afterMs, blow };
+}
+
+export function planCrashTrap(random: Random): FileTrap {
+  const [file, operation, times] = random.pick(FILE_MOMENTS);
+  const effect = random.pick(['crash-before', 'crash-after'] as const);
+  return { file, operation, skip: random.integer(0, times - 1), effect, afterMs: 0, blow: 'none' };
+}
+
+export function planFileTrap(random: Random, tickMs: number): Trap {
+  const moment = planCrashTrap(random);
+  if (random.chance(0.7)) return moment;
+  // A failed fsync is a passing fault that leaves every file whole. A failed write would damage the disk.
+  const fails = moment.file === 'log' && moment.operation === 'sync' && random.chance(0.6);
+  const blow = !fails && random.chance(0.6) ? 'kill' : 'none';
+  return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow };
+}
+
+/** A node that is serving writes its log, and now and then a snapshot, while transactions go on. */
+export function planServingTrap(random: Random, tickMs: number): Trap {
+  const stall = { skip: 0, afterMs: random.integer(tickMs, 4 * tickMs), blow: 'none' } as const;
+  return random.pick<Trap>([
+    { ...stall, file: 'log', operation: 'sync', effect: 'stall-and-fail' },
+    { ...stall, file: 'log', operation: 'sync', effect: 'stall', blow: 'kill' },
+    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
+    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
+  ]);
+}
+
+export interface ArmedTrap {
+  isSprung(): boolean;
+  /** Resolves at the very moment, where that can be known. */
+  sprung?: Promise<unknown>;
+  disarm(): void;
+}
+
+export function arm(trap: Trap, node: NodeId, cluster: Cluster): ArmedTrap {
+  if ('file' in trap) {
+    const { file, operation, skip, effect } = trap;
+    const crash = { kind: 'crash', when: effect === 'crash-before' ? 'before' : 'after' } as const;
+    const diskEffect: DiskRule['effect'] = effect.startsWith('crash') ? crash : { kind: 'block' };
+    const rule = cluster.addDiskRule(node, {
+      roles: [file],
+      operations: [operation],
+      skip,
+      times: 1,
+      effect: diskEffect,
+    });
+    return {
+      isSprung: () => rule.hits() > 0,
+      disarm: () => rule.lift(effect === 'stall-and-fail' ? 'EIO' : undefined),
+    };
+  }
+  const { links } = cluster;
+  const skipped = new Set<Packet>();
+  const where = (packet: Packet): boolean => !(skipped.size < trap.skip ? skipped.add(packet) : skipped).has(packet);
+  const filters: PacketFilter[] = [{ to: node }, { from: node }].map((end) => ({ ...end, type: trap.packets, where }));
+  const watch = links.watch(filters);
+  const rule = trap.effect === 'pass' ? undefined : trap.effect === 'cut' ? links.cutAt(filters) : links.hold(filters);
+  return {
+    isSprung: () => (rule ? rule.hits > 0 : watch.seen.length > 0),
+    sprung: rule?.struck ?? watch.first(),
+    disarm() {
+      watch.stop();
+      rule?.lift();
+    },
+  };
+}
+
+export function describeTrap(trap: Trap): string {
+  const moment = 'file' in trap ? `${trap.operation} ${trap.skip + 1} of its ${trap.file}` : trap.packets.join('/');
+  const effect = {
+    cut: 'cut at',
+    hold: `held for ${trap.afterMs} ms at`,
+    pass: `${trap.afterMs} ms past`,
+    'crash-before': 'crashed before',
+    'crash-after': 'crashed after',
+    stall: `stalled for ${trap.afterMs} ms at`,
+    'stall-and-fail': `stalled for ${trap.afterMs} ms and failed at`,
+  }[trap.effect];
+  return `${effect} ${moment}${{ none: '', kill: ', then killed', 'kill-leader': ', then its leader was killed' }[trap.blow]}`;
+}

@@ -1,0 +1,39 @@
+import type { Package } from '../../harness/package.js';
+import { Trouble } from '../../harness/trouble.js';
+import type { History } from '../../history/history.js';
+import { notesOf } from '../../history/history.js';
+import { InputError } from '../../history/input-error.js';
+import type { NewPlan } from '../../history/plan.js';
+import { Stage } from '../../scenarios/support/stage.js';
+import type { ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
+import type { RunContext } from '../context.js';
+import { findScenario } from '../scenarios.js';
+
+/** Whether the staging reached every step. What goes wrong once the faults are healed is not its doing. */
+function isStaged(history: History): boolean {
+  const healing = notesOf(history, 'phase').find(({ value }) => value.name === 'heal');
+  const stumbles = history.notes.filter(
+    (note) => note.f === 'trouble' || (note.f === 'step' && note.value.outcome === 'not-reached'),
+  );
+  return healing !== undefined && stumbles.every(({ index }) => index > healing.index);
+}
+
+/** A scenario's steps, in the place of a workload and nemeses. */
+export function scenarioPackage({ drive }: NewPlan, { scenario }: RunContext): Package<ZooKeeperRun> | undefined {
+  if (drive.kind !== 'scenario') return undefined;
+  return {
+    needs: scenario?.needs,
+    async last(run, { time }) {
+      const { packets } = run.cluster.net;
+      if (packets) packets.trace = 'all';
+      const harmless = drive.control === true && scenario?.control?.harmless !== undefined;
+      try {
+        await (scenario ?? (await findScenario(drive.id))).run(new Stage(run, time, harmless));
+      } catch (error) {
+        if (time.signal.aborted || error instanceof InputError || error instanceof Trouble) throw error;
+        throw new Trouble({ cause: `The scenario threw ${error}`, nextStep: 'Mend the scenario.' });
+      }
+    },
+    summarize: (_, history) => ({ isStaged: isStaged(history) }),
+  };
+}

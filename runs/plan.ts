@@ -1,0 +1,172 @@
+import { hash, randomInt } from 'node:crypto';
+import type { SystemWorkload } from '../harness/workload.js';
+import { distinct } from '../history/collections.js';
+import { InputError, NotApplicable } from '../history/input-error.js';
+import type { NewPlan, Plan, Schedule, TargetChoice } from '../history/plan.js';
+import { RUN_FORMAT } from '../history/plan.js';
+import type { Subject } from '../scenarios/support/scenario.js';
+import { parseConnectString } from '../systems/zookeeper/connect/connect-string.js';
+import { settingsOf, timingOf } from '../systems/zookeeper/settings.js';
+import { readConfigFile } from '../systems/zookeeper/targets/config-file.js';
+import { DEFAULT_WORKLOAD } from '../workloads/index.js';
+import type { RunContext } from './context.js';
+import { findNemeses, findWorkload } from './context.js';
+import type { OptionValues, Values } from './options.js';
+import {
+  type COMMON_OPTIONS,
+  flagName,
+  type NODE_OPTIONS,
+  OPTIONS,
+  rowsOf,
+  type TEST_OPTIONS,
+  wordsFor,
+  writeOptions,
+} from './options.js';
+import type { LoadedScenario } from './scenarios.js';
+import { usualRuntime } from './target-options.js';
+
+export interface RunOptions
+  extends Values<typeof NODE_OPTIONS & typeof COMMON_OPTIONS>,
+    Pick<RunContext, 'checkers' | 'store' | 'signal' | 'observer'> {
+  /** For a test, by default our own server; for a scenario, the one that it names. */
+  target?: TargetChoice;
+}
+
+export interface TestOptions
+  extends RunOptions,
+    Omit<Values<typeof TEST_OPTIONS>, 'workload' | 'nemeses'>,
+    Pick<RunContext, 'system' | 'workload' | 'nemeses'> {
+  schedule?: Schedule;
+}
+
+export interface ScenarioOptions extends RunOptions {
+  /** Runs the scenario's control, and not its affected side. */
+  control?: boolean;
+}
+
+type Options = TestOptions & ScenarioOptions & Pick<RunContext, 'scenario'>;
+/** With a seed, and with the configuration file read. */
+type SettledOptions = Options & { seed: number; config?: Plan['config'] };
+type Drafted = Pick<NewPlan, 'target' | 'checkers'> & { drive: object; values: OptionValues };
+
+const DEFAULT_TIME_LIMIT_TICKS = 150;
+const LEAST_DEFAULT_TIME_LIMIT_MS = 30_000;
+
+export function freshSeed(): number {
+  return randomInt(1e9);
+}
+
+/** Draws a seed and reads the configuration file, which is all that a plan takes from the world. */
+export function settle(options: Options): SettledOptions {
+  const { config, members } = readConfigFile(options, { isForScenario: options.scenario !== undefined });
+  const size = members &&
+    options.nodes === undefined && { nodes: members.voters, observers: options.observers ?? members.observers };
+  return { ...options, ...size, config, seed: options.seed ?? freshSeed() };
+}
+
+/** Fills in the defaults, and refuses the options that cannot be met together. It is pure. */
+export function plan(options: SettledOptions): NewPlan {
+  const { target, drive, checkers, values } = options.scenario
+    ? draftScenario(options.scenario, options)
+    : draftTest(options);
+  for (const [key, row] of rowsOf(OPTIONS)) {
+    const isAsFound = key === 'nodes' && target.kind === 'connect';
+    if (values[key] !== undefined && !isAsFound) row.check?.(values[key]);
+  }
+  const own = options.checkers?.map(({ name }) => name) ?? [];
+  const planned = {
+    format: RUN_FORMAT,
+    target,
+    runtime: 'process',
+    settings: {},
+    jvmArgs: [],
+    drive,
+    checkers: distinct([...checkers, ...own]),
+    strict: false,
+  };
+  writeOptions(planned, { ...values, runtime: values.runtime ?? usualRuntime(target) });
+  return planned as unknown as NewPlan;
+}
+
+function draftTest(options: SettledOptions): Drafted {
+  const { system, exec, config, schedule } = options;
+  const { target = system ? { kind: 'system', name: system.name } : { kind: 'builtin' } } = options;
+  const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
+  // Others depend on a running ensemble, so it is treated gently.
+  const running = target.kind === 'connect' ? parseConnectString(target.addresses).addresses.length : undefined;
+  const ofProgram = exec === undefined ? [] : ['client-partition'];
+  const asked = options.nemeses ?? (running || workload.client ? [] : [...ofProgram, 'partition', 'pause', 'kill']);
+  const nemeses = findNemeses(asked, ofProgram);
+  const named = findNemeses(asked.filter((each) => typeof each !== 'string' || each.trim().toLowerCase() !== 'all'));
+  const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
+  const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
+  const values = {
+    ...options,
+    workload: workload.name,
+    nemeses: nemeses.map(({ name }) => name),
+    nodes: options.nodes ?? running ?? 3,
+    concurrency: options.concurrency ?? workload.concurrency ?? 10,
+    rate: options.rate ?? (running ? 100 : 300),
+    timeLimitMs: options.timeLimitMs ?? Math.max(LEAST_DEFAULT_TIME_LIMIT_MS, DEFAULT_TIME_LIMIT_TICKS * tickMs),
+    // ZooKeeper's own limit in place of our generous one, or no fault would outlast the program's sessions.
+    settings: {
+      ...(exec !== undefined && !config && !running && { maxSessionTimeout: `${20 * tickMs}` }),
+      ...options.settings,
+    },
+  };
+  if (running) refuseWithConnect(values, running);
+  if (workload.client) refuseWithLibrary(values, workload);
+  if (values.nodes < 3 && (options.observers || nemeses.some(({ needs }) => needs?.includes('membership')))) {
+    throw new InputError('Observers and changes of membership need at least 3 voters.', 'Give --nodes 3 or more.');
+  }
+  const drive = { kind: 'test', schedule, optionalNemeses: optional.length > 0 ? optional : undefined };
+  return { target, drive, checkers: workload.checkers ?? [], values };
+}
+
+const NO_FAULTS = 'Leave out --nemesis, or give --nemesis none.';
+
+function refuseWithConnect(values: OptionValues, nodes: number): void {
+  if (values.nemeses?.length) throw new NotApplicable('No fault is inflicted on the ensemble of --connect.', NO_FAULTS);
+  const flags = rowsOf(OPTIONS)
+    .filter(([key, row]) =>
+      key === 'nodes' ? values.nodes !== nodes : row.needsOwnServers && wordsFor(row, values[key]).length > 0,
+    )
+    .map(([, row]) => `--${flagName(row)}`);
+  if (flags.length === 0) return;
+  const cause = `--connect takes an ensemble as it is, so it does not go with ${flags.join(' or ')}.`;
+  throw new NotApplicable(cause, 'Leave that out, or test a release with --zookeeper.');
+}
+
+function refuseWithLibrary(values: OptionValues, { name, client }: SystemWorkload<unknown>): void {
+  const subject = `The ${name} workload uses ${client}`;
+  if (values.nemeses?.length || values.upgradeTo !== undefined) {
+    throw new NotApplicable(`${subject}, which cannot be trusted under faults or restarts.`, NO_FAULTS);
+  }
+  if (values.runtime === 'simulation') {
+    throw new NotApplicable(`${subject}, which needs a real network.`, 'Leave out --runtime simulation.');
+  }
+}
+
+export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
+  return zookeeper ? { kind: 'release', version: zookeeper } : { kind: 'builtin', defect };
+}
+
+function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
+  const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
+  const { control = false, runtime, config, jvmArgs, logLevel, seed } = options;
+  const subject = control ? scenario.control : scenario.affected;
+  if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
+  const { target = choiceOf(subject) } = options;
+  if (target.kind === 'connect') {
+    const cause = 'A scenario starts and stops servers, so it cannot be staged on the ensemble of --connect.';
+    throw new NotApplicable(cause, 'Name its release with --zookeeper.');
+  }
+  const sha256 = scenario.sha256 ?? hash('sha256', `${JSON.stringify(scenario)}${scenario.run}`);
+  const settings = { ...scenario.settings, ...subject.settings, ...options.settings };
+  return {
+    target,
+    drive: { kind: 'scenario', id, file, sha256, title, link, account, expectedAnomaly, control },
+    checkers: [],
+    values: { runtime, config, settings, jvmArgs, logLevel, seed, nodes, strict: options.strict || scenario.strict },
+  };
+}

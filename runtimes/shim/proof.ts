@@ -1,0 +1,71 @@
+// The loader only warns when it cannot preload a library, and a static program never tries. So we ask for proof.
+import { once } from 'node:events';
+import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import type { Address } from '../../harness/env.js';
+import type { RunningNode } from '../../harness/runtime.js';
+import type { Launch } from '../../harness/target.js';
+import { InputError } from '../../history/input-error.js';
+import { NEEDS_SHIM } from './build.js';
+import type { Control } from './control.js';
+
+const POLL_MS = 25;
+const PATIENCE_MS = 10_000;
+
+function notLoaded(subject: string, output: string[]): InputError {
+  const complaint = output.find((line) => line.includes('zooquake-shim'));
+  return new InputError(
+    `${NEEDS_SHIM}, and it did not load in ${subject}${complaint ? `: ${complaint.trim()}` : '.'}`,
+    "Use a dynamically linked server of this machine's architecture that keeps LD_PRELOAD, or do without the shim.",
+  );
+}
+
+/** For a server that must not run even for a moment without the shim. A shim that loads ends the probe at once. */
+export async function proveBeforeStart(
+  { command, env }: Pick<Launch, 'command' | 'env'>,
+  folder: string,
+): Promise<void> {
+  const { all = '' } = await execa(command, ['--version'], {
+    cwd: folder,
+    env: { ...env, ZOOQUAKE_SHIM_PROBE: '1' },
+    all: true,
+    reject: false,
+    timeout: PATIENCE_MS,
+    killSignal: 'SIGKILL',
+  });
+  if (!all.includes('zooquake: the shim loads')) throw notLoaded(command, all.split('\n'));
+}
+
+async function accepts(address: Address): Promise<boolean> {
+  const socket = net.connect(address);
+  try {
+    await once(socket, 'connect', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
+}
+
+/**
+ * Waits until the shim has seen the node bind a port, and tells whether it has. A node that listens without the shim
+ * having seen it is killed, even after our patience has run out and the run has gone on.
+ */
+export function proveByListening(node: RunningNode, control: Control, subject: string): Promise<boolean> {
+  let isAlive = true;
+  void node.ended.then(() => {
+    isAlive = false;
+  });
+  const watch = async (): Promise<boolean> => {
+    for (; isAlive; await sleep(POLL_MS)) {
+      if (control.hasBound()) return true;
+      if (!(await accepts(node.dial.client)) || !isAlive || control.hasBound()) continue;
+      await node.kill();
+      throw notLoaded(subject, node.log());
+    }
+    return false;
+  };
+  return Promise.race([watch(), sleep(PATIENCE_MS, false, { ref: false })]);
+}

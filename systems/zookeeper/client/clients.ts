@@ -1,0 +1,88 @@
+import type { Fault, Nemesis } from '../../../harness/nemesis.js';
+import type { Run } from '../../../harness/run.js';
+import type { ClientSource, ClientsContext } from '../../../harness/system.js';
+import type { Operation, SystemWorkerContext, SystemWorkload } from '../../../harness/workload.js';
+import type { Id } from '../../../history/ids.js';
+import type { Login } from '../history/notes.js';
+import { Client, type ClientHost, type Session } from './client.js';
+import { Connection } from './connection.js';
+import { Dialect } from './dialect.js';
+import { LibraryConnection } from './library-connection.js';
+
+/** With ZooKeeper's usual algorithm, SHA-1. */
+const USUAL_LOGIN: Login = { credentials: 'owner:zooquake', id: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
+
+export type ZooKeeperRun = Run<Clients>;
+export type ZooKeeperNemesis<F extends Fault = Fault> = Nemesis<F, ZooKeeperRun>;
+export type Workload<Op extends Operation = Operation> = SystemWorkload<Client, Op>;
+export type WorkerContext = SystemWorkerContext<Client>;
+
+/** Makes a run's clients, and remembers them and their sessions for the time when the run settles. */
+export class Clients implements ClientSource<Client> {
+  /** A digest login, with its id under the server's own algorithm. It needs the capability `digest-logins`. */
+  readonly login = { ...USUAL_LOGIN };
+  private readonly clients = new Set<Client>();
+  private readonly sessions = new Map<Id, Session>();
+  private readonly hosts = new Map<string, ClientHost>();
+  private made = 0;
+  private connections = 0;
+
+  /** Clients work under the znode `root`, and call it `/`. */
+  constructor(
+    private readonly parts: ClientsContext,
+    private readonly root = '/zooquake',
+  ) {}
+
+  /** Checkers know only the run's own root, so a client with another must leave its reads and writes unrecorded. */
+  make(name: string, { root = this.root, library }: { root?: string; library?: string } = {}): Client {
+    const key = `${library} ${root}`;
+    const host = this.hosts.get(key) ?? this.hostFor(root, library);
+    this.hosts.set(key, host);
+    const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), host);
+    this.clients.add(client);
+    return client;
+  }
+
+  /** Any session that a client of this run ever had, unless it is known to be closed. */
+  session(id: Id): Session | undefined {
+    return this.sessions.get(id);
+  }
+
+  /** Closes each session that a client still holds, with one try for a connection where it has none. */
+  async closeAll(): Promise<void> {
+    const closing = [...this.clients].map(async (client) => {
+      if (client.session && client.node === undefined) await client.resume(this.parts.cluster.nodes[0] as number);
+      await this.release(client);
+      client.abandon();
+    });
+    await Promise.all(closing);
+  }
+
+  async release(client: Client): Promise<void> {
+    if (client.node !== undefined) await client.close();
+  }
+
+  abandonAll(): void {
+    for (const client of this.clients) client.abandon();
+  }
+
+  private hostFor(root: string, library: string | undefined): ClientHost {
+    const { time, recorder, cluster, capabilities, running } = this.parts;
+    const dialect = new Dialect((running?.subtree ?? '') + root);
+    return {
+      time,
+      capabilities,
+      timing: cluster.timing,
+      login: this.login,
+      nodes: () => cluster.nodes,
+      remember: (session) => this.sessions.set(session.id, session),
+      forget: ({ id }) => this.sessions.delete(id),
+      open: (node, owner) => {
+        const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...owner };
+        return library
+          ? new LibraryConnection({ ...parts, entrance: cluster.net.address('client', node, 'client') })
+          : new Connection({ ...parts, socket: cluster.net.connectClient(node) });
+      },
+    };
+  }
+}

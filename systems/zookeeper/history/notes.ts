@@ -1,0 +1,109 @@
+// What ZooKeeper adds to the capabilities, notes and evidence that any system has.
+
+import type { Id, NodeId } from '../../../history/ids.js';
+import type { Capability } from '../../../history/notes.js';
+import type { Acl, Stat } from './requests.js';
+
+/** No target need claim these. They hold unless a probe finds that ACLs are skipped, or that digest logins are off. */
+export const ASSUMED_CAPABILITIES = ['acls', 'digest-logins'] as const;
+
+/** A digest login, with the id by which the server's ACLs know it. */
+export interface Login {
+  credentials: string;
+  id: string;
+}
+
+export type WatchEventType = 'NodeCreated' | 'NodeDeleted' | 'NodeDataChanged' | 'NodeChildrenChanged';
+
+/** A node without its data. `acl` may be left out where it is the open one. */
+export interface Outline {
+  stat: Stat;
+  acl?: Acl[];
+}
+
+/** A node as one replica gave it, or the error that the replica gave for a node that its parent lists. */
+export type ReplicaEntry =
+  | ({ path: string; data: string } & Outline)
+  /** `outline` is what getAcl showed of a node whose data may not be read. */
+  | { path: string; error: string; outline?: Outline };
+
+/** A node may be closed to the reader, or go after its parent was listed. No other error has a reason. */
+export function isUsualEntry(entry: ReplicaEntry): boolean {
+  return !('error' in entry) || entry.error === 'NoAuth' || entry.error === 'NoNode';
+}
+
+declare module '../../../history/notes.js' {
+  interface Capabilities {
+    multi: true;
+    'multi-read': true;
+    /** The header of a read's reply holds the replica's last applied zxid. */
+    'read-zxid': true;
+    'persistent-watches': true;
+    /** No workload of ours makes one, but a user's own may. */
+    'container-nodes': true;
+    'ttl-nodes': true;
+    /** Sequence numbers count creates alone. Without this, deletes count too. */
+    'sequence-counts-creates': true;
+    /** Its nodes speak ZooKeeper's election and quorum packets to each other, so packet rules can read them. */
+    'zab-packets': true;
+    /** Its followers agree on an epoch (LEADERINFO, ACKEPOCH) and store it before they catch up. */
+    'epoch-handshake': true;
+    acls: true;
+    'digest-logins': true;
+  }
+
+  interface StartNote {
+    /** A session may be known to one server alone, until it makes an ephemeral node. */
+    localSessions?: boolean;
+  }
+
+  interface PacketNote {
+    zxid?: Id;
+    session?: Id;
+  }
+
+  interface Notes {
+    /** What the ensemble was found to lack, of the capabilities that its settings put in doubt. */
+    probed: { lacks: Capability[]; login?: Login };
+    /** A watch event, in its order of arrival among the replies of connection `process`. */
+    watch: { process: number; session: Id; event: WatchEventType; path: string; zxid?: Id };
+    /** A connection with a session ended. Until a resume, the client sends nothing more for that session. */
+    disconnect: { process: number; session: Id; by: 'client' | 'server' };
+
+    /** A server sent what the protocol does not allow, and its connection was dropped. `call` is what it was answering. */
+    'protocol-error': { process: number; node: NodeId; detail: string; call?: number };
+
+    /** How many of the preloaded nodes, all acknowledged and never touched since, one replica has lost or altered. */
+    preload: { node: NodeId; written: number; lost: number; examples: string[] };
+    /**
+     * One replica's whole tree, read on `session` after a barrier at zxid `barrier`. The reads began after event
+     * `after`. With `atRest`, no write came between the reads of this round's replicas, so they can be compared.
+     */
+    replica: {
+      node: NodeId;
+      round: number;
+      occasion: 'quiet' | 'final' | 'restarted';
+      atRest: boolean;
+      session: Id;
+      after: number;
+      barrier?: Id;
+      /** The highest header zxid among the reads, on targets with `read-zxid`. */
+      upTo?: Id;
+      entries: ReplicaEntry[];
+    };
+  }
+}
+
+declare module '../../../history/result.js' {
+  interface EvidenceKinds {
+    replicas: { differences: { path: string; replicas: { node: NodeId; entry: ReplicaEntry | null }[] }[] };
+    session: { session: Id };
+  }
+
+  interface Subjects {
+    /** The znodes that it is about. */
+    paths?: string[];
+    sessions?: Id[];
+    zxids?: Id[];
+  }
+}

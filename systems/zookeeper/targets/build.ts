@@ -1,0 +1,18 @@
+import type { LogLevel } from '../../../history/plan.js';
+import type { Preparation } from '../../../runtimes/cache.js';
+
+/** ZooKeeper's code, wherever it came from. */
+export interface Build {
+  /** For people. */
+  name: string;
+  version: string;
+  /** As the server's process sees it. */
+  classpath: string[];
+  /** By file name. */
+  sha256: Record<string, string>;
+}
+
+export interface JvmTargetOptions extends Preparation {
+  jvmArgs: string[];
+  logLevel?: LogLevel;
+}

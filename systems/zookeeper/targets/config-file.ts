@@ -1,0 +1,130 @@
+// Turns a user's own zoo.cfg into settings for a run. What is left out reaches no node, and so no log and no store.
+
+import { resolve } from 'node:path';
+import { Pair, parseLines } from 'dot-properties';
+import type { Settings } from '../../../harness/target.js';
+import { InputError } from '../../../history/input-error.js';
+import type { Plan } from '../../../history/plan.js';
+import { ServerError } from '../../../server/core/host.js';
+import { readText } from '../../../server/shell/text-files.js';
+import { timingOf } from '../settings.js';
+import { isKnownSetting } from './known-settings.js';
+import { isSecret, type Rule, reasonIn, refuseUntestable, whyReserved } from './setting-rules.js';
+
+export interface ConfigFile extends Pick<Plan, 'config'> {
+  /** How many members of each kind it lists, if it lists any. */
+  members?: { voters: number; observers: number };
+}
+
+const TIMING_KEYS = ['tickTime', 'initLimit', 'syncLimit', 'minSessionTimeout', 'maxSessionTimeout'];
+const PLACE_KEYS = ['dataDir', 'clientPort'];
+
+const IN_THE_WAY: Rule[] = [
+  [/^standaloneEnabled$/, whyReserved('peerType') as string],
+  [/^maxClientCnxns$/, "all clients come from one address, the proxy's"],
+  [/^leaderServes$/, "every replica is read, the leader's too"],
+  [/^(skipACL|extendedTypesEnabled|emulate353TTLNodes)$/, 'the workloads use ACLs and TTL nodes'],
+  [/^(ssl|kerberos\.|jaas|quorum\.auth\.|enforce\.auth\.)/, 'it has no effect without TLS or SASL'],
+];
+
+/** Values that can be neither a secret nor a host nor a folder. */
+const PLAIN_VALUE = /^([+-]?\d+(\.\d+)?|true|false|yes|no)$/i;
+const KEYS_OF_TEXT =
+  /^(serverCnxnFactory|watchManagerName|audit\.impl\.class|authProvider\.\w+|snapshot\.compression\.method|4lw\.commands\.whitelist|DigestAuthenticationProvider\.digestAlg)$/;
+
+const UNKNOWN = 'ZooKeeper has no such key that we know of, and it could be part of a secret; --set passes it on';
+
+function whyLeftOut(key: string, value: string): string | undefined {
+  const reason = whyReserved(key) ?? (isSecret(key) ? 'it is a secret' : reasonIn(IN_THE_WAY, key));
+  if (reason || PLAIN_VALUE.test(value) || KEYS_OF_TEXT.test(key)) return reason;
+  return 'its text could be a secret, a host or a folder; --set passes it on';
+}
+
+/**
+ * The number of a key that we do not know may be a PIN, so it is not taken. The key itself may be a piece of a wrapped
+ * secret, so unless it is plainly a dotted name before an equals sign, `unknown` gives it by its line.
+ */
+function readProperties(file: string): { written: Settings; unknown: string[] } {
+  try {
+    const text = readText(file);
+    const pairs = parseLines(text, true).filter((node) => node instanceof Pair);
+    const written: Settings = {};
+    const unknown: string[] = [];
+    for (const pair of pairs) {
+      const [key, value] = [pair.key.trim(), pair.value.trim().replace(/\s/g, ' ')];
+      // A word alone on its line sets nothing, and may be the end of a wrapped secret.
+      if (!/[^=]/.test(value)) delete written[key];
+      else if (isKnownSetting(key) || misspelt(key) || /^(true|false)$/i.test(value)) written[key] = value;
+      else if (/^[a-z][\w-]*(\.[\w-]+)+\s*[=:]/.test(text.slice(pair.range[0]).trimStart())) unknown.push(key);
+      else unknown.push(`line ${text.slice(0, pair.range[0]).split(/\r\n?|\n/).length}`);
+    }
+    return { written, unknown };
+  } catch (error) {
+    throw error instanceof ServerError ? new InputError(error.message, error.nextStep) : error;
+  }
+}
+
+/** The key that was meant, if this is one of the essential keys in the wrong case. */
+function misspelt(key: string): string | undefined {
+  return [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each !== key && each.toLowerCase() === key.toLowerCase());
+}
+
+/** Refuses what ZooKeeper would not read as its writer meant it. */
+function checkSpelling(file: string, key: string, value: string): void {
+  const known = misspelt(key);
+  if (known) throw new InputError(`ZooKeeper would ignore ${key} in ${file}.`, `Write it as ${known}.`);
+  const meant = value.replace(/\s*(#|;|\/\/).*/, '').replace(/^["'“‘](.*)["'”’]$/, '$1');
+  if (meant !== value && PLAIN_VALUE.test(meant) && !isSecret(key)) {
+    throw new InputError(
+      `ZooKeeper would take the quotes or the comment after ${key} in ${file} as part of its value.`,
+      `Write ${key}=${meant}. A comment needs a line of its own.`,
+    );
+  }
+  const isCount = /^\+?0*[1-9]\d{0,8}$/.test(value) || (key.endsWith('Timeout') && value === '-1');
+  if (TIMING_KEYS.includes(key) && !isCount) {
+    throw new InputError(
+      `${key} in ${file} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`,
+      'Write a positive number, in digits only.',
+    );
+  }
+}
+
+/** Spelt out, since ZooKeeper's defaults hold where the file is silent, and not our short ones. */
+function timingSettings(settings: Settings): Settings {
+  const { tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs } = timingOf(settings);
+  const values = [tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs];
+  return Object.fromEntries(TIMING_KEYS.map((key, at) => [key, `${values[at]}`]));
+}
+
+function membersOf(written: Settings): ConfigFile['members'] {
+  const entries = Object.entries(written).filter(([key]) => /^server\.\d+$/.test(key));
+  const observers = entries.filter(([, value]) => /:observer\s*(;|$)/i.test(value)).length;
+  return entries.length > observers ? { voters: entries.length - observers, observers } : undefined;
+}
+
+/** Reads the file that a run's options name, if any. A scenario's steps need the timing they were written for. */
+export function readConfigFile(
+  { config: file, settings: overrides }: { config?: string | Plan['config']; settings?: Settings },
+  { isForScenario }: { isForScenario: boolean },
+): ConfigFile {
+  if (typeof file !== 'string') return { config: file };
+  const { written, unknown } = readProperties(file);
+  for (const [key, value] of Object.entries(written)) checkSpelling(file, key, value);
+  if (![...TIMING_KEYS, ...PLACE_KEYS].some((key) => key in written)) {
+    throw new InputError(`${file} sets none of tickTime, dataDir and clientPort.`, 'Give the path of a zoo.cfg.');
+  }
+  refuseUntestable(written, `${file} asks for`, 'To test the rest, give a copy of the file without those lines.');
+
+  const settings: Settings = {};
+  const leftOut: Record<string, string> = Object.fromEntries(
+    unknown.map((key) => [key, isSecret(key) ? 'it is a secret' : UNKNOWN]),
+  );
+  for (const [key, value] of Object.entries(written)) {
+    const isOurTiming = isForScenario && TIMING_KEYS.includes(key);
+    const reason = isOurTiming ? 'a scenario has its own timing' : whyLeftOut(key, value);
+    if (reason) leftOut[key] = reason;
+    else settings[key] = value;
+  }
+  if (!isForScenario) Object.assign(settings, timingSettings({ ...settings, ...overrides }));
+  return { config: { file: resolve(file), settings, leftOut }, members: membersOf(written) };
+}

@@ -1,0 +1,33 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { checkRun, runTest } from 'zooquake';
+import { etcd } from '../../examples/etcd/etcd.js';
+import { linearizable, register } from '../../examples/etcd/register.js';
+import { scratchFolder } from '../support/cli.js';
+import { lacksCommands } from '../support/tools.js';
+
+// The example's own tests run against the installed package, in tests/package.
+describe.skipIf(lacksCommands('etcd'))("a user's own system", () => {
+  const options = {
+    system: etcd,
+    checkers: [linearizable],
+    workload: register('serializable'),
+    timeLimitMs: 6000,
+    rate: 0,
+  };
+
+  test('gets the ordinary history, verdict and report', async () => {
+    const { folder, result } = await runTest({ ...options, nemeses: ['pause', 'kill'], store: scratchFolder() });
+    expect(result.tested).toContain('etcd, 3 nodes as processes; workload register; nemeses pause, kill;');
+    expect(result.anomalies[0]).toMatchObject({ type: 'non-linearizable', evidence: { kind: 'linearization' } });
+    expect(result.operations.ok).toBeGreaterThan(100);
+    expect(readFileSync(join(folder, 'report.html'), 'utf8')).toContain('non-linearizable');
+    expect((await checkRun(folder, [linearizable])).anomalies).toEqual(result.anomalies);
+    expect((await checkRun(folder)).verdict).toBe('unknown');
+  });
+
+  test('is refused a partition where the proxy cannot tell its peers apart', async () => {
+    await expect(runTest({ ...options, nemeses: ['partition'] })).rejects.toThrow('needs peer-links');
+  });
+});
