@@ -45,6 +45,10 @@ export interface Anomaly extends Subjects {
   /** The indexes of the few events that prove it. */
   events: number[];
   evidence?: Evidence;
+  /** The catalog's id of the bug that caused it, or null if it is news. It is decided after the verdict. */
+  known?: string | null;
+  /** Set on news that has the cause of this bug, on a target that should have its fix. */
+  regressionOf?: string;
   /** In an upgrade: the step in which the last of its evidence was seen. */
   step?: string;
   /** On the first of its type, where a result keeps only the first few: how many there were. */
@@ -98,6 +102,8 @@ export interface Result {
   anomalies: Anomaly[];
   notes: Anomaly[];
   doubts: Doubt[];
+  /** By id, the bugs that its findings name. `remedy` is the fixed release, or the setting that avoids it, in words. */
+  bugs?: Record<string, { title: string; link?: string; remedy: string }>;
   operations: OperationCounts;
   checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
   /** For a test, in order of time. */
