@@ -30,7 +30,7 @@ const mayImport = {
 mayImport.runs = Object.keys(mayImport);
 mayImport.tools = Object.keys(mayImport);
 mayImport.cli = Object.keys(mayImport);
-mayImport.tests = [...Object.keys(mayImport), 'index', 'dist'];
+mayImport.tests = [...Object.keys(mayImport), 'index', 'dist', 'examples'];
 mayImport.bench = ['dist', 'tests'];
 
 const isIn = (path, folder) => path.startsWith(`${folder}/`) || path.startsWith(`${folder}.`);
