@@ -10,11 +10,17 @@ export interface ModelSettings {
   initial?: unknown;
   total?: number;
   allowNegative?: boolean;
+  finalReads?: boolean;
+  sequentialKeys?: boolean;
+  linearizableKeys?: boolean;
 }
 
 export type ModelFindings = Findings & { ruledOut?: Consistency[] };
 
-export type ModelCheck = (calls: Iterable<JepsenCall>, options: ModelSettings & { budget: Budget }) => ModelFindings;
+export type ModelCheck = (
+  calls: Iterable<JepsenCall>,
+  options: ModelSettings & { budget: Budget; completionsOnly?: boolean },
+) => ModelFindings;
 
 /** A way to judge a history in Jepsen's terms. */
 export interface NamedModel {
@@ -23,6 +29,8 @@ export interface NamedModel {
   settings: (keyof ModelSettings)[];
   /** Whether its check keeps the calls of different keys apart by itself. */
   partitions: boolean;
+  /** Whether it can judge a history with no invocations, which says nothing of real time. */
+  takesCompletionsOnly?: true;
   /** Whether a call that succeeded shows anything of the state. A history with no such call cannot be wrong. */
   observes(call: JepsenCall): boolean;
   /** Start-up counts for a short history, so only the checker that is asked for is loaded. */
@@ -111,7 +119,7 @@ export const models: NamedModel[] = [
     name: 'counter',
     observes: isRead,
     summary: 'every read lies between the adds that were acknowledged and those that were attempted',
-    settings: [],
+    settings: ['finalReads'],
     partitions: false,
     load: async () => (await import('./generic/counter.js')).checkCounter,
   },
@@ -120,6 +128,7 @@ export const models: NamedModel[] = [
     observes: isRead,
     summary: 'every read of all accounts finds the same total, and no negative balance',
     settings: ['total', 'allowNegative'],
+    takesCompletionsOnly: true,
     partitions: false,
     load: async () => (await import('./generic/bank.js')).checkBank,
   },
@@ -128,6 +137,7 @@ export const models: NamedModel[] = [
     observes: hasReadStep,
     summary: 'transactions of appends and reads of lists satisfy a consistency model',
     settings: ['consistency'],
+    takesCompletionsOnly: true,
     partitions: false,
     load: async () => (await import('./elle/index.js')).checkListAppend,
   },
@@ -135,7 +145,8 @@ export const models: NamedModel[] = [
     name: 'rw-register',
     observes: hasReadStep,
     summary: 'transactions of writes and reads of registers satisfy a consistency model',
-    settings: ['consistency'],
+    settings: ['consistency', 'sequentialKeys', 'linearizableKeys'],
+    takesCompletionsOnly: true,
     partitions: false,
     load: async () => (await import('./elle/index.js')).checkRwRegister,
   },

@@ -15,6 +15,9 @@ interface FileFlags {
   initial?: string;
   total?: number;
   allowNegative?: boolean;
+  finalReads?: boolean;
+  sequentialKeys?: boolean;
+  linearizableKeys?: boolean;
   independent?: boolean;
 }
 

@@ -27,6 +27,9 @@ const SETTING_FLAGS = {
   initial: '--initial',
   total: '--total',
   allowNegative: '--allow-negative',
+  finalReads: '--final-reads',
+  sequentialKeys: '--sequential-keys',
+  linearizableKeys: '--linearizable-keys',
 };
 
 const NOTHING_SUCCEEDED = {
@@ -71,9 +74,17 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
   try {
     const plain = withKeys(allCalls, options.independent);
     isKeyed = plain.isKeyed;
+    const lone = history.firstLoneCompletion;
+    if (lone && !model.takesCompletionsOnly) {
+      throw new UnfitCall(
+        lone.position,
+        `process ${lone.process} completes a call that it never invoked, and the model ${model.name} needs to know when each call began.`,
+        'Record an :invoke event before each call.',
+      );
+    }
     const checkAll =
       isKeyed && !model.partitions ? (await import('../checkers/generic/by-key.js')).byKey(check) : check;
-    findings = checkAll(noticing(plain.calls), { ...options, budget });
+    findings = checkAll(noticing(plain.calls), { ...options, budget, completionsOnly: lone !== undefined });
   } catch (error) {
     if (!(error instanceof BudgetSpent)) throw error instanceof UnfitCall ? history.locate(error) : error;
     findings = { anomalies: [], doubts: [error.doubt('the whole history')] };
@@ -91,7 +102,13 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
   else if (!hasObserved && anomalies.length + doubts.length === 0) doubts = [NOTHING_OBSERVED];
   const verdict = verdictOf({ anomalies, doubts });
   const levels = model.settings.includes('consistency') ? (options.consistency ?? [DEFAULT_CONSISTENCY]) : [];
-  const tested = [`${file} as ${model.name}`, ...levels, ...(isKeyed ? ['key by key'] : [])].join(', ');
+  const manner = [
+    isKeyed && 'key by key',
+    options.finalReads && 'final reads alone',
+    options.linearizableKeys ? 'assuming linearizable keys' : options.sequentialKeys && 'assuming sequential keys',
+    history.firstLoneCompletion && 'with no invocations and so no real-time order',
+  ];
+  const tested = [`${file} as ${model.name}`, ...levels, ...manner].filter(Boolean).join(', ');
   const checkers = [{ name: model.name, verdict, figures }];
   return { verdict, tested, anomalies, notes: [], doubts, operations: history.counts, checkers, ruledOut };
 }

@@ -36,6 +36,8 @@ const SHAPES: Shape[] = [
 /** The kinds of edge that each Order admits. */
 const ORDER_KINDS = [0, Edge.process, Edge.process | Edge.realtime];
 const ALL_KINDS = -1;
+/** What the user vouches for holds under every model. */
+const ASSUMED = Edge.sequentialKey | Edge.linearizableKey;
 
 /**
  * How many edges a shape may look at for a shorter example. No verdict rests on it: for all shapes but G-single the
@@ -78,7 +80,7 @@ export function findCycles(
       if (!log.forbids(name, order)) continue;
       const seeds = tangled.edges.filter((edge) => graph.kind.at(edge) & seed);
       if (seeds.length === 0) continue;
-      const finder = new CycleFinder(new View(graph, tangled, kinds | orderKinds, rw !== undefined));
+      const finder = new CycleFinder(new View(graph, tangled, kinds | orderKinds | ASSUMED, rw !== undefined));
       for (const edge of seeds) {
         const longest = (shortest.get(bitOf(shape, order)) ?? Infinity) - 1;
         if (longest < 2 || finder.work > WORK_PER_SHAPE) break;
@@ -117,7 +119,7 @@ function classify(hops: Hop[]): Cycle {
     once: isRw.indexOf(true) === isRw.lastIndexOf(true),
     apart: !isRw.some((rw, index) => rw && isRw.at(index - 1)),
   };
-  const dependencies = present & ~(Edge.process | Edge.realtime);
+  const dependencies = present & ~(Edge.process | Edge.realtime | ASSUMED);
   const shape = SHAPES.findIndex(
     ({ kinds, seed, rw }) => !(dependencies & ~kinds) && dependencies & seed && (!rw || fits[rw]),
   );

@@ -60,9 +60,10 @@ function whyNewer(history: Transactions, say: Describer, kind: number, earlierSt
   const earlier = history.version.at(earlierStep);
   if (earlier === history.keyOf(earlier).initial) return '';
   const first = say.clause(earlierStep);
-  if (kind & Edge.realtime)
+  if (kind & (Edge.realtime | Edge.linearizableKey))
     return `, since ${first} and completed before ${say.ownerOf(laterStep)}, which ${say.deed(laterStep)}, began`;
-  if (kind & Edge.process) return `, since ${first} and then, in the same process, ${say.clause(laterStep)}`;
+  if (kind & (Edge.process | Edge.sequentialKey))
+    return `, since ${first} and then, in the same process, ${say.clause(laterStep)}`;
   if (history.isWrite(laterStep)) return `, since ${first} before writing`;
   return `, since ${say.clause(laterStep)} while it saw another write of ${say.ownerOf(earlierStep)}`;
 }

@@ -17,6 +17,9 @@ export const Edge = {
   realtime: 32,
   /** A `ww` under snapshot isolation: both wrote one key, and the earlier one missed a write of the later. */
   conflict: 64,
+  /** Beside a dependency: it rests on the user's word that each key keeps the order of processes, or of real time. */
+  sequentialKey: 128,
+  linearizableKey: 256,
 } as const;
 
 /** The edges that leave node n are `edges[offsets[n]]` up to `edges[offsets[n + 1]]`. */

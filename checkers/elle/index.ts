@@ -19,6 +19,12 @@ export type { Consistency } from './consistency.js';
 export interface TransactionOptions {
   /** What the history must satisfy: `strict-serializable` unless given. */
   consistency?: Consistency | readonly Consistency[];
+  /** For registers, as Elle's `:sequential-keys?`: each key by itself is taken to be sequentially consistent. */
+  sequentialKeys?: boolean;
+  /** Likewise `:linearizable-keys?`: each key by itself is taken to be linearizable. */
+  linearizableKeys?: boolean;
+  /** The positions give the order within each process, and say nothing of real time. */
+  completionsOnly?: boolean;
   budget?: Budget;
 }
 
@@ -43,7 +49,7 @@ export function checkRwRegister(calls: Iterable<JepsenCall>, options: Transactio
 function checkTransactions(
   datatype: Datatype,
   calls: Iterable<JepsenCall>,
-  { consistency = [], budget = new Budget() }: TransactionOptions,
+  { consistency = [], budget = new Budget(), ...known }: TransactionOptions,
 ): TransactionFindings {
   const models = [consistency].flat().map(consistencyNamed);
   const log = new AnomalyLog(models.length > 0 ? models : [DEFAULT_CONSISTENCY]);
@@ -55,7 +61,7 @@ function checkTransactions(
     unchecked = 'some of the reads, and all cycles among the transactions';
     checkReads(history, log);
     unchecked = 'cycles among the transactions';
-    findCycles(graphOf(history, log), log, (name, order, hops) => {
+    findCycles(graphOf(history, log, known), log, (name, order, hops) => {
       const { message, evidence } = explainCycle(history, hops);
       log.add(name, order, message, evidence);
     });
@@ -67,13 +73,16 @@ function checkTransactions(
   return { anomalies: log.anomalies(), doubts, figures, ruledOut: log.ruledOut() };
 }
 
-function graphOf(history: Transactions, log: AnomalyLog): Graph {
+function graphOf(history: Transactions, log: AnomalyLog, known: TransactionOptions): Graph {
   const graph = new Graph(history.count, history.budget);
-  const order = [Order.realtime, Order.process].find((each) => log.forbids('G0', each)) ?? Order.none;
+  const recorded = known.completionsOnly ? [Order.process] : [Order.realtime, Order.process];
+  const order = recorded.find((each) => log.forbids('G0', each)) ?? Order.none;
+  const assumed = known.linearizableKeys ? Order.realtime : known.sequentialKeys ? Order.process : Order.none;
+  const keyOrder = recorded.find((each) => each <= assumed) ?? Order.none;
   const dependencies = new Dependencies(history, graph, log.forbids('G1a'));
   dependencies.addReadsFrom();
   if (history.datatype === 'list') addListDependencies(dependencies);
-  else addRegisterDependencies(dependencies, order);
+  else addRegisterDependencies(dependencies, order, keyOrder);
   if (log.forbids('G-single')) addWriteConflicts(history, graph);
   if (order >= Order.process) addProcessOrder(history, graph);
   if (order >= Order.realtime) addRealTimeOrder(history, graph);

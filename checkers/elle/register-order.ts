@@ -8,8 +8,11 @@ import type { Key, Transactions } from './transactions.js';
 /** Says that the version at one step is older than that at another, and by what kind of order, if any. */
 type Precede = (earlierStep: number, laterStep: number, basis: number) => void;
 
-/** A register's value does not show what it replaced, so its order is known only as far as these rules reach. */
-export function addRegisterDependencies(dependencies: Dependencies, order: number): void {
+/**
+ * A register's value does not show what it replaced, so its order is known only as far as these rules reach. `order`
+ * is what the consistency model promises, and `keyOrder` is what the user says of each key by itself.
+ */
+export function addRegisterDependencies(dependencies: Dependencies, order: number, keyOrder: number): void {
   const { history } = dependencies;
   for (const key of history.keys) {
     const versions = [...key.versions.values()].filter((version) => dependencies.isInstalled(version));
@@ -33,6 +36,12 @@ export function addRegisterDependencies(dependencies: Dependencies, order: numbe
       const read = readBefore(history, write);
       if (read !== NONE) precede(read, write, 0, Edge.ww);
     }
+    const assuming =
+      (basis: number): Precede =>
+      (earlier, later) =>
+        precede(earlier, later, basis, Edge.ww);
+    if (keyOrder >= Order.process) orderByProcess(history, steps, assuming(Edge.sequentialKey));
+    if (keyOrder >= Order.realtime) orderByRealTime(history, steps, assuming(Edge.linearizableKey));
     orderByAtomicity(history, key, steps, precede);
     if (order >= Order.process) orderByProcess(history, steps, precede);
     if (order >= Order.realtime) orderByRealTime(history, steps, precede);

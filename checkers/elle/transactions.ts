@@ -1,4 +1,4 @@
-import { bestEvent, bestValue, type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
+import { bestEvent, bestValue, isStep, type JepsenCall, UnfitCall } from '../../history/jepsen/call.js';
 import type { Budget } from '../budget.js';
 import { type Identity, identityOf, show, showIdentity } from '../fingerprint.js';
 import { expectInvokedSteps } from '../generic/calls.js';
@@ -120,11 +120,11 @@ export class Transactions {
     expectInvokedSteps(call);
     const [shortName, longName] = WRITE_NAMES[this.datatype];
     for (const step of steps) {
-      if (!Array.isArray(step) || step.length !== 3) throw this.misshapen(call, step);
+      if (!isStep(step)) throw this.misshapen(call, step);
       const f: unknown = step[0];
       if (f === shortName || f === longName) this.addWrite(call, this.keyNamed(step[1]), identityOf(step[2]));
       else if (f !== 'r' && f !== 'read') throw this.misshapen(call, step);
-      else if (call.type === 'ok') this.addRead(call, this.keyNamed(step[1]), step[2]);
+      else if (call.type === 'ok') this.addRead(call, this.keyNamed(step[1]), step[2] ?? null);
     }
     this.types.push(call.type);
     this.processes.push(call.process);

@@ -1,4 +1,4 @@
-import { bestValue } from '../../history/jepsen/call.js';
+import { bestValue, isStep } from '../../history/jepsen/call.js';
 import { fingerprint, type Identity, identityOf, showIdentity } from '../fingerprint.js';
 import { expectInvokedSteps, misshapenCall } from './calls.js';
 import { badInitial, type JepsenObject, type Key } from './objects.js';
@@ -46,12 +46,11 @@ export function multiRegister(initial: unknown = {}): JepsenObject<Registers, Tr
     },
     actionOf(call, key) {
       const steps = bestValue(call);
-      const isStep = (step: unknown): boolean => Array.isArray(step) && step.length === 3 && STEP_NAMES.has(step[0]);
-      if (!Array.isArray(steps) || !steps.every(isStep)) {
+      if (!Array.isArray(steps) || !steps.every((step) => isStep(step) && STEP_NAMES.has(step[0]))) {
         throw misshapenCall(call, 'a list of [:read register value] and [:write register value]');
       }
       expectInvokedSteps(call);
-      const all: Transaction['steps'] = steps.map(([f, name, value]) => [
+      const all: Transaction['steps'] = steps.map(([f, name, value = null]) => [
         STEP_NAMES.get(f) as 'read' | 'write',
         typeof name === 'string' ? name : fingerprint(name),
         identityOf(value),

@@ -16,6 +16,8 @@ export interface JepsenCall {
   completed: number;
   /** The object that it acts on, in a history of several independent ones. */
   key?: unknown;
+  /** Marked `:final?`, as Maelstrom marks the reads that it makes once all is quiet. */
+  isFinal?: boolean;
 }
 
 /** A call that breaks an assumption of its checker, so that no verdict can be given. */
@@ -43,4 +45,9 @@ export function argumentOf(call: JepsenCall): unknown {
 /** The position of the event that holds the best value. */
 export function bestEvent(call: JepsenCall): number {
   return call.type === 'ok' ? call.completed : call.invoked;
+}
+
+/** Whether this is a step of a transaction: a name, a key and a value. A read may leave out a value of nil. */
+export function isStep(step: unknown): step is [f: unknown, key: unknown, value?: unknown] {
+  return Array.isArray(step) && (step.length === 3 || (step.length === 2 && (step[0] === 'r' || step[0] === 'read')));
 }

@@ -3,7 +3,7 @@ import type { OperationCounts } from '../result.js';
 import { type JepsenCall, UnfitCall } from './call.js';
 import { DataEvents, type EventReader } from './data-events.js';
 import { LogEvents } from './log-events.js';
-import { Source } from './source.js';
+import { Source, STRAY } from './source.js';
 import { TimeOrder } from './time-order.js';
 
 interface JepsenEvent {
@@ -14,6 +14,7 @@ interface JepsenEvent {
   key?: unknown;
   kind?: unknown;
   time?: unknown;
+  'final?'?: unknown;
 }
 
 /** Pairs the events that name no process. Nothing says that one client made those calls, so each gets a name of its own. */
@@ -28,6 +29,9 @@ export class HistoryFile {
   readonly lines: number[] = [];
   /** Whether the file has been read to its end. */
   isRead = false;
+  /** Set if the first call has no invocation. Then none may have one, as in the examples of Elle's manual. */
+  firstLoneCompletion: { position: number; process: number | string } | undefined;
+  private hasInvocations = false;
   /** By process. An entry stays between calls, since deleting it would have the Map rebuilt again and again. */
   private readonly open = new Map<unknown, JepsenCall | undefined>();
 
@@ -41,10 +45,13 @@ export class HistoryFile {
   /** Streams the calls of clients as they complete, and then those that never do. Throws an InputError for a bad file. */
   *calls(): Generator<JepsenCall> {
     try {
-      const events = readerFor(new Source(this.name, this.chunks));
+      const source = new Source(this.name, this.chunks);
+      const events = readerFor(source);
       for (let event = events.next(); event !== undefined; event = events.next()) {
         const call = this.take(event as JepsenEvent | null, this.lines.push(events.line) - 1);
-        if (call) yield call;
+        if (!call) continue;
+        if (source.hasStrayBytes) refuseStrayBytes(call);
+        yield call;
       }
     } finally {
       this.chunks.return(undefined);
@@ -52,6 +59,7 @@ export class HistoryFile {
     this.isRead = true;
     const unfinished = [...this.open.values()].filter((call) => call !== undefined);
     this.counts.info += unfinished.length;
+    unfinished.forEach(refuseStrayBytes);
     yield* unfinished;
   }
 
@@ -85,25 +93,20 @@ export class HistoryFile {
         const reason = `process ${process} has two open calls: that of line ${this.lines[call.invoked]} has not completed.`;
         throw new UnfitCall(position, reason, MEND);
       }
-      const { value: input = null, key } = event;
+      if (this.firstLoneCompletion) throw neverInvoked(this.firstLoneCompletion);
+      this.hasInvocations = true;
       this.times.invoke(process);
-
-      this.open.set(process, {
-        process: process === ANONYMOUS ? `${ANONYMOUS}${position}` : process,
-        type: 'info',
-        f,
-        input,
-        value: null,
-        invoked: position,
-        completed: Infinity,
-        key,
-      });
+      this.open.set(process, callOf(event, process, f, position));
       return undefined;
     }
     if (!call) {
+      const isTransaction = !this.hasInvocations && (f === '' || f === 'txn') && Array.isArray(event.value);
       // Like the nemesis, a process with a name may just report what it does.
-      if (type === 'info' && typeof event.process === 'string') return undefined;
-      throw new UnfitCall(position, `process ${process} completes a call that it never invoked.`, MEND);
+      if (type === 'info' && typeof event.process === 'string' && !isTransaction) return undefined;
+      if (this.hasInvocations) throw neverInvoked({ position, process });
+      this.firstLoneCompletion ??= { position, process };
+      this.counts[type]++;
+      return { ...callOf(event, process, f, position), type, value: event.value ?? null, completed: position };
     }
     if (f !== call.f && f !== '' && call.f !== '') {
       throw new UnfitCall(position, `process ${process} completes a ${f}, but invoked a ${call.f}.`, MEND);
@@ -120,12 +123,53 @@ export class HistoryFile {
     call.value = event.value ?? null;
     call.completed = position;
     call.key ??= event.key;
+    if (event['final?'] === true) call.isFinal = true;
     return call;
   }
 }
 
+function callOf(event: JepsenEvent, process: number | string, f: string, position: number): JepsenCall {
+  const call: JepsenCall = {
+    process: process === ANONYMOUS ? `${ANONYMOUS}${position}` : process,
+    type: 'info',
+    f,
+    input: event.value ?? null,
+    value: null,
+    invoked: position,
+    completed: Infinity,
+    key: event.key,
+  };
+  if (event['final?'] === true) call.isFinal = true;
+  return call;
+}
+
+function neverInvoked({ position, process }: { position: number; process: number | string }): UnfitCall {
+  return new UnfitCall(position, `process ${process} completes a call that it never invoked.`, MEND);
+}
+
+function holdsStray(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes(STRAY);
+  if (typeof value !== 'object' || value === null) return false;
+  return (Symbol.iterator in value ? [...(value as Iterable<unknown>)] : Object.entries(value)).some(holdsStray);
+}
+
+/** All such bytes read as one character, so two values that differ could compare as equal. Elsewhere they do no harm. */
+function refuseStrayBytes({ process, type, input, value, key, invoked, completed }: JepsenCall): void {
+  const isInInvocation = holdsStray([process, input, key]);
+  if (!isInInvocation && !(type === 'ok' && holdsStray(value))) return;
+  throw new UnfitCall(
+    isInInvocation ? invoked : completed,
+    'its value holds bytes that are not UTF-8, or the character U+FFFD that stands for such bytes.',
+    'Save the history as UTF-8, from the encoding in which it was recorded.',
+  );
+}
+
 function readerFor(source: Source): EventReader {
   const opening = /\S/;
-  while (!source.isComplete && !opening.test(source.text)) source.extend();
+  while (!source.isComplete && !(opening.test(source.text) && source.text.length > 1)) source.extend();
+  // UTF-16 and gzip, which would fail for a reason that only puzzles.
+  if (source.text[1] === '\0' || (source.text[1] === STRAY && source.text[0] !== ';')) {
+    throw new InputError(`${source.name}, line 1: it is not UTF-8 text.`, 'Unpack it, or save it as UTF-8.');
+  }
   return /^\s*[[({#;]/.test(source.text) ? new DataEvents(source) : new LogEvents(source);
 }

@@ -1,14 +1,10 @@
-import { type JepsenCall, UnfitCall } from './call.js';
+import { isStep, type JepsenCall, UnfitCall } from './call.js';
 
 /** Whether the values are Jepsen's `[key value]` tuples is decided by this many calls. */
 const SAMPLE = 1000;
 
 function isTuple(value: unknown): value is [key: unknown, value: unknown] {
   return Array.isArray(value) && value.length === 2;
-}
-
-function isStep(value: unknown): boolean {
-  return Array.isArray(value) && value.length === 3;
 }
 
 /** No plain history has only such invocations: its reads have none, its cas is a pair of values, its steps are triples. */

@@ -6,6 +6,8 @@ export const DEEPEST_NESTING = 256;
 const LONGEST_EVENT = 32 * 2 ** 20;
 
 const CHUNK_BYTES = 2 ** 16;
+/** What the decoder puts in the place of bytes that are not UTF-8. */
+export const STRAY = '\ufffd';
 
 /** The text is wrong at an offset of the window. */
 export class Malformed extends Error {
@@ -30,6 +32,8 @@ export class Source {
   offset = 0;
   /** Whether the window reaches to the end of the text. */
   isComplete = false;
+  /** Whether any text so far held bytes that are not UTF-8. */
+  hasStrayBytes = false;
   private linesBefore = 0;
   private nextBreak = Infinity;
 
@@ -52,6 +56,7 @@ export class Source {
       else length += parts[parts.push(chunk.value) - 1]?.length ?? 0;
     }
     this.text = parts.join('');
+    this.hasStrayBytes ||= this.text.includes(STRAY);
     this.offset = 0;
     this.nextBreak = this.breakFrom(0);
   }
@@ -86,7 +91,7 @@ export class Source {
 
 /** A file's text, without any byte-order mark. The file may be a pipe. */
 export function* chunksOf(file: string): Generator<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
+  const decoder = new TextDecoder();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let descriptor: number | undefined;
   try {
@@ -96,8 +101,6 @@ export function* chunksOf(file: string): Generator<string> {
       yield decoder.decode(buffer.subarray(0, bytes), { stream: bytes > 0 });
     }
   } catch (error) {
-    if (error instanceof TypeError)
-      throw new InputError(`${file} is not UTF-8 text.`, 'Unpack it, or save it as UTF-8.');
     throw new InputError(
       `Cannot read ${file}: ${(error as Error).message}`,
       'Give the path of a history file or of a run.',

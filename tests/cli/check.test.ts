@@ -32,7 +32,7 @@ test('a file that cannot be judged is named, and costs the others nothing', asyn
   const files = { foreign: VALID + alone(['add', 1]), packed: Buffer.from([0x1f, 0x8b, 0xff]), good: VALID };
   const { stdout, stderr, exitCode } = await check(files, ['--model', 'register']);
   expect(stderr).toContain('foreign, line 5: it has :f "add", but the operations of a register are read and write.');
-  expect(stderr).toContain('packed is not UTF-8 text.');
+  expect(stderr).toContain('packed, line 1: it is not UTF-8 text.');
   expect([stdout.split('\n')[0], exitCode]).toEqual(['valid: good as register', 254]);
 });
 
