@@ -115,7 +115,7 @@ export class Machine {
       network.bind(member.quorum, (socket) => server.acceptFollower(socket), process);
       network.bind(member.election, (socket) => server.acceptVoter(socket), process);
     }
-    network.bind(client, (socket) => server.acceptClient(socket, LOOPBACK), process);
+    network.bind(client, (socket) => server.acceptClient(socket, { host: LOOPBACK, port: 0 }), process);
     server.start();
   }
 

@@ -7,8 +7,12 @@ export interface Member {
 
 export interface Config {
   id: number;
-  /** The other members, by id. A server with none is standalone. */
+  /** The other members, by id. */
   peers: Map<number, Member>;
+  /** It has no peers, and was not asked to be a quorum of one. */
+  isStandalone: boolean;
+  /** For `conf`. It is set again once the server listens, since 0 asks for any port. */
+  clientPort: number;
   dataFolder: string;
   logFolder: string;
   tickMs: number;

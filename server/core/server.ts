@@ -5,7 +5,7 @@ import { Watches } from './clients/watches.js';
 import type { Config } from './config.js';
 import type { Context } from './context.js';
 import { hex } from './hex.js';
-import type { Cancel, Host, Socket } from './host.js';
+import type { Address, Cancel, Host, Socket } from './host.js';
 import { Election } from './replication/election.js';
 import { Follower } from './replication/follower.js';
 import { Leader } from './replication/leader.js';
@@ -88,9 +88,9 @@ export class Server {
     return this.replica.storage.syncAll();
   }
 
-  acceptClient(socket: Socket, address: string): void {
+  acceptClient(socket: Socket, from: Address): void {
     if (this.isStopped) socket.reset();
-    else this.clientPort.accept(socket, address);
+    else this.clientPort.accept(socket, from);
   }
 
   acceptVoter(socket: Socket): void {
@@ -133,7 +133,7 @@ export class Server {
   private takeRole(leaderId: number): void {
     const { context, replica } = this;
     const leader = context.config.peers.get(leaderId);
-    const mode: Mode = leader ? 'follower' : context.config.peers.size > 0 ? 'leader' : 'standalone';
+    const mode: Mode = leader ? 'follower' : context.config.isStandalone ? 'standalone' : 'leader';
     const events: RoleEvents = {
       serve: () => this.serve(role, mode),
       giveUp: (reason) => this.giveUp(reason),

@@ -77,6 +77,7 @@ export async function launch({ config, client, member }: Setup, log: Host['log']
       await sockets.listen(member.election, 'peers', (socket) => server.acceptVoter(socket));
     }
     const port = await sockets.listen(client, 'clients', (socket, from) => server.acceptClient(socket, from));
+    config.clientPort = port;
     log(`Listening for clients on ${client.host}:${port}.`);
     server.start();
     return { port, serving, failure, stop };

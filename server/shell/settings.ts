@@ -91,7 +91,9 @@ function readId(dataFolder: string, members: Map<number, Member>, read: typeof r
   throw new ServerError(`${myid} says ${id}, and there is no server.${id}.`, 'Correct one of them.');
 }
 
-function takeTuning(unread: Unread): Omit<Config, 'id' | 'peers' | 'dataFolder' | 'logFolder'> {
+function takeTuning(
+  unread: Unread,
+): Omit<Config, 'id' | 'peers' | 'isStandalone' | 'clientPort' | 'dataFolder' | 'logFolder'> {
   const tickMs = unread.integer('tickTime', 3000);
   const minSessionMs = unread.integer('minSessionTimeout', Math.min(2 * tickMs, MAX_INT));
   const maxSessionMs = unread.integer('maxSessionTimeout', Math.min(20 * tickMs, MAX_INT));
@@ -154,7 +156,8 @@ export function setupOf(settings: Settings, warn: (line: string) => void, read: 
   };
   const everywhere = unread.text('quorumListenOnAllIPs')?.toLowerCase() === 'true' && { host: '0.0.0.0' };
   const member = own && { quorum: { ...own.quorum, ...everywhere }, election: { ...own.election, ...everywhere } };
-  const config = { id, peers, dataFolder, logFolder, ...takeTuning(unread) };
+  const isStandalone = peers.size === 0 && !(own && unread.text('standaloneEnabled')?.toLowerCase() === 'false');
+  const config = { id, peers, isStandalone, clientPort: client.port, dataFolder, logFolder, ...takeTuning(unread) };
 
   const ignored = [...unread.settings].filter(([key, value]) => !isHonoured(key, value));
   if (ignored.length > 0)

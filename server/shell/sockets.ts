@@ -53,13 +53,16 @@ export class Sockets {
   async listen(
     address: Address,
     of: keyof typeof SPARE_DESCRIPTORS,
-    accept: (socket: Socket, from: string) => void,
+    accept: (socket: Socket, from: Address) => void,
   ): Promise<number> {
     descriptors.limit ??= descriptorLimit();
     const mostSockets = Math.max(descriptors.limit - SPARE_DESCRIPTORS[of], descriptors.limit / 4);
     const listener = net.createServer((socket) => {
       if (descriptors.sockets >= mostSockets) return void socket.destroy();
-      accept(wrap(this.track(socket)), (socket.remoteAddress ?? '').replace(/^::ffff:/, ''));
+      accept(wrap(this.track(socket)), {
+        host: (socket.remoteAddress ?? '').replace(/^::ffff:/, ''),
+        port: socket.remotePort ?? 0,
+      });
     });
     this.listeners.push(listener);
     try {

@@ -6,8 +6,10 @@ import { promisify } from 'node:util';
 import { execa, execaSync } from 'execa';
 import zookeeper from 'node-zookeeper-client';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { CREATE_MODES } from '../../protocol/codes.js';
 import { cached, sha256Of } from '../../runtimes/cache.js';
 import { fetchRelease } from '../../systems/zookeeper/targets/maven.js';
+import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacks, lacksCommands } from '../support/tools.js';
 import { until } from './support/ensemble.js';
 import { byRole, connect, ensemble, logged } from './support/fixtures.js';
@@ -91,6 +93,43 @@ test.skipIf(lacks('kazoo', python))("kazoo's lock, election and queue", async ()
     "leaders: ['ann', 'bob']",
     'queue: abc',
   ]);
+});
+
+describe('four-letter commands', () => {
+  test.skipIf(lacks('Go', !execaSync('go', ['version'], { reject: false }).failed))(
+    'are parsed by go-zookeeper',
+    { timeout: 180_000 },
+    async () => {
+      const program = join(scratchFolder(), 'flw');
+      await execa('go', ['build', '-buildvcs=false', '-o', program], { cwd: fixture('flw') });
+      const nodes = await byRole(await ensemble(3));
+      const client = await connect(nodes[0]);
+      await client.create('/a');
+      const { stdout } = await execa(
+        program,
+        nodes.map(({ port }) => `127.0.0.1:${port}`),
+      );
+      const { srvr, cons, ...rest } = JSON.parse(stdout);
+      expect(rest).toEqual({ parsed: true, ruok: [true, true, true] });
+      // Its modes are 1 for a leader and 2 for a follower.
+      expect(srvr.map(({ Mode }) => Mode)).toEqual([1, 2, 2]);
+      expect(srvr[0]).toMatchObject({ Version: '3.9.0-zooquake', NodeCount: 5, Connections: 1, Counter: 2 });
+      expect(cons[0].Clients).toMatchObject([{ Queued: 0, Addr: expect.stringMatching(/^127\.0\.0\.1:\d+$/) }]);
+      expect(cons[0].Clients[0].Lzxid).toBe(srvr[0].Epoch * 2 ** 32 + 2);
+    },
+  );
+
+  test.skipIf(lacks('kazoo', python))('are parsed by kazoo, and by inspect', async () => {
+    const running = await ensemble(3);
+    await (await connect((await byRole(running))[1])).create('/held', '', CREATE_MODES.ephemeral);
+    const script = `import sys, kazoo.client
+client = kazoo.client.KazooClient(sys.argv[1])
+client.start(30)
+print(client.server_version(), client.command(b'isro'))`;
+    expect((await execa(python, ['-c', script, running.connectString])).stdout).toBe('(3, 9, 0) rw');
+    const { stdout } = await zooquake(['inspect', '--connect', running.connectString, '--json']);
+    expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', doubts: [] }]);
+  });
 });
 
 describe.skipIf(lacksCommands('java', 'javac', 'mvn'))('in Java', () => {

@@ -132,16 +132,18 @@ describe('other requests', () => {
   });
 
   test('four-letter commands report the state, as far as the whitelist allows', async () => {
-    const running = await server({ settings: { '4lw.commands.whitelist': 'ruok, mntr,dump' } });
+    const running = await server({ settings: { '4lw.commands.whitelist': 'ruok, mntr,wchs' } });
     const client = await connect(running);
     await client.create('/e', '', CREATE_MODES.ephemeral);
     expect(await ask(running.port, 'ruok')).toBe('imok');
     expect(await ask(running.port, 'srvr')).toContain('Zxid: 0x100000002\nMode: standalone\nNode count: 5\n');
     expect(await ask(running.port, 'mntr')).toContain('zk_ephemerals_count\t1\n');
     expect(await ask(running.port, 'stat')).toContain('not in the whitelist');
-    expect(await ask(running.port, 'dump')).toContain('not implemented');
+    expect(await ask(running.port, 'wchs')).toContain('not implemented');
     const open = await server();
     await connect(open);
-    expect(await ask(open.port, 'stat')).toContain('Clients:\n /127.0.0.1');
+    expect(await ask(open.port, 'stat')).toMatch(/Clients:\n \/127\.0\.0\.1:\d+\[1\]\(queued=0,recved=0,sent=0\)\n\n/);
+    expect(await ask(open.port, 'isro')).toBe('rw');
+    expect(await ask(open.port, 'conf')).toContain(`clientPort=${open.port}\n`);
   });
 });

@@ -4,7 +4,7 @@ import { decode } from '../../../protocol/jute.js';
 import { connectRequestCodec } from '../../../protocol/records.js';
 import { Channel } from '../channel.js';
 import type { Context } from '../context.js';
-import type { Socket } from '../host.js';
+import type { Address, Socket } from '../host.js';
 import { answerCommand, type Service } from './commands.js';
 import type { Connection, Line } from './connection.js';
 import type { Gateway } from './gateway.js';
@@ -33,7 +33,7 @@ export class ClientPort {
     for (const channel of this.channels) channel.end('the server has stopped serving');
   }
 
-  accept(socket: Socket, address: string): void {
+  accept(socket: Socket, { host: address, port }: Address): void {
     const { host, config } = this.context;
     const limit = config.maxConnectionsPerAddress;
     if (limit > 0 && (this.countByAddress.get(address) ?? 0) >= limit) {
@@ -48,7 +48,7 @@ export class ClientPort {
       data: (bytes) => {
         frames.push(bytes);
         if (!connection) {
-          connection = this.greet({ channel, frames, address });
+          connection = this.greet({ channel, frames, address, port });
           if (!connection) return;
           cancelLimit();
         }
@@ -79,7 +79,7 @@ export class ClientPort {
     if (opening === undefined) return undefined;
     const word = String.fromCharCode(...[24, 16, 8, 0].map((shift) => (opening >> shift) & 0xff));
     if (/^[a-z]{4}$/.test(word)) {
-      channel.output().raw(Buffer.from(answerCommand(word, this.context.config.allowedCommands, this.service)));
+      channel.output().raw(Buffer.from(answerCommand(word, this.context.config, this.service)));
       channel.end('its command was answered');
       return undefined;
     }

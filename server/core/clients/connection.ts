@@ -23,6 +23,7 @@ import type { Transaction } from '../state/transaction.js';
 import type { Znode } from '../state/znode.js';
 
 import { type Asker, isRead, READS, type ReadName } from './reads.js';
+import { Traffic } from './traffic.js';
 import type { Watches } from './watches.js';
 
 /** Past any of these, a connection's further requests wait in its socket. */
@@ -33,7 +34,10 @@ const MAX_LOGINS = 64;
 const MAX_CREDENTIALS_LENGTH = 4096;
 
 /** A request that waits for its turn to be answered. */
-type Queued = { xid: number; bytes: number } & ({ write: WriteName } | { write?: undefined; answer(): void });
+type Queued = { xid: number; bytes: number; takenAt: number } & (
+  | { write: WriteName }
+  | { write?: undefined; answer(): void }
+);
 
 const TYPICAL_NAME_BYTES = 32;
 const bulkOf = (node?: Znode): number => (node?.data?.length ?? 0) + TYPICAL_NAME_BYTES * (node?.children?.size ?? 0);
@@ -43,6 +47,8 @@ export interface Line {
   channel: Channel;
   frames: FrameSplitter;
   address: string;
+  /** The client's own port. */
+  port: number;
 }
 
 /**
@@ -53,6 +59,12 @@ export class Connection implements Asker {
   identities: Identity[];
   readonly database: Database;
   readonly watches: Watches;
+  readonly traffic = new Traffic();
+  readonly establishedAt: number;
+  /** The last reply, for `cons`. Its time is on the monotonic clock. */
+  readonly last = { op: 'NA', xid: -1, zxid: -1n, at: 0, latencyMs: 0 };
+  /** When the request that is being answered was taken from the socket. */
+  private takenAt = 0;
   /** Until its session is open, or while a sync is out, no further request is looked at. */
   private isHeld = true;
   private readonly queue: Queued[] = [];
@@ -68,6 +80,8 @@ export class Connection implements Asker {
     this.identities = [{ scheme: 'ip', id: line.address }];
     this.database = gateway.database;
     this.watches = gateway.watches;
+    this.establishedAt = gateway.context.host.now();
+    this.last.at = this.establishedAt;
   }
 
   get queued(): number {
@@ -132,7 +146,8 @@ export class Connection implements Asker {
       path,
     });
     output.endFrame(frame);
-    this.gateway.packets.sent++;
+    this.gateway.traffic.sent++;
+    this.traffic.sent++;
   }
 
   /** One request is always let in, so that clients that pipeline cannot starve the others. */
@@ -146,25 +161,28 @@ export class Connection implements Asker {
     const xid = reader.int();
     const opcode = reader.int();
     const op = operationName(opcode);
-    this.gateway.packets.received++;
+    const takenAt = this.gateway.context.host.now();
+    this.takenAt = takenAt;
+    this.gateway.traffic.received++;
+    this.traffic.received++;
     if (isRead(op)) {
       const request = OPERATIONS[op].request.read(reader);
       if (this.queue.length === 0) this.read(xid, op, request);
       else {
         // Counting its likely reply keeps later writes back, which would force it out to a client that is behind.
         const replyBytes = 'path' in request ? bulkOf(this.database.nodes.get(String(request.path))) : 0;
-        this.enqueue({ xid, bytes: frame.length + replyBytes, answer: () => this.read(xid, op, request) });
+        this.enqueue({ xid, takenAt, bytes: frame.length + replyBytes, answer: () => this.read(xid, op, request) });
       }
     } else if (isWrite(op)) {
       const body = frame.subarray(reader.offset);
       const write = readWrite(opcode, reader);
-      this.enqueue({ xid, bytes: frame.length, write: op });
+      this.enqueue({ xid, takenAt, bytes: frame.length, write: op });
       this.writesInFlight++;
       if (op === 'closeSession') this.isHeld = true;
       this.gateway.submit({ sessionId: this.sessionId, xid, write, body, identities: this.identities });
     } else if (op === 'sync') this.sync(xid, OPERATIONS.sync.request.read(reader));
     else if (op === 'auth') this.authenticate(xid, OPERATIONS.auth.request.read(reader));
-    else this.inTurn(xid, () => this.reply(xid, -1n, 'ping', ERRORS.Unimplemented));
+    else this.inTurn(xid, takenAt, () => this.reply(xid, -1n, 'ping', ERRORS.Unimplemented));
   }
 
   private read<Op extends ReadName>(xid: number, op: Op, request: Request<Op>): void {
@@ -172,9 +190,10 @@ export class Connection implements Asker {
   }
 
   private sync(xid: number, request: Request<'sync'>): void {
+    const { takenAt } = this;
     this.isHeld = true;
     this.gateway.upstream.sync(() => {
-      this.inTurn(xid, () => this.reply(xid, this.database.zxid, 'sync', request));
+      this.inTurn(xid, takenAt, () => this.reply(xid, this.database.zxid, 'sync', request));
       this.release();
     });
   }
@@ -192,8 +211,8 @@ export class Connection implements Asker {
     if (!isKnown) this.line.channel.end('it failed to authenticate');
   }
 
-  private inTurn(xid: number, answer: () => void): void {
-    this.enqueue({ xid, bytes: 0, answer });
+  private inTurn(xid: number, takenAt: number, answer: () => void): void {
+    this.enqueue({ xid, takenAt, bytes: 0, answer });
     this.answerReads();
   }
 
@@ -213,7 +232,9 @@ export class Connection implements Asker {
   }
 
   private dequeue(): void {
-    this.queuedBytes -= this.queue.shift()?.bytes ?? 0;
+    const { bytes, takenAt } = this.queue.shift() as Queued;
+    this.queuedBytes -= bytes;
+    this.takenAt = takenAt;
   }
 
   private reply<Op extends OperationName>(xid: number, zxid: bigint, op: Op, reply: Reply<Op> | number): void {
@@ -223,7 +244,15 @@ export class Connection implements Asker {
     if (typeof reply === 'number') output.int(reply);
     else writeReply(output.int(ERRORS.Ok), op, reply);
     output.endFrame(frame);
-    this.gateway.packets.sent++;
+    const { last } = this;
+    last.op = op;
+    last.at = this.gateway.context.host.now();
+    last.latencyMs = last.at - this.takenAt;
+    // Pings and logins have xids of their own, below zero.
+    if (xid >= 0) last.xid = xid;
+    if (zxid > 0n) last.zxid = zxid;
+    this.gateway.traffic.replied(last.latencyMs);
+    this.traffic.replied(last.latencyMs);
   }
 }
 
@@ -232,7 +261,7 @@ export interface ConnectionOwner {
   context: Context;
   database: Database;
   watches: Watches;
-  packets: { sent: number; received: number };
+  traffic: Traffic;
   upstream: Upstream;
   hasRoomFor(connection: Connection): boolean;
   submit(submission: Submission): void;

@@ -8,6 +8,7 @@ import { type Submission, sessionCodec } from '../replication/writes.js';
 import type { Database, Notify } from '../state/database.js';
 import type { Transaction } from '../state/transaction.js';
 import { Connection, type Line } from './connection.js';
+import { Traffic } from './traffic.js';
 import type { Watches } from './watches.js';
 
 /** Past either of these, this server's clients wait. That bounds what the leader holds uncommitted. */
@@ -16,7 +17,7 @@ const MAX_IN_FLIGHT = { count: 4000, bytes: 16 * 2 ** 20 };
 /** Serves clients for as long as this server has one leader: opens their sessions and hands them their results. */
 export class Gateway implements ReplicaObserver {
   readonly watches: Watches;
-  readonly packets = { received: 0, sent: 0 };
+  readonly traffic = new Traffic();
   readonly connections = new Map<bigint, Connection>();
   /** The handshakes that wait for their session's transaction. */
   private readonly opening = new Map<Connection, ConnectRequest>();
