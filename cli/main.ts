@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../history/input-error.js';
 import { commands } from './commands/index.js';
@@ -33,6 +34,7 @@ process.on('exit', () => {
 
 const program = new Command('zooquake')
   .description('Test ZooKeeper under faults, and check the history.')
+  .version(createRequire(import.meta.url)('../../package.json').version)
   .showHelpAfterError('Add --help to see the commands and their options.')
   .exitOverride();
 for (const register of commands) register(program);

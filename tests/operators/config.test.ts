@@ -40,8 +40,9 @@ describe("a user's zoo.cfg", () => {
       'autopurge.snapRetainCount': '5',
       'autopurge.purgeInterval': '1',
       '4lw.commands.whitelist': 'ruok, mntr',
+      standaloneEnabled: 'false',
     });
-    expect(Object.keys(leftOut)).toHaveLength(16);
+    expect(Object.keys(leftOut)).toHaveLength(15);
     expect(leftOut).toMatchObject({ 'vault.pin': 'it is a secret', dataDir: expect.stringContaining("run's folder") });
     expect(members).toEqual({ voters: 3, observers: 0 });
   });
@@ -53,18 +54,38 @@ describe("a user's zoo.cfg", () => {
   });
 
   it.each([
-    ['by Windows', `\ufeff${TEXT.replace(/^#.*\n/, '').replaceAll('\n', '\r\n')}`],
+    ['by Windows', `\ufeff${TEXT.replaceAll('\n', '\r\n')}`],
     ['in Latin-1', Buffer.from(TEXT, 'latin1')],
     ['with spaces and colons', TEXT.replace(/^([\w.]+)=(.*)$/gm, '  $1 : $2\t')],
-    ['from a web page', TEXT.replace(/^([\w.]+)=/gm, '$1\u00a0=\u00a0').replace(', ', ',\u00a0')],
+    ['from a web page', TEXT.replace(', ', ',\u00a0')],
     ['with a continued line, and a key set twice', `tickTime=9\n${TEXT.replace('ruok, ', 'ruok, \\\n   ')}`],
-    ['with a wrapped secret', TEXT.replace('-digest=', '\nhunter2==')],
   ])('reads the same when saved %s', (_, content) => expect(read(content)).toEqual(read(TEXT)));
 
+  it('drops no line unnamed', () => {
+    const { settings, leftOut } = read(`${TEXT.replace('-digest=', '\nhunter2==')}preAllocSize=\nforceSync\n`);
+    expect(settings).toEqual(read(TEXT).settings);
+    expect(leftOut).toMatchObject({ preAllocSize: 'it has no value', forceSync: 'it has no value' });
+    expect(Object.keys(leftOut)).toContain('line 18');
+    expect(JSON.stringify(leftOut)).not.toMatch(PRIVATE);
+  });
+
+  it('goes without TLS and SASL, and says so', () => {
+    const sasl = 'authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider';
+    const { settings, leftOut } = read(`${TEXT}sslQuorum=TRUE\nsessionRequireClientSASLAuth=true\n${sasl}\n`);
+    expect(settings).toEqual(read(TEXT).settings);
+    expect(leftOut.sslQuorum).toContain('without TLS');
+    expect(leftOut['authProvider.1']).toContain('without SASL');
+  });
+
+  it('is refused where an unseen character would make ZooKeeper read another key', () => {
+    expect(() => read(`\ufeff${TEXT.replace(/^#.*\n/, '')}`)).toThrow(/tickTime on line 1 .* byte-order mark/);
+    expect(() => read(TEXT.replace('snapCount=', 'snapCount\u00a0='))).toThrow(/snapCount on line 9 .* no-break/);
+  });
+
   it.each([
-    ['secureClientPort=2281\nsslQuorum=TRUE', /TLS \(sslQuorum, secureClientPort\)/],
-    ['authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider', /SASL \(authProvider\.1\)/],
-    ['quorum.auth.enableSasl=true\nweight.1=0', /SASL \(quorum\.auth\.enableSasl\) and quorums .* \(weight\.1\)/],
+    ['quorum.auth.enableSasl=true\nweight.1=0', /asks for quorums .* \(weight\.1\)/],
+    ['server.1=', /server\.1 is empty/],
+    ['Server.4=d:1:2', /would ignore Server\.4/],
     ['localSessionsEnabled=true', /local sessions \(localSessionsEnabled\)/],
     ['snapCount=500 # tuned', /comment after snapCount/],
     ['sslQuorum="false"', /quotes .* sslQuorum/],
@@ -81,7 +102,7 @@ describe("a user's zoo.cfg", () => {
   });
 
   it("has ZooKeeper's defaults where it is silent, which follow --set; a scenario keeps its own timing", () => {
-    expect(read('clientPort=2181').settings).toMatchObject({ tickTime: '3000', maxSessionTimeout: '60000' });
+    expect(read('dataDir=/d').settings).toMatchObject({ tickTime: '3000', maxSessionTimeout: '60000' });
     expect(read(TEXT, { tickTime: '100' }).settings).toMatchObject({ tickTime: '100', maxSessionTimeout: '2000' });
     const forScenario = read(TEXT, {}, true);
     expect([forScenario.settings.tickTime, forScenario.settings.snapCount]).toEqual([undefined, '500']);
@@ -92,6 +113,12 @@ describe("a user's zoo.cfg", () => {
     expect(read(`${five}server.6=f:1:2:observer;2181`).members).toEqual({ voters: 5, observers: 1 });
     const sizes = [undefined, 1].map(async (nodes) => (await prepareTest({ config: saved(five), nodes })).plan.nodes);
     expect(await Promise.all(sizes)).toEqual([5, 1]);
+  });
+
+  it('must have the limits of an ensemble, which --set can give', () => {
+    const text = TEXT.replace(/^(init|sync)Limit.*/gm, '');
+    expect(() => read(text)).toThrow('does not set initLimit or syncLimit');
+    expect(read(text, { initLimit: '4', syncLimit: '2' }).settings).toMatchObject({ initLimit: '4' });
   });
 
   it('scales the faults and the length of a run with its tick', async () => {
@@ -155,6 +182,11 @@ describe('settings and JVM arguments that are given by name', () => {
     const message = messageOf(() => checkJvmArgs([arg]));
     expect(message).toMatch(cause);
     expect(message).not.toMatch(PRIVATE);
+  });
+
+  it.each(['syncLimit=-1', 'tickTime=abc', 'minSessionTimeout=999999', 'syncEnabled=on'])('refuse %s', async (pair) => {
+    const { exitCode, stderr } = await zooquake(['test', '--set', pair], { cwd: scratchFolder() });
+    expect([exitCode, stderr]).toEqual([254, expect.stringContaining(`error: ${pair.split('=')[0]} `)]);
   });
 
   it('win over our defaults', () => {

@@ -26,6 +26,18 @@ describe('--zookeeper-home', () => {
       [`${target}/classes`, `${target}/zookeeper-3.10.0-SNAPSHOT.jar`, `${target}/lib/slf4j.jar`],
       ['tests', 'sources', 'osgi'].map((kind) => `${target}/zookeeper-3.10.0-SNAPSHOT-${kind}.jar`),
     ],
+    ...['', 'libs/', 'share/java/kafka/'].map((at) => [
+      `Kafka's jars in ./${at}`,
+      '3.8.4',
+      ['zookeeper-3.8.4.jar', 'metrics-core-4.1.12.1.jar', 'zookeeper-jute-3.8.4.jar'].map((jar) => at + jar),
+      [],
+    ]),
+    [
+      "Debian's jars, among those of other packages",
+      '3.8.0',
+      ['zookeeper-3.8.0.jar', 'slf4j-api.jar', 'slf4j-simple.jar', 'zookeeper-jute.jar'],
+      ['zookeeper.jar', 'slf4j-nop.jar', 'slf4j-api-1.7.32.jar', 'maven3-core.jar'],
+    ],
     ['a tree built by Ant', '3.4.6', ['build/classes', 'build/zookeeper-3.4.6.jar', 'build/lib/log4j.jar'], []],
   ])('reads %s', (_, version, classpath, others) => {
     const home = homeWith(...classpath.map((path) => path.replace(/classes$/, 'classes/A.class')), ...others);

@@ -15,4 +15,6 @@ export interface Build {
 export interface JvmTargetOptions extends Preparation {
   jvmArgs: string[];
   logLevel?: LogLevel;
+  /** Whether the run's settings ask for Netty, which is otherwise not fetched. */
+  needsNetty?: boolean;
 }

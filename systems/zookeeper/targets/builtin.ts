@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Launch, Settings, Target } from '../../../harness/target.js';
 import { timingOf } from '../settings.js';
+import { checkSessionBounds } from './config-validity.js';
 import { checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
 import { FILE_PREFIXES, zooCfg } from './zoo-cfg.js';
@@ -44,6 +45,7 @@ export function builtinTarget({ command, container }: NodeJs = { command: proces
     ],
     timing(settings) {
       checkSettings(settings);
+      checkSessionBounds(settings);
       return timingOf(settings);
     },
     launch: (layout) => ({

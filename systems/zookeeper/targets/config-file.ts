@@ -1,26 +1,28 @@
 // Turns a user's own zoo.cfg into settings for a run. What is left out reaches no node, and so no log and no store.
 
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Pair, parseLines } from 'dot-properties';
 import type { Settings } from '../../../harness/target.js';
 import { InputError } from '../../../history/input-error.js';
-import type { Plan } from '../../../history/plan.js';
+import type { Plan, TargetChoice } from '../../../history/plan.js';
 import { ServerError } from '../../../server/core/host.js';
 import { readText } from '../../../server/shell/text-files.js';
 import { timingOf } from '../settings.js';
+import { checkEnsemble, checkValues, type Members } from './config-validity.js';
 import { isKnownSetting } from './known-settings.js';
-import { isSecret, type Rule, reasonIn, refuseUntestable, whyReserved } from './setting-rules.js';
+import { within } from './releases.js';
+import { isSecret, type Rule, reasonIn, refuseUntestable, securityIn, whyReserved } from './setting-rules.js';
 
 export interface ConfigFile extends Pick<Plan, 'config'> {
   /** How many members of each kind it lists, if it lists any. */
-  members?: { voters: number; observers: number };
+  members?: Members;
 }
 
 const TIMING_KEYS = ['tickTime', 'initLimit', 'syncLimit', 'minSessionTimeout', 'maxSessionTimeout'];
 const PLACE_KEYS = ['dataDir', 'clientPort'];
 
 const IN_THE_WAY: Rule[] = [
-  [/^standaloneEnabled$/, whyReserved('peerType') as string],
   [/^maxClientCnxns$/, "all clients come from one address, the proxy's"],
   [/^leaderServes$/, "every replica is read, the leader's too"],
   [/^(skipACL|extendedTypesEnabled|emulate353TTLNodes)$/, 'the workloads use ACLs and TTL nodes'],
@@ -35,6 +37,9 @@ const KEYS_OF_TEXT =
 const UNKNOWN = 'ZooKeeper has no such key that we know of, and it could be part of a secret; --set passes it on';
 
 function whyLeftOut(key: string, value: string): string | undefined {
+  const security = securityIn(key, value);
+  if (security) return `the run goes without ${security}, which zooquake cannot test`;
+  if (value === '') return 'it has no value';
   const reason = whyReserved(key) ?? (isSecret(key) ? 'it is a secret' : reasonIn(IN_THE_WAY, key));
   if (reason || PLAIN_VALUE.test(value) || KEYS_OF_TEXT.test(key)) return reason;
   return 'its text could be a secret, a host or a folder; --set passes it on';
@@ -52,11 +57,18 @@ function readProperties(file: string): { written: Settings; unknown: string[] } 
     const unknown: string[] = [];
     for (const pair of pairs) {
       const [key, value] = [pair.key.trim(), pair.value.trim().replace(/\s/g, ' ')];
-      // A word alone on its line sets nothing, and may be the end of a wrapped secret.
-      if (!/[^=]/.test(value)) delete written[key];
-      else if (isKnownSetting(key) || misspelt(key) || /^(true|false)$/i.test(value)) written[key] = value;
+      const line = (): string => `line ${text.slice(0, pair.range[0]).split(/\r\n?|\n/).length}`;
+      // Java takes these as letters, so the key would be another, or the number none.
+      const isMarred = /[^\S\t-\r ]/.test(pair.key + (PLAIN_VALUE.test(value) ? pair.value : ''));
+      if (isKnownSetting(key) && (isMarred || (pair.range[0] === 0 && hasByteOrderMark(file)))) {
+        throw new InputError(
+          `ZooKeeper would misread ${key} on ${line()} of ${file}, for ${isMarred ? 'a no-break space' : 'the byte-order mark before it'}.`,
+          isMarred ? 'Type that line again.' : 'Save the file as UTF-8 without BOM.',
+        );
+      }
+      if (isKnownSetting(key) || misspelt(key) || /^(true|false)$/i.test(value)) written[key] = value;
       else if (/^[a-z][\w-]*(\.[\w-]+)+\s*[=:]/.test(text.slice(pair.range[0]).trimStart())) unknown.push(key);
-      else unknown.push(`line ${text.slice(0, pair.range[0]).split(/\r\n?|\n/).length}`);
+      else if (key + value !== '') unknown.push(line());
     }
     return { written, unknown };
   } catch (error) {
@@ -64,9 +76,14 @@ function readProperties(file: string): { written: Settings; unknown: string[] } 
   }
 }
 
+function hasByteOrderMark(file: string): boolean {
+  return readFileSync(file, 'utf8').startsWith('\ufeff');
+}
+
 /** The key that was meant, if this is one of the essential keys in the wrong case. */
 function misspelt(key: string): string | undefined {
-  return [...TIMING_KEYS, ...PLACE_KEYS].find((each) => each !== key && each.toLowerCase() === key.toLowerCase());
+  const essential = [...TIMING_KEYS, ...PLACE_KEYS, ...(/^server\.\d+$/i.test(key) ? [key.toLowerCase()] : [])];
+  return essential.find((each) => each !== key && each.toLowerCase() === key.toLowerCase());
 }
 
 /** Refuses what ZooKeeper would not read as its writer meant it. */
@@ -80,13 +97,6 @@ function checkSpelling(file: string, key: string, value: string): void {
       `Write ${key}=${meant}. A comment needs a line of its own.`,
     );
   }
-  const isCount = /^\+?0*[1-9]\d{0,8}$/.test(value) || (key.endsWith('Timeout') && value === '-1');
-  if (TIMING_KEYS.includes(key) && !isCount) {
-    throw new InputError(
-      `${key} in ${file} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`,
-      'Write a positive number, in digits only.',
-    );
-  }
 }
 
 /** Spelt out, since ZooKeeper's defaults hold where the file is silent, and not our short ones. */
@@ -96,15 +106,13 @@ function timingSettings(settings: Settings): Settings {
   return Object.fromEntries(TIMING_KEYS.map((key, at) => [key, `${values[at]}`]));
 }
 
-function membersOf(written: Settings): ConfigFile['members'] {
-  const entries = Object.entries(written).filter(([key]) => /^server\.\d+$/.test(key));
-  const observers = entries.filter(([, value]) => /:observer\s*(;|$)/i.test(value)).length;
-  return entries.length > observers ? { voters: entries.length - observers, observers } : undefined;
-}
-
 /** Reads the file that a run's options name, if any. A scenario's steps need the timing they were written for. */
 export function readConfigFile(
-  { config: file, settings: overrides }: { config?: string | Plan['config']; settings?: Settings },
+  {
+    config: file,
+    settings: overrides,
+    target,
+  }: { config?: string | Plan['config']; settings?: Settings; target?: TargetChoice },
   { isForScenario }: { isForScenario: boolean },
 ): ConfigFile {
   if (typeof file !== 'string') return { config: file };
@@ -113,7 +121,17 @@ export function readConfigFile(
   if (![...TIMING_KEYS, ...PLACE_KEYS].some((key) => key in written)) {
     throw new InputError(`${file} sets none of tickTime, dataDir and clientPort.`, 'Give the path of a zoo.cfg.');
   }
-  refuseUntestable(written, `${file} asks for`, 'To test the rest, give a copy of the file without those lines.');
+  checkValues(written, ` in ${file}`);
+  const kept = Object.entries(written).filter(([key, value]) => !securityIn(key, value));
+  refuseUntestable(
+    Object.fromEntries(kept),
+    `${file} asks for`,
+    'To test the rest, give a copy of the file without those lines.',
+  );
+  // The release of a folder or an image is not known yet.
+  const mayBeOld =
+    target?.kind === 'release' ? !within(target.version, '3.6.0') : ['home', 'image'].includes(target?.kind ?? '');
+  const members = checkEnsemble({ ...written, ...overrides }, file, mayBeOld);
 
   const settings: Settings = {};
   const leftOut: Record<string, string> = Object.fromEntries(
@@ -126,5 +144,5 @@ export function readConfigFile(
     else settings[key] = value;
   }
   if (!isForScenario) Object.assign(settings, timingSettings({ ...settings, ...overrides }));
-  return { config: { file: resolve(file), settings, leftOut }, members: membersOf(written) };
+  return { config: { file: resolve(file), settings, leftOut }, members: members.voters > 0 ? members : undefined };
 }

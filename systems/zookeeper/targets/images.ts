@@ -7,6 +7,7 @@ import type { Build, JvmTargetOptions } from './build.js';
 import { BUILTIN_FILES, type NodeJs } from './builtin.js';
 import { JAR_FOLDERS, pickJars, readHome } from './home.js';
 import { fetchRelease } from './maven.js';
+import { nettyFor } from './netty.js';
 import { compareVersions, publishedVersion, within } from './releases.js';
 import { zookeeperTarget } from './zookeeper.js';
 
@@ -87,7 +88,12 @@ export async function containerRelease(release: string, options: JvmTargetOption
     (await engine.image(name, options).catch((error: unknown) => {
       if (!(error instanceof NoSuchImage)) throw error;
     }));
-  if (!official) return targetOnJre(engine, await fetchRelease(release, options), options);
+  if (!official)
+    return targetOnJre(
+      engine,
+      await fetchRelease(release, options, options.needsNetty ? nettyFor(release) : []),
+      options,
+    );
   const target = await targetInImage(engine, official, options);
   if (compareVersions(target.subject.version as string, release) === 0) return target;
   throw new InputError(

@@ -4,12 +4,13 @@ import { classArchiveOptions } from './class-archive.js';
 import { readHome } from './home.js';
 import { findJava } from './java.js';
 import { fetchRelease } from './maven.js';
+import { nettyFor } from './netty.js';
 import { zookeeperTarget } from './zookeeper.js';
 
 /** A release, on this machine's Java. */
 export async function localRelease(release: string, options: JvmTargetOptions): Promise<Target> {
   const java = await findJava();
-  const build = await fetchRelease(release, options);
+  const build = await fetchRelease(release, options, options.needsNetty ? nettyFor(release) : []);
   const archive = await classArchiveOptions(build, java, options);
   return zookeeperTarget(build, {
     command: java.command,

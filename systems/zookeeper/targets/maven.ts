@@ -50,9 +50,9 @@ function pomFor(artifacts: string[]): string {
 </project>`;
 }
 
-async function download(release: string, folder: string, signal?: AbortSignal): Promise<void> {
+async function download(release: string, artifacts: string[], folder: string, signal?: AbortSignal): Promise<void> {
   const pom = join(folder, 'pom.xml');
-  writeFileSync(pom, pomFor(artifactsOf(release)));
+  writeFileSync(pom, pomFor(artifacts));
   const result = await execa('mvn', [...MAVEN_OPTIONS, 'dependency:copy'], {
     cwd: folder,
     all: true,
@@ -74,11 +74,16 @@ async function download(release: string, folder: string, signal?: AbortSignal): 
 }
 
 /** A release's jars. They are fetched by the user's own Maven, so that their mirrors and proxies apply. */
-export async function fetchRelease(release: string, { signal, progress }: Preparation): Promise<Build> {
-  const name = `${release}-${sha256Of(artifactsOf(release).join()).slice(0, 8)}`;
+export async function fetchRelease(
+  release: string,
+  { signal, progress }: Preparation,
+  extra: string[] = [],
+): Promise<Build> {
+  const artifacts = [...artifactsOf(release), ...extra];
+  const name = `${release}-${sha256Of(artifacts.join()).slice(0, 8)}`;
   const fetch = (draft: string): Promise<void> => {
     progress?.(`Fetching ZooKeeper ${release} with Maven`);
-    return download(release, draft, signal);
+    return download(release, artifacts, draft, signal);
   };
   const { folder, sha256 } = await cached({ shelf: 'releases', name, title: `ZooKeeper ${release}` }, fetch, {
     signal,

@@ -5,19 +5,22 @@ import { lookUp } from '../../../history/lookup.js';
 import type { NewPlan, TargetChoice } from '../../../history/plan.js';
 import type { Defect } from '../../../server/defects/defect.js';
 import { parseConnectString } from '../connect/connect-string.js';
+import { wantsNetty } from './netty.js';
 import { parseRelease } from './releases.js';
 
-type Planned = Pick<NewPlan, 'target' | 'runtime' | 'jvmArgs' | 'logLevel'>;
+type Planned = Pick<NewPlan, 'target' | 'runtime' | 'jvmArgs' | 'logLevel' | 'config'> &
+  Partial<Pick<NewPlan, 'settings'>>;
 
 const local = () => import('./local.js');
 const images = () => import('./images.js');
 
 /** Fetches and checks what the choice needs. What is missing or mistyped is an InputError. */
 export async function resolveTarget(
-  { target: choice, runtime, jvmArgs, logLevel }: Planned,
+  { target: choice, runtime, jvmArgs, logLevel, config, settings }: Planned,
   context: TargetContext = {},
 ): Promise<Target> {
-  const options = { runtime, jvmArgs, logLevel, progress: () => {}, ...context };
+  const needsNetty = wantsNetty({ ...config?.settings, ...settings }, jvmArgs);
+  const options = { runtime, jvmArgs, logLevel, needsNetty, progress: () => {}, ...context };
   const inContainers = options.runtime === 'container';
   const jvmFlag = options.jvmArgs.length > 0 ? '--jvm-arg' : options.logLevel && '--log-level';
   if (jvmFlag && !runsOnJvm(choice)) {

@@ -3,6 +3,7 @@
 import type { Settings } from '../../../harness/target.js';
 import { InputError } from '../../../history/input-error.js';
 import type { Capability } from '../../../history/notes.js';
+import { checkValues } from './config-validity.js';
 
 export type Rule = [keys: RegExp, reason: string];
 
@@ -15,14 +16,19 @@ const RESERVED: Rule[] = [
   [/^(secureClientPort.*|observerMasterPort|admin\..*|metricsProvider\..*)$/, 'it could open another listener'],
 ];
 
-/** The keys that switch on something whose runs we could not judge. */
-const UNTESTABLE: Rule[] = [
+/** The keys that decide who may connect. Without them a server orders and keeps writes just as it does with them. */
+const SECURITY: Rule[] = [
   [/^(secureClientPort|sslQuorum|(client\.)?portUnification)=|^authProvider\..*X509/, 'TLS'],
   [
     /^(quorum\.auth\.\w*Sasl|sessionRequireClientSASLAuth|requireClientAuthScheme)=|^authProvider\..*SASL|^java\.security\.auth\.login\.config=/,
     'SASL',
   ],
   [/^enforce\.auth\.enabled=/, 'enforced authentication'],
+];
+
+/** The keys that switch on something whose runs we could not judge. */
+const UNTESTABLE: Rule[] = [
+  ...SECURITY,
   [/^localSessionsEnabled=/, 'local sessions'],
   [/^((group|weight)\.\d+|oraclePath)=/, 'quorums other than a majority'],
 ];
@@ -73,11 +79,20 @@ export function isSecret(key: string): boolean {
   return SECRET.test(key);
 }
 
+function featureIn(rules: Rule[], key: string, value: string): string | undefined {
+  return /^(false|)$/i.test(value.trim()) ? undefined : reasonIn(rules, `${key.trim()}=${value}`);
+}
+
+/** The kind of security that a setting switches on, if any. */
+export function securityIn(key: string, value: string): string | undefined {
+  return featureIn(SECURITY, key, value);
+}
+
 /** Refuses, by their keys and never their values, the settings that ask for what we cannot test. */
 export function refuseUntestable(settings: Settings, source: string, nextStep: string): void {
   const asked = new Map<string, string[]>();
   for (const [key, value] of Object.entries(settings)) {
-    const feature = /^(false|)$/i.test(value.trim()) ? undefined : reasonIn(UNTESTABLE, `${key.trim()}=${value}`);
+    const feature = featureIn(UNTESTABLE, key, value);
     if (feature) asked.set(feature, [...(asked.get(feature) ?? []), key]);
   }
   if (asked.size === 0) return;
@@ -102,6 +117,7 @@ export function checkSettings(settings: Settings): void {
     const reason = whyReserved(key);
     if (reason) throw new InputError(`The setting ${key} cannot be changed: ${reason}.`, 'Leave it out.');
   }
+  checkValues(settings);
 }
 
 /** A system property is held to the rules of the key that it stands for. */

@@ -33,7 +33,8 @@ export function zooCfg(
   checkSettings(settings);
   // A list names the clients' addresses of all members, or of none.
   const self = { id, ...listen, client: peers.some((peer) => 'client' in peer) ? listen.client : undefined };
-  const members = peers.length === 0 ? [] : [self, ...peers].sort((a, b) => a.id - b.id);
+  const isStandalone = peers.length === 0 && settings.standaloneEnabled?.toLowerCase() !== 'false';
+  const members = isStandalone ? [] : [self, ...peers].sort((a, b) => a.id - b.id);
   const all: Settings = {
     ...defaults,
     ...settings,

@@ -5,8 +5,10 @@ import type { LogLevel } from '../../../history/plan.js';
 import { timingOf } from '../settings.js';
 import type { Build } from './build.js';
 import { needsCommonList, RECONFIG, RECONFIG_SETTINGS, withCommonList } from './common-list.js';
+import { checkSessionBounds } from './config-validity.js';
 import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
+import { wantsNetty } from './netty.js';
 import { capabilitiesOf, within } from './releases.js';
 import { checkJvmArgs, checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
@@ -38,13 +40,10 @@ const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.
 
 /** A server without Netty would only exit, with a stack trace. */
 function checkNetty(settings: Settings, { args }: Jvm, { name, classpath }: Build): void {
-  const wantsNetty = [settings.serverCnxnFactory ?? '', ...args].some((text) =>
-    text.includes('NettyServerCnxnFactory'),
-  );
-  if (!wantsNetty || classpath.some((path) => basename(path).startsWith('netty'))) return;
+  if (!wantsNetty(settings, args) || classpath.some((path) => basename(path).startsWith('netty'))) return;
   throw new InputError(
     `serverCnxnFactory asks for Netty, which is not among the jars of ${name}.`,
-    'Give an unpacked release with --zookeeper-home DIR, or use --runtime container.',
+    "Put Netty's jars beside ZooKeeper's, or leave that setting out.",
   );
 }
 
@@ -85,6 +84,7 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
     capabilities: capabilitiesOf(version),
     timing(settings) {
       checkSettings(settings);
+      checkSessionBounds(settings);
       checkNetty(settings, jvm, build);
       return timingOf(settings);
     },
