@@ -37,7 +37,7 @@ describe.skipIf(lacksCommands('java', 'javac', 'mvn'))('on ZooKeeper', { timeout
         (rest) => `server.4=127.0.0.1${rest}`,
       ),
       ...[':OBSERVER', ':participant;2182', ';127.0.0.1:2182', ';', ':'].map((rest) => member(4, rest)),
-      ...['server.4=', 'server.4=[::1]:1:2;[::1]:3', 'multiAddress.enabled=true\nserver.4=127.0.0.1:1:2|127.0.0.2:1:2'],
+      ...['server.4=', 'server.4=[::1]:1:2;[::1]:3'],
     ];
     const texts = [
       ...changes.map((change) => base + LIMITS + THREE + change),

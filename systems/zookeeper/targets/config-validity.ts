@@ -81,6 +81,7 @@ export function checkEnsemble(settings: Settings, file: string, hasOldElections:
   for (const [key, value] of Object.entries(settings).filter(([each]) => each.startsWith('server.'))) {
     if (has('dynamicConfigFile')) refuse(`it has ${key} beside dynamicConfigFile`, 'Keep the members in one file.');
     if (!/^server\.[+-]?\d+$/.test(key)) refuse(`the id in ${key} is not a number`, 'Write it like server.1.');
+    // Several addresses also need a system property, which the file cannot show.
     const kind = kindOf(value, is('multiAddress.enabled', 'true'));
     const form = 'host:quorumPort:electionPort, then perhaps :observer, then perhaps ;clientPort';
     members[kind ?? refuse(`${key} is ${value ? 'malformed' : 'empty'}`, `Write ${form}, with nothing after it.`)]++;
