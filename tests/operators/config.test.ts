@@ -102,7 +102,7 @@ describe("a user's zoo.cfg", () => {
   });
 
   it("has ZooKeeper's defaults where it is silent, which follow --set; a scenario keeps its own timing", () => {
-    expect(read('dataDir=/d').settings).toMatchObject({ tickTime: '3000', maxSessionTimeout: '60000' });
+    expect(read('syncLimit=2').settings).toMatchObject({ tickTime: '3000', maxSessionTimeout: '60000' });
     expect(read(TEXT, { tickTime: '100' }).settings).toMatchObject({ tickTime: '100', maxSessionTimeout: '2000' });
     const forScenario = read(TEXT, {}, true);
     expect([forScenario.settings.tickTime, forScenario.settings.snapCount]).toEqual([undefined, '500']);
@@ -208,4 +208,9 @@ describe('settings and JVM arguments that are given by name', () => {
     expect(messageOf(() => checkSettings({ connectionMaxTokens: '9', connectionTokenFillTime: '1' }))).toBeUndefined();
     expect(messageOf(() => checkJvmArgs(['-Xmx1g', '-XX:+UseG1GC', '-Djute.maxbuffer=4000000']))).toBeUndefined();
   });
+});
+
+it('--version prints that of the package', async () => {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  expect(await zooquake(['--version'])).toMatchObject({ exitCode: 0, stdout: version });
 });

@@ -89,7 +89,10 @@ export function checkEnsemble(settings: Settings, file: string, hasOldElections:
 
   const mustBeQuorum = is('standaloneEnabled', 'false');
   const isQuorum = members.voters > (mustBeQuorum ? 0 : 1);
-  const missing = ['dataDir', ...(isQuorum ? ['initLimit', 'syncLimit'] : [])].filter((key) => !has(key));
+  // A file that says nothing of where a server runs is a list of settings to try, and no server's own.
+  const isWhole = members.voters > 0 || ['clientPort', 'secureClientPort', 'dynamicConfigFile'].some(has);
+  const needed = [...(isWhole ? ['dataDir'] : []), ...(isQuorum ? ['initLimit', 'syncLimit'] : [])];
+  const missing = needed.filter((key) => !has(key));
   if (missing.length > 0) refuse(`it does not set ${missing.join(' or ')}`, 'Add what is missing.');
   if (!isQuorum && members.observers > 0) refuse('it has observers, but no quorum of voters', 'List the voters too.');
   if (!isQuorum && mustBeQuorum && !has('dynamicConfigFile')) {
@@ -103,8 +106,8 @@ export function checkEnsemble(settings: Settings, file: string, hasOldElections:
   }
   const sasl = ['enableSasl', 'learnerRequireSasl', 'serverRequireSasl'].map((key) => `quorum.auth.${key}`);
   for (const [at, key] of sasl.entries()) {
-    const needed = sasl[at - 1];
-    if (needed && is(key, 'true') && !is(needed, 'true')) refuse(`${key} needs ${needed}`, 'Set both, or neither.');
+    const before = sasl[at - 1];
+    if (before && is(key, 'true') && !is(before, 'true')) refuse(`${key} needs ${before}`, 'Set both, or neither.');
   }
   checkSessionBounds(settings);
   return members;
