@@ -2,7 +2,7 @@ import type { NodeId } from '../history/ids.js';
 import type { Exit, Notes, Role, Timing } from '../history/notes.js';
 import { TAKEN_PORT } from '../history/server-log.js';
 import type { Address, Env } from './env.js';
-import type { Net, PacketRules } from './net.js';
+import type { Names, Net, PacketRules } from './net.js';
 import { ANY_PEER } from './net.js';
 import { askDirectly } from './probe.js';
 import type { Recorder } from './recorder.js';
@@ -26,8 +26,8 @@ interface Member extends NodeSoftware {
   role: Role;
   /** Its release or its list of members has changed since it last started. */
   isOutdated?: boolean;
-  /** Its unsynced writes are yet to be undone, so no other fault may start it. */
-  isLosingPower?: boolean;
+  /** How many faults are still at work on it, so that no other may start it. */
+  holds: number;
   /** The present life, or the last. */
   life?: RunningNode;
   /** Its client port. */
@@ -73,13 +73,17 @@ export class Cluster {
     this.timing = target.timing(settings);
     for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
-      this.members.set(node, { target, settings, state: 'down', role: 'none', down, fatalRules: new Map() });
+      this.members.set(node, { target, settings, state: 'down', role: 'none', down, holds: 0, fatalRules: new Map() });
     }
   }
 
   get links(): PacketRules {
     if (this.net.packets) return this.net.packets;
     throw new Trouble({ cause: "This runtime's network reads no packets.", nextStep: 'Choose another --runtime.' });
+  }
+
+  get names(): Names {
+    return this.net.names ?? lacking('addresses');
   }
 
   /** The present members, observers included. */
@@ -120,7 +124,7 @@ export class Cluster {
   async start(node: NodeId, changes: Partial<NodeSoftware> = {}): Promise<void> {
     const { runtime, recorder, time } = this.parts;
     const member = this.member(node);
-    if (member.isLosingPower) await time.poll({ everyMs: 5 }, () => !member.isLosingPower);
+    if (member.holds > 0) await time.poll({ everyMs: 5 }, () => member.holds === 0);
     time.signal.throwIfAborted();
     if (member.state !== 'down' || !this.nodes.includes(node)) return;
     Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
@@ -165,6 +169,15 @@ export class Cluster {
     return this.end(node, 'killed');
   }
 
+  /** Kills the nodes at one moment. Whatever starts one of them waits until what this gives is called. */
+  async holdDown(nodes: readonly NodeId[]): Promise<() => void> {
+    for (const node of nodes) this.member(node).holds++;
+    await Promise.all(nodes.map((node) => this.kill(node)));
+    return () => {
+      for (const node of nodes) this.member(node).holds--;
+    };
+  }
+
   /** Asks the node to end, as a service manager does. */
   stop(node: NodeId): Promise<void> {
     return this.end(node, 'stopped');
@@ -192,7 +205,9 @@ export class Cluster {
     const { life, address, target } = member;
     if (!address || member.state === 'down' || member.state === 'starting') return 'none';
     const patienceMs = PROBE_PATIENCE_TICKS * this.timing.tickMs;
-    const role = await target.probe((text) => askDirectly(this.parts.env, address, text, patienceMs));
+    const { env, runtime } = this.parts;
+    const network = runtime.dial ? { ...env.network, dial: runtime.dial } : env.network;
+    const role = await target.probe((text) => askDirectly({ ...env, network }, address, text, patienceMs));
     if (member.life !== life || this.state(node) === 'down') return 'none';
     this.recordRole(node, role);
     return role;
@@ -235,15 +250,14 @@ export class Cluster {
   /** Kills the nodes at one moment, and takes their logs back to the last sync. Gives the bytes that were lost. */
   async cutPower(nodes: readonly NodeId[]): Promise<number> {
     const disks = this.disks();
-    for (const node of nodes) this.member(node).isLosingPower = true;
-    await Promise.all(nodes.map((node) => this.kill(node)));
+    const release = await this.holdDown(nodes);
     let lostBytes = 0;
     for (const node of nodes) {
       const bytes = await disks.loseUnsynced(node);
       this.parts.recorder.rule({ on: 'disk', node, description: `power loss: ${bytes} unsynced bytes lost` })();
       lostBytes += bytes;
-      this.member(node).isLosingPower = false;
     }
+    release();
     return lostBytes;
   }
 
@@ -276,7 +290,7 @@ export class Cluster {
     const layout = {
       id,
       peers: await entrances(members),
-      advertised: target.sharesAddresses ? await peerOf(id) : undefined,
+      advertised: target.sharesAddresses || this.net.names ? await peerOf(id) : undefined,
       observers,
       settings,
       ...(await this.parts.runtime.place(id)),

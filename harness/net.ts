@@ -28,8 +28,8 @@ export interface NetOptions {
 
 /** A runtime's network, which every connection to a node passes through. */
 export interface Net {
-  /** What one party must dial to reach a node. It stays the same for the whole run. */
-  address(from: Party, to: NodeId, port: Port): Promise<Address>;
+  /** What one party must dial to reach a node. It stays the same for the whole run. Each `copy` of a program has its own. */
+  address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address>;
   /** A connection for a client of our own, or undefined if the node is down. */
   connectClient(to: NodeId): Socket | undefined;
   /** How many connections were made to the addresses that clients were given. */
@@ -39,11 +39,25 @@ export interface Net {
   /** `drop` is silent, and the traffic arrives once it is lifted. `reset` breaks connections, old and new. */
   block(directions: Directions, how: 'drop' | 'reset'): NetRule;
   delay(directions: Directions, ms: number): NetRule;
-  /** Present if the net reads the packets that it carries. */
+  /** Present if the net reads packets. Without the ability `proxy`, it reads only those of clients. */
   readonly packets?: PacketRules;
+  /** Present if nodes have addresses of their own, and dial each other by name. */
+  readonly names?: Names;
+  /** Present if a user's program must run inside the net: the words before a command that put it there. */
+  programEntry?(): string[];
   /** Lifts every rule. */
   heal(): void;
   close(): Promise<void>;
+}
+
+/** The host names of nodes, and the addresses behind them. */
+export interface Names {
+  /** The address that the other nodes would now be given for this node's name. */
+  resolve(node: NodeId): Promise<string | undefined>;
+  /** Gives a node that is down another address, to which its name leads from now on. Nothing answers at the old one. */
+  move(node: NodeId): void;
+  /** Until it is lifted, the node's name resolves nowhere, not even on the node itself. */
+  hide(node: NodeId): Pick<NetRule, 'lift'>;
 }
 
 /** An effect on matching packets. A packet that waits keeps all behind it waiting, as in TCP. */

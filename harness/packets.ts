@@ -42,7 +42,7 @@ export type PacketFilter = { [Field in keyof Packet]?: OneOrMore<NonNullable<Pac
 /** Matches a packet when any of the filters does. */
 export type PacketFilters = OneOrMore<PacketFilter>;
 
-function listOf<T>(value: OneOrMore<T>): readonly T[] {
+export function listOf<T>(value: OneOrMore<T>): readonly T[] {
   return Array.isArray(value) ? value : [value as T];
 }
 

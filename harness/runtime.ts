@@ -1,6 +1,6 @@
 import type { NodeId } from '../history/ids.js';
 import type { Exit, FileRole, Notes, Port } from '../history/notes.js';
-import type { Address } from './env.js';
+import type { Address, Network } from './env.js';
 import type { Net, NetOptions } from './net.js';
 import type { Launch, NodeLayout } from './target.js';
 
@@ -11,6 +11,8 @@ export interface Runtime {
   /** Says where a node is to keep its files and listen. Asked before each start. */
   place(node: NodeId): Promise<Pick<NodeLayout, 'folder' | 'listen'>>;
   start(node: NodeId, launch: Launch): Promise<RunningNode>;
+  /** Present if the nodes are on a network that the harness's own cannot reach. */
+  dial?: Network['dial'];
   /** For a node that is down: one of its ports that another program holds, if there is one. */
   takenPort?(node: NodeId): Promise<number | undefined>;
   /** Present if the runtime was opened with this ability. */
@@ -21,8 +23,11 @@ export interface Runtime {
   close(): Promise<void>;
 }
 
-/** What a fault may need of the runtime. With `peer-links`, rules can tell which node dialled which. */
-export type Ability = 'clocks' | 'disks' | 'peer-links';
+/**
+ * What a fault may need of the runtime. With `peer-links`, rules can tell which node dialled which. With `proxy`, the
+ * links between nodes pass through the harness, which can read and delay them. With `addresses`, the net has `names`.
+ */
+export type Ability = 'clocks' | 'disks' | 'peer-links' | 'proxy' | 'addresses';
 
 /** One life of a node. Each method resolves once it has taken effect, and does nothing after the node's end. */
 export interface RunningNode {

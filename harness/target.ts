@@ -20,7 +20,7 @@ export interface NodeLayout {
   folder: string;
   /** Where it must listen. */
   listen: Record<Port, Address>;
-  /** With `sharesAddresses`: where the others dial this node. */
+  /** Where the others dial this node, if all use one address: with `sharesAddresses`, or where nodes have names. */
   advertised?: Peer;
   /** The other members. */
   peers: Peer[];

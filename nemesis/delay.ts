@@ -14,7 +14,7 @@ export interface Delay extends Fault {
 export const delay: Nemesis<Delay> = {
   name: 'delay',
   summary: 'delays traffic into or out of nodes, from slightly to past a session timeout, keeping its order',
-  needs: ['peer-links'],
+  needs: ['peer-links', 'proxy'],
   plan(context) {
     const { random, timing, nodes } = context;
     const givenUpMs = timing.syncLimit * timing.tickMs;

@@ -4,6 +4,7 @@ import { clock } from './clock.js';
 import { delay } from './delay.js';
 import { diskFull } from './disk-full.js';
 import { kill } from './kill.js';
+import { move } from './move.js';
 import { partition } from './partition.js';
 import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
@@ -25,4 +26,5 @@ export const nemeses: Nemesis[] = [
   clientPartition,
   membership,
   protocol,
+  move,
 ];

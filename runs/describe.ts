@@ -5,7 +5,12 @@ import type { NewPlan, Plan } from '../history/plan.js';
 import { OPTIONS, optionOf, optionsOf, rowsOf, wordsFor } from './options.js';
 import { targetWords } from './target-options.js';
 
-const RUNTIME_WORDS = { process: 'as processes', container: 'in containers', simulation: 'in simulation' };
+const RUNTIME_WORDS = {
+  process: 'as processes',
+  container: 'in containers',
+  namespace: 'in namespaces',
+  simulation: 'in simulation',
+};
 
 const LACKS: Partial<Record<Capability, string>> = {
   acls: 'ACLs are not enforced',

@@ -22,6 +22,7 @@ import {
   wordsFor,
   writeOptions,
 } from './options.js';
+import { whyNotOn } from './runtimes.js';
 import type { LoadedScenario } from './scenarios.js';
 import { usualRuntime } from './target-options.js';
 
@@ -96,8 +97,12 @@ function draftTest(options: SettledOptions): Drafted {
   const running = target.kind === 'connect' ? parseConnectString(target.addresses).addresses.length : undefined;
   const ofProgram = exec === undefined ? [] : ['client-partition'];
   const asked = options.nemeses ?? (running || workload.client ? [] : [...ofProgram, 'partition', 'pause', 'kill']);
-  const nemeses = findNemeses(asked, ofProgram);
   const named = findNemeses(asked.filter((each) => typeof each !== 'string' || each.trim().toLowerCase() !== 'all'));
+  // `all` is all that the runtime can do.
+  const nemeses = findNemeses(asked, ofProgram).filter(
+    (each) =>
+      named.includes(each) || !each.needs?.some((need) => whyNotOn(options.runtime ?? usualRuntime(target), need)),
+  );
   const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
   const values = {
@@ -153,7 +158,8 @@ export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
 
 function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
   const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
-  const { control = false, runtime, config, jvmArgs, logLevel, seed } = options;
+  const { runtime = scenario.needs?.includes('addresses') ? 'namespace' : undefined } = options;
+  const { control = false, config, jvmArgs, logLevel, seed } = options;
   const subject = control ? scenario.control : scenario.affected;
   if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
   const { target = choiceOf(subject) } = options;

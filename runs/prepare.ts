@@ -9,7 +9,7 @@ import type { RunContext } from './context.js';
 import { hasOwnCode, systemOf } from './context.js';
 import { commandFor } from './describe.js';
 import { packagesFor } from './packages/index.js';
-import { abilitiesFor } from './runtimes.js';
+import { abilitiesFor, whyNotOn } from './runtimes.js';
 
 /** A plan whose target is ready. Nothing is started or stored yet. */
 export interface PreparedRun {
@@ -52,6 +52,8 @@ export async function prepare(planned: NewPlan, context: RunContext = {}): Promi
   if (lacking.length > 0) {
     const { drive } = plan;
     const what = drive.kind === 'test' ? `This test of the ${drive.workload} workload` : `The scenario ${drive.id}`;
+    const [unfit] = lacking.flatMap((need) => whyNotOn(plan.runtime, need) ?? []);
+    if (unfit) throw new NotApplicable(`${what} ${unfit.cause}.`, unfit.nextStep);
     const subjects =
       target.subject.name + (drive.kind === 'test' && drive.upgrade ? ` or by ${drive.upgrade.name}` : '');
     throw new NotApplicable(

@@ -15,14 +15,27 @@ export interface World {
   runtime: Runtime;
 }
 
-export function abilitiesFor(_runtime: RuntimeName, { running, sharesAddresses }: Target): Ability[] {
+export function abilitiesFor(runtime: RuntimeName, { running, sharesAddresses }: Partial<Target> = {}): Ability[] {
   if (running) return [];
-  return sharesAddresses ? ['clocks', 'disks'] : ['clocks', 'disks', 'peer-links'];
+  if (runtime === 'namespace') return ['clocks', 'disks', 'peer-links', 'addresses'];
+  return sharesAddresses ? ['clocks', 'disks', 'proxy'] : ['clocks', 'disks', 'proxy', 'peer-links'];
+}
+
+/** Why a runtime cannot meet this need on any target, and what to do, if that is so. */
+export function whyNotOn(runtime: RuntimeName, need: Need): { cause: string; nextStep: string } | undefined {
+  const abilities: Need[] = abilitiesFor(runtime);
+  if (abilities.includes(need)) return undefined;
+  if (need === 'addresses') {
+    return { cause: 'needs nodes with addresses of their own', nextStep: 'Give --runtime namespace.' };
+  }
+  const cause = 'needs the proxy between its nodes, which in namespaces dial each other directly';
+  return need === 'proxy' ? { cause, nextStep: 'Give --runtime process, or choose other faults.' } : undefined;
 }
 
 /** The caller must close it. */
-export async function openRuntime(name: 'process' | 'container', options: RuntimeOptions): Promise<Runtime> {
+export async function openRuntime(name: Exclude<RuntimeName, 'simulation'>, options: RuntimeOptions): Promise<Runtime> {
   if (name === 'process') return (await import('../runtimes/process.js')).openProcessRuntime(options);
+  if (name === 'namespace') return (await import('../runtimes/namespace/runtime.js')).openNamespaceRuntime(options);
   return (await import('../runtimes/container/runtime.js')).openContainerRuntime(options);
 }
 

@@ -20,7 +20,7 @@ export interface RuntimeOptions {
 export const STOP_GRACE_MS = 3000;
 
 /** What differs between real runtimes. */
-export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort'> {
+export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort' | 'dial'> {
   /** Whether a node that binds every interface is out of other machines' reach all the same. */
   isolates: boolean;
   /** The node's files are written. If `shimFolder` is given, the node must be made to load the shim in it. */
@@ -58,8 +58,8 @@ export async function runtimeOn(
     starting.then((life) => life.ended.then(forget), forget);
     const life = await starting;
 
-    const program = host.isolates ? `${launch.command} of the image ${launch.container?.image}` : launch.command;
-    if (control && !provenToLoadShim.has(program) && (await proveByListening(life, control, program))) {
+    const program = launch.container ? `${launch.command} of the image ${launch.container.image}` : launch.command;
+    if (control && !provenToLoadShim.has(program) && (await proveByListening(life, control, program, host.dial))) {
       provenToLoadShim.add(program);
     }
     return life;
@@ -75,6 +75,7 @@ export async function runtimeOn(
     openNet: host.openNet,
     place: (node) => host.place(node),
     takenPort: host.takenPort,
+    dial: host.dial,
     start,
     ...shims.offer((node) => lives.has(node)),
     close() {

@@ -13,19 +13,21 @@ export interface RunningProgram extends Pick<RunningNode, 'stop' | 'log'> {
   exit: Promise<Exit>;
 }
 
-/** Runs a shell command in the user's own working folder, guarded as servers are. */
+/** Runs a shell command in the user's own working folder, guarded as servers are. `entry` is the net's `programEntry`. */
 export async function startProgram(
   command: string,
   runFolder: string,
   clock: Clock,
   variables: Record<string, string>,
+  entry: string[] = [],
 ): Promise<RunningProgram> {
   const logFile = resolve(runFolder, RUN_FILES.programLog);
   mkdirSync(dirname(logFile), { recursive: true });
   const env = { ...variables, ZOOQUAKE_HISTORY: resolve(runFolder, RUN_FILES.programHistory) };
   const guard = new Guard();
   try {
-    const life = await startProcess({ command: '/bin/sh', args: ['-c', command], env }, { logFile, clock, guard });
+    const [first, ...args] = [...entry, '/bin/sh', '-c', command];
+    const life = await startProcess({ command: first, args, env }, { logFile, clock, guard });
     return { ...life, exit: life.exit.finally(() => guard.close()) };
   } catch (error) {
     await guard.close();

@@ -6,7 +6,7 @@ import { Random } from '../harness/random.js';
 
 const DIAL_PATIENCE_MS = 15_000;
 
-function wrap(socket: net.Socket): Socket {
+export function socketOf(socket: net.Socket): Socket {
   let closedByUs = false;
   socket.setNoDelay(true);
   // Every error is followed by a close, which is all that a reader needs to know.
@@ -49,10 +49,10 @@ function isOnNetworkOf(host: string, peer = ''): boolean {
   return subnet.check(peer);
 }
 
-const network: Network = {
+export const network: Network = {
   async listen(host, onAccept) {
     const server = net.createServer((socket) =>
-      isOnNetworkOf(host, socket.remoteAddress) ? onAccept(wrap(socket)) : wrap(socket).reset(),
+      isOnNetworkOf(host, socket.remoteAddress) ? onAccept(socketOf(socket)) : socketOf(socket).reset(),
     );
     await once(server.listen({ host, port: 0, backlog: 4096 }), 'listening');
     return { address: { host, port: (server.address() as net.AddressInfo).port }, close: () => void server.close() };
@@ -62,7 +62,7 @@ const network: Network = {
     // A firewall that drops packets would keep us waiting for minutes.
     const timer = setTimeout(() => socket.destroy(new Error('it did not answer')), DIAL_PATIENCE_MS);
     await once(socket, 'connect').finally(() => clearTimeout(timer));
-    return wrap(socket);
+    return socketOf(socket);
   },
 };
 

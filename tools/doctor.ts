@@ -44,6 +44,11 @@ const CHECKS: { name: string; neededFor: string; find(): Promise<string> }[] = [
     neededFor: '--runtime container and --image',
     find: async () => (await import('../runtimes/container/runtime.js')).checkEngine(),
   },
+  {
+    name: 'namespaces',
+    neededFor: '--runtime namespace',
+    find: async () => (await import('../runtimes/namespace/hub.js')).checkNamespaces(),
+  },
 ];
 
 export function diagnose(): Promise<Diagnosis[]> {

@@ -1,4 +1,4 @@
-// It needs `etcd` on the PATH.
+// It needs `etcd` on the PATH. The last test also needs user namespaces: see `zooquake doctor`.
 import { expect, test } from 'vitest';
 import { assertValid, runTest } from 'zooquake';
 import { etcd } from './etcd.js';
@@ -13,4 +13,10 @@ test('linearizable reads are never stale', { timeout: 120_000 }, async () => {
 test('serializable reads can be', { timeout: 120_000 }, async () => {
   const { result } = await runTest({ ...faults, workload: register('serializable') });
   expect(result.anomalies[0]?.type).toBe('non-linearizable');
+});
+
+// All members know each other by the same addresses, so only a real network can tell them apart and partition them.
+test('linearizable reads are never stale in a partition', { timeout: 120_000 }, async () => {
+  const partitions = { ...faults, runtime: 'namespace' as const, nemeses: ['partition', 'move'] };
+  assertValid(await runTest({ ...partitions, workload: register('linearizable') }));
 });

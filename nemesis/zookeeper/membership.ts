@@ -50,7 +50,7 @@ async function change(
 export const membership: ZooKeeperNemesis<MemberChange> = {
   name: 'membership',
   summary: 'adds, removes and replaces voters: by reconfig where the release has it, and otherwise by restarts',
-  needs: ['membership'],
+  needs: ['membership', 'proxy'],
   // Nodes are configured differently for it, which a test of other faults should not have to accept.
   onlyByName: true,
   plan: ({ random, nodes, turn }) => ({

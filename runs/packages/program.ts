@@ -36,14 +36,20 @@ export function programPackage(plan: NewPlan): Package | undefined {
 
   async function start({ cluster, random, time, folder }: Run): Promise<RunningProgram> {
     const addresses = await Promise.all(
-      cluster.roster.everyone.map((node) => cluster.net.address('client', node, 'client')),
+      cluster.roster.everyone.map((node) => cluster.net.address('client', node, 'client', 1)),
     );
     const { startProgram } = await import('../../runtimes/program.js');
-    return startProgram(command as string, folder as string, time.clock, {
-      ZOOQUAKE_CONNECT: addresses.map(({ host, port }) => `${host}:${port}`).join(','),
-      ZOOQUAKE_SECONDS: `${Math.ceil((optionOf(plan, 'timeLimitMs') ?? 0) / 1000)}`,
-      ZOOQUAKE_SEED: `${random.fork('program').integer(0, 1e9)}`,
-    });
+    return startProgram(
+      command as string,
+      folder as string,
+      time.clock,
+      {
+        ZOOQUAKE_CONNECT: addresses.map(({ host, port }) => `${host}:${port}`).join(','),
+        ZOOQUAKE_SECONDS: `${Math.ceil((optionOf(plan, 'timeLimitMs') ?? 0) / 1000)}`,
+        ZOOQUAKE_SEED: `${random.fork('program').integer(0, 1e9)}`,
+      },
+      cluster.net.programEntry?.(),
+    );
   }
 
   return {

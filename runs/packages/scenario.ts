@@ -22,7 +22,8 @@ function isStaged(history: History): boolean {
 export function scenarioPackage({ drive }: NewPlan, { scenario }: RunContext): Package<ZooKeeperRun> | undefined {
   if (drive.kind !== 'scenario') return undefined;
   return {
-    needs: scenario?.needs,
+    // Any scenario may use `stage.links` without saying so, unless it is one of addresses.
+    needs: scenario?.needs?.includes('addresses') ? scenario.needs : [...(scenario?.needs ?? []), 'proxy'],
     async last(run, { time }) {
       const { packets } = run.cluster.net;
       if (packets) packets.trace = 'all';

@@ -16,6 +16,11 @@ const UNREAD_WIRE: Wire = {
   noteOf: ({ from, to, port, type }, fate) => (fate === 'passed' ? undefined : { from, to, port, packet: type, fate }),
 };
 
+interface ProxyOptions extends NetOptions {
+  /** For a user's program that cannot reach our loopback. */
+  listenForProgram?(node: NodeId, onAccept: (socket: Socket) => void): Promise<Listener>;
+}
+
 const REDIAL_EVERY_MS = 25;
 const REDIAL_FOR_MS = 3000;
 
@@ -33,7 +38,7 @@ export class ProxyNet implements Net, PacketRules {
 
   /** `host` is where the nodes can reach us. */
   constructor(
-    private readonly options: NetOptions,
+    private readonly options: ProxyOptions,
     private readonly host: string = LOOPBACK,
   ) {
     const { env, recorder, wire = UNREAD_WIRE } = options;
@@ -98,14 +103,17 @@ export class ProxyNet implements Net, PacketRules {
     this.addresses.set(node, addresses);
   }
 
-  async address(from: Party, to: NodeId, port: Port): Promise<Address> {
-    const key = `${from} ${to} ${port}`;
+  async address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address> {
+    const key = `${from} ${to} ${port} ${copy}`;
     const accept = (socket: Socket): void => {
       if (from === 'client') this.outsideConnections++;
       this.accept({ from, to, port }, socket);
     };
     const host = from === 'client' ? LOOPBACK : this.host;
-    const listener = this.listeners.get(key) ?? this.options.env.network.listen(host, accept);
+    const listener =
+      this.listeners.get(key) ??
+      (copy === undefined ? undefined : this.options.listenForProgram?.(to, accept)) ??
+      this.options.env.network.listen(host, accept);
     this.listeners.set(key, listener);
     return (await listener).address;
   }

@@ -1,12 +1,10 @@
 // The loader only warns when it cannot preload a library, and a static program never tries. So we ask for proof.
-import { once } from 'node:events';
-import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import type { Address } from '../../harness/env.js';
 import type { RunningNode } from '../../harness/runtime.js';
 import type { Launch } from '../../harness/target.js';
 import { InputError } from '../../history/input-error.js';
+import { network } from '../real-env.js';
 import { NEEDS_SHIM } from './build.js';
 import type { Control } from './control.js';
 
@@ -37,23 +35,16 @@ export async function proveBeforeStart(
   if (!all.includes('zooquake: the shim loads')) throw notLoaded(command, all.split('\n'));
 }
 
-async function accepts(address: Address): Promise<boolean> {
-  const socket = net.connect(address);
-  try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(PATIENCE_MS) });
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
-}
-
 /**
  * Waits until the shim has seen the node bind a port, and tells whether it has. A node that listens without the shim
  * having seen it is killed, even after our patience has run out and the run has gone on.
  */
-export function proveByListening(node: RunningNode, control: Control, subject: string): Promise<boolean> {
+export function proveByListening(
+  node: RunningNode,
+  control: Control,
+  subject: string,
+  dial = network.dial,
+): Promise<boolean> {
   let isAlive = true;
   void node.ended.then(() => {
     isAlive = false;
@@ -61,7 +52,9 @@ export function proveByListening(node: RunningNode, control: Control, subject: s
   const watch = async (): Promise<boolean> => {
     for (; isAlive; await sleep(POLL_MS)) {
       if (control.hasBound()) return true;
-      if (!(await accepts(node.dial.client)) || !isAlive || control.hasBound()) continue;
+      const socket = await dial(node.dial.client).catch(() => undefined);
+      socket?.end();
+      if (!socket || !isAlive || control.hasBound()) continue;
       await node.kill();
       throw notLoaded(subject, node.log());
     }

@@ -65,7 +65,7 @@ describe.skipIf(lacksCommands('git', 'cc'))('installed from `npm pack`', () => {
 
     const vitest = ['run', '--no-file-parallelism', '--no-color', '--dir', 'examples'];
     const { stdout } = await execa(join(CHECKOUT, 'node_modules/.bin/vitest'), vitest, options);
-    expect(stdout).toMatch(/Tests +5 passed \(5\)/);
+    expect(stdout).toMatch(/Tests +6 passed \(6\)/);
   });
 
   it('runs the nightly workflow with two shards, and keeps that night through one that lacks a shard', async () => {

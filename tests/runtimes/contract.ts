@@ -1,10 +1,10 @@
-// What every real runtime must do. The same suite runs on processes and on containers.
+// What every real runtime must do. The same suite runs on processes, containers and namespaces.
 import { existsSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { realEnv } from '../../runtimes/real-env.js';
 import { NODE_IMAGE } from './docker.js';
-import { eventually, startOtherHarness, tell, testRuntime } from './puppets.js';
+import { eventually, isAlive, startOtherHarness, tell, testRuntime } from './puppets.js';
 
 const HOUR = 3_600_000;
 const STILL_WAITING = 'still waiting';
@@ -79,16 +79,19 @@ export function describeLives(name) {
       expect(await node.ask('time')).toBe('ECONNREFUSED');
     });
 
-    it('lets a node reach the proxy, and ends every node at its close, even one that is starting', async () => {
+    it('lets a node reach its peer at the address that the net gives', async () => {
       const { startPuppet, runtime } = await testRuntime(name);
-      const proxy = await realEnv(1).network.listen(await proxyHostOf(runtime), (socket) => {
-        socket.write(Buffer.from('proxy'));
-        socket.end();
-      });
-      const node = await startPuppet();
-      expect(await node.ask('dial', proxy.address)).toBe('proxy');
-      proxy.close();
+      const net = runtime.openNet({ env: realEnv(1) });
+      const [node, peer] = await Promise.all([startPuppet(1), startPuppet(2)]);
+      await peer.ask('listen', peer.place.listen.quorum);
+      net.route(2, peer.dial);
+      expect(await node.ask('dial', await net.address(1, 2, 'quorum'))).toBe('second');
+      await net.close();
+    });
 
+    it('ends every node at its close, even one that is starting', async () => {
+      const { startPuppet, runtime } = await testRuntime(name);
+      const node = await startPuppet();
       await runtime.place(2);
       const container = { image: NODE_IMAGE, mounts: [] };
       const late = runtime.start(2, { files: {}, command: 'sleep', args: ['600'], container });
@@ -100,12 +103,14 @@ export function describeLives(name) {
 
     it("keeps Ctrl-C from the nodes, and takes them along at the harness's death", async () => {
       const harness = await startOtherHarness(name);
-      const [{ address }] = harness.nodes;
+      const [{ address, pid }] = harness.nodes;
+      // Nothing outside a run's namespaces can dial its nodes, but they are processes of this machine.
+      const isUp = async () => (name === 'namespace' ? isAlive(pid) : (await tell(address, 'time')).wall !== undefined);
       process.kill(-harness.pid, 'SIGINT');
       expect(await harness.nextLine()).toBe('interrupted');
-      expect(await tell(address, 'time')).toHaveProperty('wall');
+      expect(await isUp()).toBe(true);
       await harness.kill();
-      await expect.poll(() => tell(address, 'time'), { timeout: 20_000 }).toMatch(/^E[A-Z]+$/);
+      await expect.poll(isUp, { timeout: 20_000 }).toBe(false);
     });
   });
 }

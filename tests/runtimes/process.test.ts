@@ -4,12 +4,10 @@ import net from 'node:net';
 import { execaSync } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { describeLives } from './contract.js';
-import { eventually, startOtherHarness, testRuntime } from './puppets.js';
+import { eventually, isAlive, startOtherHarness, testRuntime } from './puppets.js';
 
 describeLives('process');
 
-/** A zombie has ended, and only waits for its parent. */
-const isAlive = (pid) => /^[^Z]/.test(execaSync('ps', ['-o', 'state=', '-p', `${pid}`], { reject: false }).stdout);
 const portsOf = ({ listen }) => Object.values(listen).map(({ port }) => port);
 
 describe('the process runtime', () => {

@@ -3,7 +3,7 @@ import net from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
+import { execa, execaSync } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import { openRuntime } from '../../runs/runtimes.js';
 import { realEnv } from '../../runtimes/real-env.js';
@@ -12,11 +12,14 @@ import { NODE_IMAGE } from './docker.js';
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 export const eventually = (ask) => expect.poll(ask, { interval: 20, timeout: 30_000 });
+/** A zombie has ended, and only waits for its parent. */
+export const isAlive = (pid) =>
+  /^[^Z]/.test(execaSync('ps', ['-o', 'state=', '-p', `${pid}`], { reject: false }).stdout);
 
 export function puppetLaunch(runtimeName) {
   return {
     files: {},
-    command: runtimeName === 'process' ? process.execPath : 'node',
+    command: runtimeName === 'container' ? 'node' : process.execPath,
     args: [fixture('puppet.mjs')],
     container: { image: NODE_IMAGE, mounts: [fixture('puppet.mjs')] },
     filePrefixes: { log: ['log.'], snapshot: ['snapshot.'], epoch: ['currentEpoch', 'acceptedEpoch'] },
@@ -33,6 +36,22 @@ export async function tell(address, ...request) {
   );
 }
 
+/** As `tell`, for a runtime whose nodes only it can dial. */
+export function tellThrough(dial, address, ...request) {
+  const converse = (socket) =>
+    new Promise((resolve) => {
+      let answer = '';
+      socket.read({
+        data: (bytes) => {
+          answer += bytes;
+        },
+        close: () => resolve(answer === '' ? 'ECONNRESET' : JSON.parse(answer)),
+      });
+      socket.write(Buffer.from(JSON.stringify(request)));
+    });
+  return dial(address).then(converse, (error) => error.code);
+}
+
 /** A runtime that closes with the test, in a folder whose name is hard to quote. */
 export async function testRuntime(runtimeName, abilities = []) {
   const folder = join(scratchFolder(), `it's "né: $x"`);
@@ -46,7 +65,8 @@ export async function testRuntime(runtimeName, abilities = []) {
     const { host, port } = place.listen.client;
     const launch = puppetLaunch(runtimeName);
     const life = await runtime.start(id, { ...launch, ...changes, args: [...launch.args, host, `${port}`, ...args] });
-    const ask = (...request) => tell(life.dial.client, ...request);
+    const ask = (...request) =>
+      runtime.dial ? tellThrough(runtime.dial, life.dial.client, ...request) : tell(life.dial.client, ...request);
     await eventually(() => ask('time')).toHaveProperty('wall');
     return { ...life, place, ask };
   }

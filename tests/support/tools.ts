@@ -8,6 +8,11 @@ export function lacks(what, isPresent) {
   return true;
 }
 
+export async function lacksNamespaces() {
+  const { checkNamespaces } = await import('../../runtimes/namespace/hub.js');
+  return lacks('user namespaces', await checkNamespaces().catch(() => false));
+}
+
 export function lacksCommands(...commands) {
   return commands.some((command) =>
     lacks(command, !execaSync('sh', ['-c', 'command -v "$0"', command], { reject: false }).failed),

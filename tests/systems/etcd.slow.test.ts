@@ -5,7 +5,9 @@ import { checkRun, runTest } from 'zooquake';
 import { etcd } from '../../examples/etcd/etcd.js';
 import { linearizable, register } from '../../examples/etcd/register.js';
 import { scratchFolder } from '../support/cli.js';
-import { lacksCommands } from '../support/tools.js';
+import { lacksCommands, lacksNamespaces } from '../support/tools.js';
+
+const hasNoNamespaces = await lacksNamespaces();
 
 // The example's own tests run against the installed package, in tests/package.
 describe.skipIf(lacksCommands('etcd'))("a user's own system", () => {
@@ -26,6 +28,20 @@ describe.skipIf(lacksCommands('etcd'))("a user's own system", () => {
     expect((await checkRun(folder, [linearizable])).anomalies).toEqual(result.anomalies);
     expect((await checkRun(folder)).verdict).toBe('unknown');
   });
+
+  test.skipIf(hasNoNamespaces)(
+    'is partitioned in namespaces, where a member that is cut off reads stale values',
+    async () => {
+      const { result } = await runTest({
+        ...options,
+        runtime: 'namespace',
+        nemeses: ['partition'],
+        store: scratchFolder(),
+      });
+      expect(result.tested).toContain('etcd, 3 nodes in namespaces; workload register; nemeses partition;');
+      expect(result.anomalies[0]).toMatchObject({ type: 'non-linearizable' });
+    },
+  );
 
   test('is refused a partition where the proxy cannot tell its peers apart', async () => {
     await expect(runTest({ ...options, nemeses: ['partition'] })).rejects.toThrow('needs peer-links');

@@ -5,7 +5,7 @@ import { EpisodeRunner } from './episode-runner.js';
 export const protocol: ZooKeeperNemesis<Episode> = {
   name: 'protocol',
   summary: 'kills, cuts, holds or stalls a node at a packet or file operation of its recovery, and follows up',
-  needs: ['zab-packets', 'disks'],
+  needs: ['zab-packets', 'disks', 'proxy'],
   // It finds unfixed bugs in every release within minutes, which would drown what a test of other faults looks for.
   onlyByName: true,
   plan: planEpisode,

@@ -26,13 +26,18 @@ export function serverEntry(
 
 /** A node's zoo.cfg: the target's defaults, the run's settings over them, and the node's place in its ensemble. */
 export function zooCfg(
-  { id, folder, listen, peers, observers = [], settings }: NodeLayout,
+  { id, folder, listen, advertised, peers, observers = [], settings }: NodeLayout,
   defaults: Settings = {},
   fixed: Settings = {},
 ): string {
   checkSettings(settings);
   // A list names the clients' addresses of all members, or of none.
-  const self = { id, ...listen, client: peers.some((peer) => 'client' in peer) ? listen.client : undefined };
+  const self = {
+    id,
+    ...listen,
+    ...advertised,
+    client: peers.some((peer) => 'client' in peer) ? listen.client : undefined,
+  };
   const isStandalone = peers.length === 0 && settings.standaloneEnabled?.toLowerCase() !== 'false';
   const members = isStandalone ? [] : [self, ...peers].sort((a, b) => a.id - b.id);
   const all: Settings = {

@@ -56,6 +56,9 @@ function jvmOptions(userArgs: string[]): string[] {
     '-XX:TieredStopAtLevel=1',
     '-XX:-UsePerfData',
     '-Djava.net.preferIPv4Stack=true',
+    // The JVM would keep a name's address for 30 s, and its absence for 10 s, which outlasts any fault.
+    '-Dsun.net.inetaddr.ttl=1',
+    '-Dsun.net.inetaddr.negative.ttl=1',
     '-Dzookeeper.jmx.log4j.disable=true',
     '-Dznode.container.checkIntervalMs=250',
   ];
@@ -90,8 +93,8 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
     },
     launch(given) {
       const { dynamic, otherVersion = version } = given;
-      // Before 3.5 a leader sends no list.
-      const sharesList = within(version, '3.5.0') && [version, otherVersion].some(needsCommonList);
+      // Before 3.5 a leader sends no list. Nodes that have names all have one list already.
+      const sharesList = !given.advertised && within(version, '3.5.0') && [version, otherVersion].some(needsCommonList);
       const { layout, redirects } = sharesList || dynamic ? withCommonList(given) : { layout: given };
       const config = { 'zoo.cfg': zooCfg(layout, defaults, dynamic && RECONFIG_SETTINGS) };
       return {
