@@ -4,6 +4,7 @@ import type { RunOptions } from '../runs/plan.js';
 import { plan, settle } from '../runs/plan.js';
 import { prepare } from '../runs/prepare.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
+import { parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { describeFixFor } from '../tools/catalog/claims.js';
 import type { TrialOutcome } from '../tools/catalog/trial.js';
 import { throwIfAllRefused, verdictOfAudit } from '../tools/catalog/verdicts.js';
@@ -25,7 +26,8 @@ export async function audit(
     if (!options.signal?.aborted) throw error;
   });
   if (!prepared) return 'unknown';
-  const { subject } = prepared.plan;
+  const { client } = prepared.plan;
+  const subject = client ? { name: client, version: parseClient(client).version } : prepared.plan.subject;
 
   const rows = [];
   for (const scenario of scenarios) {

@@ -1,6 +1,7 @@
 import type { Verdict } from '../history/result.js';
 import type { RunOptions } from '../runs/plan.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
+import { nameOf, parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { capabilitiesOf, NEWEST_RELEASE } from '../systems/zookeeper/targets/releases.js';
 import { bisect, type Change, type Finding, type Line } from '../tools/catalog/bisect.js';
 import type { Trial } from '../tools/catalog/trial.js';
@@ -81,19 +82,23 @@ export async function runBisection(
   { json, ...setup }: Omit<TrialSetup, 'name'> & { json: boolean | undefined },
 ): Promise<Verdict> {
   const trials: Trial[] = [];
+  const library = scenario.affected.client ? parseClient(scenario.affected.client).library : undefined;
 
   const tryRelease = async (version: string): Promise<Trial> => {
-    const lacking = lackedBy(version, scenario).join(' and ');
+    const lacking = (library ? [] : lackedBy(version, scenario)).join(' and ');
     if (lacking) return { outcome: 'not applicable', runs: [], remark: `ZooKeeper ${version} lacks ${lacking}.` };
     const name = `${scenario.id} on ${version}`;
-    const trial = await holdTrial(scenario, { ...options, target: { kind: 'release', version } }, { ...setup, name });
+    const subject = library
+      ? { client: nameOf({ library, version }) }
+      : { target: { kind: 'release', version } as const };
+    const trial = await holdTrial(scenario, { ...options, ...subject }, { ...setup, name });
     // A refusal in the same words for two releases is not about the release, and would only come again.
     if (trials.some(({ refusal }) => refusal && refusal.message === trial.refusal?.message))
       throwIfAllRefused([trial, ...trials]);
     trials.push(trial);
     return trial;
   };
-  const lines = await bisect(releases, tryRelease, options.signal);
+  const lines = await bisect(releases, tryRelease, options.signal, library?.lineNumbers);
   throwIfAllRefused(trials);
   print(scenario.id, lines, json);
   return options.signal?.aborted ? 'unknown' : verdictOfBisection(lines);

@@ -1,9 +1,11 @@
 import { InputError } from '../history/input-error.js';
 import { type Verdict, worstVerdict } from '../history/result.js';
 import type { RunOptions } from '../runs/plan.js';
+import { choiceOf } from '../runs/plan.js';
 import type { FinishedRun } from '../runs/run.js';
 import { runScenario } from '../runs/run.js';
 import { findScenario, type LoadedScenario } from '../runs/scenarios.js';
+import { clientScenarios, scenariosOf } from '../scenarios/clients/index.js';
 import { scenarios } from '../scenarios/index.js';
 import { reproduces } from '../tools/catalog/claims.js';
 import { verdictOfPair } from '../tools/catalog/verdicts.js';
@@ -12,7 +14,7 @@ import { audit } from './audit.js';
 import { printSummary } from './output.js';
 import { describeVerdicts, runSeries } from './series.js';
 
-type Options = RunOptions & { signal: AbortSignal };
+type Options = RunOptions & { signal: AbortSignal; client?: string };
 
 interface Flags {
   repeat: number;
@@ -30,7 +32,7 @@ async function runSides(scenario: LoadedScenario, options: Options, flags: Flags
       runScenario(scenario, { ...options, seed: seed === undefined ? undefined : seed + round, control, observer }),
     );
     if (!runs[0]) return runs;
-    const where = `${runs[0].plan.subject.name}${control ? ' (the control)' : ''}`;
+    const where = `${runs[0].plan.client ?? runs[0].plan.subject.name}${control ? ' (the control)' : ''}`;
     const anomaly = [scenario.anomaly, ...(scenario.alsoShowsAs ?? [])].join(' or ');
     const rate = `${runs.filter(shows).length} of ${runs.length} runs`;
     printSummary(`${scenario.id} on ${where}: ${anomaly} in ${rate} (${describeVerdicts(runs)})\n`, json);
@@ -42,18 +44,21 @@ async function runSides(scenario: LoadedScenario, options: Options, flags: Flags
     const model = `a model of the bug on zooquake's own server (the planted defect ${defect})`;
     printSummary(`${scenario.id} runs ${model}, and not the software in which the bug was found.\n`, json);
   }
-  if (options.target || flags.control) return verdictOfSeries(await runSide(flags.control === true), count);
+  if (options.target || options.client || flags.control)
+    return verdictOfSeries(await runSide(flags.control === true), count);
   return verdictOfPair(scenario, await runSide(false), scenario.control && (await runSide(true)), count);
 }
 
 async function reproduceAll(options: Options, flags: Flags): Promise<Verdict> {
-  const { target } = options;
+  const { client } = options;
+  const bugs = client ? scenariosOf(client) : scenarios;
+  const { target = client && bugs[0] ? choiceOf(bugs[0].affected) : undefined } = options;
   if (target && flags.control) {
     throw new InputError('An audit of a target runs no controls.', 'Leave out --control, or name one scenario.');
   }
-  if (target) return audit(scenarios, { ...options, target }, { passes: flags.repeat, json: flags.json });
+  if (target) return audit(bugs, { ...options, target }, { passes: flags.repeat, json: flags.json });
   const verdicts = new Map<string, Verdict>();
-  for (const scenario of scenarios.filter(({ control }) => control || !flags.control)) {
+  for (const scenario of [...scenarios, ...clientScenarios].filter(({ control }) => control || !flags.control)) {
     verdicts.set(scenario.id, await runSides(scenario, options, flags));
   }
   const others = [...verdicts].filter(([, verdict]) => verdict !== 'valid').map(([id]) => id);

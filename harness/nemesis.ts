@@ -40,6 +40,10 @@ export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   disturbs?: FaultEvent['disturbs'];
   /** Leaves it out of `all`. */
   onlyByName?: boolean;
+  /** It has nobody to strike unless the run has a user's program. */
+  strikesProgram?: boolean;
+  /** Its first fault comes before those of other nemeses, so that even a short run has one. */
+  goesFirst?: boolean;
   plan(context: FaultContext): F;
   strike(fault: F, run: R): Promise<Strike>;
 }

@@ -32,8 +32,6 @@ export interface Net {
   address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address>;
   /** A connection for a client of our own, or undefined if the node is down. */
   connectClient(to: NodeId): Socket | undefined;
-  /** How many connections were made to the addresses that clients were given. */
-  readonly outsideConnections: number;
   /** Says where a node listens in its present life, or that it is down. */
   route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined): void;
   /** `drop` is silent, and the traffic arrives once it is lifted. `reset` breaks connections, old and new. */
@@ -87,6 +85,8 @@ export interface PacketRules {
   /** Resets the connections that match by `from`, `to` and `port`: those there now, and new ones until it is lifted. */
   refuse(filters: PacketFilters, options?: { spare?: Party }): PacketRule;
   watch(filters: PacketFilters): PacketWatch;
+  /** Has `listener` hear every packet as it reaches the net, before any rule does, until the run ends. */
+  listen(listener: (packet: Packet) => void): void;
 }
 
 /** How a system's traffic is read. Without one, all of it is BYTES. */

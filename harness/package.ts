@@ -29,6 +29,8 @@ export interface Package<R extends Run = Run> {
   setUp?(run: R): Promise<void>;
   /** Works beside the others, until the load's time stops. */
   run?(run: R, load: Load): Promise<unknown>;
+  /** Faults begin once this has resolved: a client that is struck before it has begun to work is not tested. */
+  warmUp?(run: R, load: Load): Promise<unknown>;
   /** The load lasts until this has resolved on each package in turn. */
   last?(run: R, load: Load): Promise<unknown>;
   /** Once faults are healed and nodes have had time to recover. */

@@ -19,9 +19,12 @@ export interface Direction {
   from: Party;
   to: Party;
   port: Port;
+  /** Set if a user's program dialled: which copy of it, and which connection this is, counted over all copies. */
+  program?: { copy: number; connection: number };
 }
 
-export type Packet = Direction & PacketContent;
+/** Only the packets of a user's program keep their `bytes`. */
+export type Packet = Direction & PacketContent & { bytes?: Buffer };
 
 /** A packet, and the bytes to pass on for it. */
 export interface Piece {

@@ -81,10 +81,16 @@ export interface Notes {
     node?: NodeId;
   };
 
-  /** The user's own program. `exit` is its exit code or a signal's name; `stopped` is an end that we caused. */
-  program:
-    | { state: 'started' }
-    | { state: 'exited' | 'stopped'; exit: number | string; connections: number; log: string[] };
+  /**
+   * A process of the user's own program; `copy` is set if there can be several. `exit` is its exit code or a signal's
+   * name. `killed` is a fault, and `stopped` is the end of our patience.
+   */
+  program: { copy?: number } & (
+    | { state: 'started' | 'paused' | 'resumed' | 'killed' }
+    | { state: 'exited' | 'stopped'; exit: number | string; connections: number; log: string[] }
+  );
+  /** Why the histories of a program's copies could not be made into one. */
+  'program-unmerged': { cause: string; nextStep: string };
 
   /** `exited` is an end that we did not cause; `crashed` is one that a disk rule caused. */
   node: {

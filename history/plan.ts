@@ -83,6 +83,8 @@ export const planSchema = z.object({
     .optional(),
   jvmArgs: z.array(z.string()),
   logLevel: z.enum(LOG_LEVELS).optional(),
+  /** The client library that is tested too, as `NAME@VERSION`. */
+  client: z.string().optional(),
   drive: z.discriminatedUnion('kind', [testSchema, scenarioSchema]),
   /** The checkers that judge this run besides those that judge every run. */
   checkers: z.array(z.string()),

@@ -17,6 +17,11 @@ export const RUN_FILES = {
   programHistory: 'program/history',
 } as const;
 
+/** Where one copy of a program prints, and where it writes its history in one of its lives. */
+export function copyFiles(copy: number, life: number): { log: string; history: string } {
+  return { log: `program/copy-${copy}.log`, history: `program/copy-${copy}.${life}.history` };
+}
+
 const FLUSH_CHARACTERS = 1 << 16;
 const FLUSH_MS = 50;
 

@@ -10,6 +10,12 @@ import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
+import { blackout } from './zookeeper/clients/blackout.js';
+import { copyKill, copyPause } from './zookeeper/clients/copies.js';
+import { lateWrite } from './zookeeper/clients/late-write.js';
+import { lostReply } from './zookeeper/clients/lost-reply.js';
+import { sessionCut } from './zookeeper/clients/session-cut.js';
+import { sessionExpiry } from './zookeeper/clients/session-expiry.js';
 import { membership } from './zookeeper/membership.js';
 import { protocol } from './zookeeper/protocol/index.js';
 
@@ -24,6 +30,13 @@ export const nemeses: Nemesis[] = [
   powerLoss,
   diskFull,
   clientPartition,
+  sessionCut,
+  sessionExpiry,
+  lostReply,
+  lateWrite,
+  blackout,
+  copyPause,
+  copyKill,
   membership,
   protocol,
   move,

@@ -12,6 +12,8 @@ const EVERY_RUN_HAS = new Set<string>([...Object.values(RUN_FILES), LIVE_MARK, L
 const USUAL_NODE_FILE =
   /^nodes\/n\d+\/(zoo\.cfg(\.bak|\.dynamic\.\w+)?|server\.log|log4j\.properties|logback\.xml|\.shim\/.*|data\/(version-2\/)?(myid|syncedLog|updatingEpoch|(accepted|current)Epoch|(log|snapshot)\.[\da-f]+(\.gz|\.snappy)?)(\.tmp)?)$/;
 
+const COPY_FILE = /^program\/copy-\d+\.(log|\d+\.history)$/;
+
 function filesIn(folder: string, below = folder): string[] {
   // Node's own recursion would follow links.
   return readdirSync(below, { withFileTypes: true }).flatMap((entry) =>
@@ -23,7 +25,7 @@ function filesIn(folder: string, below = folder): string[] {
 export function listOwnFiles(folder: string): void {
   writeJson(
     join(folder, LIST),
-    filesIn(folder).filter((file) => file.startsWith(`${RUN_FILES.nodes}/`)),
+    filesIn(folder).filter((file) => file.startsWith(`${RUN_FILES.nodes}/`) || COPY_FILE.test(file)),
   );
 }
 
@@ -32,7 +34,8 @@ export function strangeFileIn(folder: string): string | undefined {
   const list = existsSync(join(folder, LIST)) ? attempt(() => readJson(join(folder, LIST), '')) : undefined;
   const listed = Array.isArray(list) ? new Set(list) : undefined;
   const isOwn = (file: string): boolean =>
-    EVERY_RUN_HAS.has(file.replace(/\.\d+\.tmp$/, '')) || (listed ? listed.has(file) : USUAL_NODE_FILE.test(file));
+    EVERY_RUN_HAS.has(file.replace(/\.\d+\.tmp$/, '')) ||
+    (listed ? listed.has(file) : USUAL_NODE_FILE.test(file) || COPY_FILE.test(file));
   const isOwnFolder = (name: string): boolean =>
     name === RUN_FILES.nodes || RUN_FILES.programLog.startsWith(`${name}/`);
   return (

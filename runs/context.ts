@@ -25,7 +25,7 @@ export interface RunContext {
   /** By default ZooKeeper. */
   system?: System;
   workload?: string | Workload | SystemWorkload<unknown>;
-  /** `all` and `none` are names too. */
+  /** `all`, `clients` and `none` are names too. */
   nemeses?: (string | Nemesis)[];
   scenario?: LoadedScenario;
   /** Checkers of your own, besides those that judge every run. */
@@ -41,11 +41,12 @@ export function findWorkload(workload: NonNullable<RunContext['workload']>): Sys
   return typeof workload === 'string' ? lookUp('workload', workload, workloads, ({ name }) => name) : workload;
 }
 
-/** `alsoInAll` are those that `all` would otherwise leave out. */
-export function findNemeses(wanted: readonly (string | Nemesis)[], alsoInAll: string[] = []): Nemesis[] {
+/** `ofClients` are those that `clients` stands for in this run. `all` has them too. */
+export function findNemeses(wanted: readonly (string | Nemesis)[], ofClients: string[] = []): Nemesis[] {
   const groups = [
     ...nemeses.map((nemesis) => ({ name: nemesis.name, members: [nemesis] })),
-    { name: 'all', members: nemeses.filter(({ name, onlyByName }) => !onlyByName || alsoInAll.includes(name)) },
+    { name: 'all', members: nemeses.filter(({ name, onlyByName }) => !onlyByName || ofClients.includes(name)) },
+    { name: 'clients', members: nemeses.filter(({ name }) => ofClients.includes(name)) },
     { name: 'none', members: [] },
   ];
   const found = wanted.flatMap((nemesis) =>

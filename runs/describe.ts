@@ -33,12 +33,15 @@ export function describeRun(plan: Plan, history: History): string {
   const size = plural(nodes, 'node') + (observers ? ` and ${plural(observers, 'observer')}` : '');
   const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : RUNTIME_WORDS[runtime];
   const parts = [`${subject.name}${upgrade}, ${size} ${place}`];
+  if (plan.client) parts.push(`client ${plan.client}`);
   parts.push(...notesOf(history, 'probed').flatMap(({ value }) => value.lacks.flatMap((lack) => LACKS[lack] ?? [])));
   if (drive.kind === 'scenario')
     return `${parts.join('; ')}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, describeNemeses(drive.nemeses, history));
   const program = optionOf(plan, 'exec');
   if (program) parts.push(`program ${quote(program)}`);
+  const copies = optionOf(plan, 'copies');
+  if (copies) parts.push(plural(copies, 'copy', 'copies'));
   if (config) parts.push(`config ${config.file}`);
   return [...parts, ...Object.entries(settings).map((entry) => entry.join('=')), `seed ${seed}`].join('; ');
 }

@@ -2,11 +2,12 @@
 // from it. It imports little, since every command loads it.
 
 import type { Settings } from '../harness/target.js';
-import { LOG_LEVELS, RUNTIMES } from '../history/choices.js';
+import { CLIENT_NEMESES, COPY_NEMESES, LOG_LEVELS, RUNTIMES } from '../history/choices.js';
 import { plural } from '../history/format.js';
 import { InputError } from '../history/input-error.js';
 import { lookUp } from '../history/lookup.js';
 import type { NewPlan, Plan, RuntimeName } from '../history/plan.js';
+import { nameOf, parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { parseRelease } from '../systems/zookeeper/targets/releases.js';
 import { formatDuration, parseDuration } from './duration.js';
 
@@ -140,7 +141,7 @@ export const TEST_OPTIONS = {
     flag: '--time-limit <time>',
     path: 'drive.timeLimitMs',
     label: formatDuration,
-    help: 'how long the load lasts (default: 30s, or 150 ticks if that is longer)',
+    help: 'how long the load lasts (default: 30s, or 150 ticks if that is longer; twice that with your own clients)',
   }),
   nodes: option({
     ...whole('The number of nodes', 1, 7),
@@ -197,6 +198,23 @@ export const TEST_OPTIONS = {
     path: 'drive.program.model',
     label: (name) => `model ${name}`,
     help: 'judge the history that it writes too; see `list models`',
+  }),
+  client: option<string>({
+    ...ofProgram,
+    flag: '--client <name@version>',
+    path: 'client',
+    parse: (typed) => nameOf(parseClient(typed)),
+    check: parseClient,
+    label: (client) => `client ${client}`,
+    help: 'test a release of curator, kazoo or zookeeper, under programs of ours; see `list clients`',
+  }),
+  copies: option({
+    ...ofProgram,
+    ...whole('The number of copies', 1, 20),
+    flag: '--copies <n>',
+    path: 'drive.program.copies',
+    label: (count) => plural(count, 'copy', 'copies'),
+    help: 'run this many processes of the program, and pause and kill them too (default: 3 with --client)',
   }),
   concurrency: option({
     ...whole('The concurrency', 1, 1000),
@@ -269,10 +287,11 @@ export function optionOf<Key extends OptionKey>(plan: NewPlan, key: Key): Option
 /** The options that would give this plan again. */
 export function optionsOf(plan: NewPlan): OptionValues {
   const values: OptionValues = Object.fromEntries(rowsOf(OPTIONS).map(([key, { path }]) => [key, valueAt(plan, path)]));
-  // A nemesis that is named must land, so those that came with `all` are asked for in that way.
+  // A nemesis that is named must land, so those that came with `all` or `clients` are asked for in that way.
   const optional = (plan.drive.kind === 'test' && plan.drive.optionalNemeses) || [];
+  const group = optional.every((name) => [...CLIENT_NEMESES, ...COPY_NEMESES].includes(name)) ? 'clients' : 'all';
   if (optional.length > 0)
-    values.nemeses = ['all', ...(values.nemeses ?? []).filter((name) => !optional.includes(name))];
+    values.nemeses = [group, ...(values.nemeses ?? []).filter((name) => !optional.includes(name))];
   return values;
 }
 

@@ -1,11 +1,13 @@
 import { hash, randomInt } from 'node:crypto';
 import type { SystemWorkload } from '../harness/workload.js';
+import { CLIENT_NEMESES, COPY_NEMESES } from '../history/choices.js';
 import { distinct } from '../history/collections.js';
 import { InputError, NotApplicable } from '../history/input-error.js';
 import type { NewPlan, Plan, Schedule, TargetChoice } from '../history/plan.js';
 import { RUN_FORMAT } from '../history/plan.js';
 import type { Subject } from '../scenarios/support/scenario.js';
 import { parseConnectString } from '../systems/zookeeper/connect/connect-string.js';
+import { parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { settingsOf, timingOf } from '../systems/zookeeper/settings.js';
 import { readConfigFile } from '../systems/zookeeper/targets/config-file.js';
 import { DEFAULT_WORKLOAD } from '../workloads/index.js';
@@ -43,6 +45,8 @@ export interface TestOptions
 export interface ScenarioOptions extends RunOptions {
   /** Runs the scenario's control, and not its affected side. */
   control?: boolean;
+  /** For a bug of a client library: another release of it, as `NAME@VERSION`. */
+  client?: string;
 }
 
 type Options = TestOptions & ScenarioOptions & Pick<RunContext, 'scenario'>;
@@ -50,6 +54,7 @@ type Options = TestOptions & ScenarioOptions & Pick<RunContext, 'scenario'>;
 type SettledOptions = Options & { seed: number; config?: Plan['config'] };
 type Drafted = Pick<NewPlan, 'target' | 'checkers'> & { drive: object; values: OptionValues };
 
+const DEFAULT_CONTENDERS = 3;
 const DEFAULT_TIME_LIMIT_TICKS = 150;
 const LEAST_DEFAULT_TIME_LIMIT_MS = 30_000;
 
@@ -90,13 +95,17 @@ export function plan(options: SettledOptions): NewPlan {
 }
 
 function draftTest(options: SettledOptions): Drafted {
-  const { system, exec, config, schedule } = options;
+  const { system, exec, client, config, schedule } = options;
+  const { copies = client === undefined ? undefined : DEFAULT_CONTENDERS } = options;
   const { target = system ? { kind: 'system', name: system.name } : { kind: 'builtin' } } = options;
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
   // Others depend on a running ensemble, so it is treated gently.
   const running = target.kind === 'connect' ? parseConnectString(target.addresses).addresses.length : undefined;
-  const ofProgram = exec === undefined ? [] : ['client-partition'];
-  const asked = options.nemeses ?? (running || workload.client ? [] : [...ofProgram, 'partition', 'pause', 'kill']);
+  const hasProgram = exec !== undefined || client !== undefined;
+  const ofProgram = hasProgram ? [...CLIENT_NEMESES, ...(copies === undefined ? [] : COPY_NEMESES)] : [];
+  const usual = [...(hasProgram ? ['clients'] : []), 'partition', 'pause', 'kill'];
+  const asked = options.nemeses ?? (running || workload.client ? [] : usual);
+  refuseWithoutProgram(asked, ofProgram);
   const named = findNemeses(asked.filter((each) => typeof each !== 'string' || each.trim().toLowerCase() !== 'all'));
   // `all` is all that the runtime can do.
   const nemeses = findNemeses(asked, ofProgram).filter(
@@ -107,15 +116,18 @@ function draftTest(options: SettledOptions): Drafted {
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
   const values = {
     ...options,
+    copies,
     workload: workload.name,
     nemeses: nemeses.map(({ name }) => name),
     nodes: options.nodes ?? running ?? 3,
     concurrency: options.concurrency ?? workload.concurrency ?? 10,
     rate: options.rate ?? (running ? 100 : 300),
-    timeLimitMs: options.timeLimitMs ?? Math.max(LEAST_DEFAULT_TIME_LIMIT_MS, DEFAULT_TIME_LIMIT_TICKS * tickMs),
+    timeLimitMs:
+      options.timeLimitMs ??
+      (hasProgram ? 2 : 1) * Math.max(LEAST_DEFAULT_TIME_LIMIT_MS, DEFAULT_TIME_LIMIT_TICKS * tickMs),
     // ZooKeeper's own limit in place of our generous one, or no fault would outlast the program's sessions.
     settings: {
-      ...(exec !== undefined && !config && !running && { maxSessionTimeout: `${20 * tickMs}` }),
+      ...(hasProgram && !config && !running && { maxSessionTimeout: `${20 * tickMs}` }),
       ...options.settings,
     },
   };
@@ -126,6 +138,19 @@ function draftTest(options: SettledOptions): Drafted {
   }
   const drive = { kind: 'test', schedule, optionalNemeses: optional.length > 0 ? optional : undefined };
   return { target, drive, checkers: workload.checkers ?? [], values };
+}
+
+function refuseWithoutProgram(asked: NonNullable<TestOptions['nemeses']>, ofProgram: string[]): void {
+  if (ofProgram.length === 0 && asked.some((each) => `${each}`.trim().toLowerCase() === 'clients')) {
+    throw new InputError(
+      '--nemesis clients strikes the sessions of a program.',
+      'Add --exec COMMAND, or leave it out.',
+    );
+  }
+  const idle = findNemeses(asked).find(({ name, strikesProgram }) => strikesProgram && !ofProgram.includes(name));
+  if (!idle) return;
+  const needed = COPY_NEMESES.includes(idle.name) ? '--exec COMMAND --copies N' : '--exec COMMAND';
+  throw new InputError(`The nemesis ${idle.name} strikes a program of yours.`, `Give ${needed}, or leave it out.`);
 }
 
 const NO_FAULTS = 'Leave out --nemesis, or give --nemesis none.';
@@ -156,6 +181,13 @@ export function choiceOf({ zookeeper, defect }: Subject): TargetChoice {
   return zookeeper ? { kind: 'release', version: zookeeper } : { kind: 'builtin', defect };
 }
 
+function clientFor(id: string, { client }: Subject, asked: string | undefined): string | undefined {
+  if (asked === undefined) return client;
+  const { library } = parseClient(asked);
+  if (client !== undefined && parseClient(client).library === library) return asked;
+  throw new NotApplicable(`${id} is not a bug of the client library ${library.name}.`, 'Leave out --client.');
+}
+
 function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
   const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
   const { runtime = scenario.needs?.includes('addresses') ? 'namespace' : undefined } = options;
@@ -173,6 +205,16 @@ function draftScenario(scenario: LoadedScenario, options: SettledOptions): Draft
     target,
     drive: { kind: 'scenario', id, file, sha256, title, link, account, expectedAnomaly, control },
     checkers: [],
-    values: { runtime, config, settings, jvmArgs, logLevel, seed, nodes, strict: options.strict || scenario.strict },
+    values: {
+      client: clientFor(id, subject, options.client),
+      runtime,
+      config,
+      settings,
+      jvmArgs,
+      logLevel,
+      seed,
+      nodes,
+      strict: options.strict || scenario.strict,
+    },
   };
 }

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { InputError } from '../history/input-error.js';
 import { lookUp } from '../history/lookup.js';
 import { loadUserModule } from '../runtimes/user-module.js';
+import { clientScenarios } from '../scenarios/clients/index.js';
 import { scenarios } from '../scenarios/index.js';
 import type { Scenario } from '../scenarios/support/scenario.js';
 
@@ -12,7 +13,12 @@ import type { Scenario } from '../scenarios/support/scenario.js';
 export type LoadedScenario = Scenario & { file?: string; sha256?: string };
 
 const settings = z.record(z.string(), z.string()).optional();
-const subject = { zookeeper: z.string().optional(), defect: z.string().optional(), settings };
+const subject = {
+  zookeeper: z.string().optional(),
+  defect: z.string().optional(),
+  client: z.string().optional(),
+  settings,
+};
 
 // Nothing has checked the types of a user's file.
 const scenarioSchema = z.strictObject({
@@ -38,7 +44,7 @@ export function namesFile(idOrFile: string): boolean {
 
 /** One of the catalog by its id, or a user's own by its path. */
 export async function findScenario(idOrFile: string): Promise<LoadedScenario> {
-  if (!namesFile(idOrFile)) return lookUp('scenario', idOrFile, scenarios, ({ id }) => id);
+  if (!namesFile(idOrFile)) return lookUp('scenario', idOrFile, [...scenarios, ...clientScenarios], ({ id }) => id);
   const exported = await loadUserModule(idOrFile);
   const [issue] = scenarioSchema.safeParse(exported).error?.issues ?? [];
   if (issue) {

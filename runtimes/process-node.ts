@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Clock } from '../harness/env.js';
@@ -14,7 +15,7 @@ const PAUSE_PATIENCE_MS = 1000;
 const LOG_PATIENCE_MS = 1000;
 
 /** The server starts only once the guard knows of it. If the harness dies before that, the read fails. */
-const GATE = 'read -r go && exec "$@" 2>&1 </dev/null';
+const GATE = 'read -r go && exec "$@" 2>&1';
 
 /** Linux stops threads one by one. Where there is no /proc, the signal's delivery is all that we have. */
 function hasRunningThread(pid: number): boolean {
@@ -29,9 +30,15 @@ function hasRunningThread(pid: number): boolean {
 /** Starts a server in a session of its own: Ctrl-C does not reach it, and our signals reach its children too. */
 export async function startProcess(
   { command, args, env }: Pick<Launch, 'command' | 'args' | 'env'>,
-  { folder, logFile, clock, guard }: { folder?: string; logFile: string; clock: Clock; guard: Guard },
+  {
+    folder,
+    logFile,
+    clock,
+    guard,
+    input,
+  }: { folder?: string; logFile: string; clock: Clock; guard: Guard; input?: Readable },
 ): Promise<Omit<RunningNode, 'dial'> & { exit: Promise<Exit> }> {
-  const child = execa('/bin/sh', ['-c', GATE, 'sh', command, ...args], {
+  const child = execa('/bin/sh', ['-c', input ? GATE : `${GATE} </dev/null`, 'sh', command, ...args], {
     cwd: folder,
     env,
     detached: true,
@@ -65,9 +72,13 @@ export async function startProcess(
   try {
     await guard.watch(pid);
     child.stdin.write('go\n');
-  } finally {
+  } catch (error) {
     child.stdin.end();
+    throw error;
   }
+  // A process that has ended takes no more input, and its exit is what tells of that.
+  if (input) input.pipe(child.stdin.on('error', () => {}));
+  else child.stdin.end();
 
   return {
     ended: exit,

@@ -1,33 +1,29 @@
 import { mkdirSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
+import type { Readable } from 'node:stream';
 import type { Clock } from '../harness/env.js';
 import type { RunningNode } from '../harness/runtime.js';
+import type { Launch } from '../harness/target.js';
 import type { Exit } from '../history/notes.js';
-import { RUN_FILES } from '../history/run-files.js';
 import { Guard } from './guard.js';
 import { startProcess } from './process-node.js';
 
-/** A user's own client program, once it runs. */
-export interface RunningProgram extends Pick<RunningNode, 'stop' | 'log'> {
+/** One life of a client program. */
+export interface RunningProgram extends Omit<RunningNode, 'dial' | 'ended'> {
   /** Resolves once its output is complete. */
   exit: Promise<Exit>;
 }
 
-/** Runs a shell command in the user's own working folder, guarded as servers are. `entry` is the net's `programEntry`. */
+/** Runs a program in the user's own working folder, guarded as servers are. `entry` is the net's `programEntry`. */
 export async function startProgram(
-  command: string,
-  runFolder: string,
-  clock: Clock,
-  variables: Record<string, string>,
-  entry: string[] = [],
+  launch: Pick<Launch, 'command' | 'args' | 'env'>,
+  options: { logFile: string; clock: Clock; input?: Readable; entry?: string[] },
 ): Promise<RunningProgram> {
-  const logFile = resolve(runFolder, RUN_FILES.programLog);
-  mkdirSync(dirname(logFile), { recursive: true });
-  const env = { ...variables, ZOOQUAKE_HISTORY: resolve(runFolder, RUN_FILES.programHistory) };
+  mkdirSync(dirname(options.logFile), { recursive: true });
   const guard = new Guard();
   try {
-    const [first, ...args] = [...entry, '/bin/sh', '-c', command];
-    const life = await startProcess({ command: first, args, env }, { logFile, clock, guard });
+    const [command = '', ...args] = [...(options.entry ?? []), launch.command, ...launch.args];
+    const life = await startProcess({ command, args, env: launch.env }, { ...options, guard });
     return { ...life, exit: life.exit.finally(() => guard.close()) };
   } catch (error) {
     await guard.close();

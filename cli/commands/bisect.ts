@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../history/input-error.js';
+import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
 import {
   compareVersions,
   KNOWN_RELEASES,
@@ -11,25 +12,39 @@ import type { Flags } from '../run-options.js';
 import { addNodeOptions, optionsFrom, positiveNumber } from '../run-options.js';
 
 interface BisectFlags extends Flags {
-  from: string;
-  to: string;
+  from?: string;
+  to?: string;
   repeat: number;
   resume?: boolean;
 }
 
 /** An end may be a release that is newer than any that we know. */
-function releasesBetween(from: string, to: string): string[] {
+function releasesBetween(listed: readonly string[], from: string, to: string): string[] {
   if (compareVersions(from, to) > 0) throw new InputError(`--from ${from} is later than --to ${to}.`, 'Swap them.');
-  return [...new Set([...KNOWN_RELEASES, from, to])]
+  return [...new Set([...listed, from, to])]
     .filter((release) => compareVersions(from, release) <= 0 && compareVersions(release, to) <= 0)
     .sort(compareVersions);
 }
 
+/** For a bug of a client library, the ends are versions of that library. */
+function versionsBetween(client: string, { from, to }: BisectFlags): string[] {
+  const { name, versions } = parseClient(client).library;
+  const parse = (end: string | undefined): string => parseClient(`${name}@${end}`).version;
+  return releasesBetween(versions, parse(from ?? versions[0]), parse(to ?? versions.at(-1)));
+}
+
 async function bisect(idOrFile: string, flags: BisectFlags): Promise<void> {
   const { repeat: passes, resume, json } = flags;
-  const releases = releasesBetween(parseRelease(flags.from), parseRelease(flags.to));
   const options = optionsFrom(flags);
   const scenario = await (await import('../../runs/scenarios.js')).findScenario(idOrFile);
+  const { client } = scenario.affected;
+  const releases = client
+    ? versionsBetween(client, flags)
+    : releasesBetween(
+        KNOWN_RELEASES,
+        parseRelease(flags.from ?? (KNOWN_RELEASES[0] as string)),
+        parseRelease(flags.to ?? NEWEST_RELEASE),
+      );
   const { runBisection } = await import('../bisection.js');
   process.exitCode = EXIT_CODES[await runBisection(scenario, releases, options, { passes, resume, json })];
 }
@@ -39,8 +54,8 @@ export function registerBisect(program: Command): void {
     .command('bisect')
     .description('find the releases in which a bug came and went, by running it')
     .argument('<id|file>', 'an id from `list scenarios`, or a TypeScript file of your own')
-    .option('--from <version>', 'the oldest release to look at', KNOWN_RELEASES[0])
-    .option('--to <version>', 'the newest', NEWEST_RELEASE)
+    .option('--from <version>', 'the oldest release to look at (default: the oldest that is known)')
+    .option('--to <version>', 'the newest')
     .option('--repeat <n>', 'how many valid runs clear a release', positiveNumber, 2)
     .option('--resume', 'count the runs of this scenario that are in the store already');
   addNodeOptions(command).action(bisect);

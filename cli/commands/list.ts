@@ -10,13 +10,18 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
   nemeses: async () => summaries((await import('../../nemesis/index.js')).nemeses),
   scenarios: async () => {
     const { describeFixes } = await import('../../tools/catalog/claims.js');
-    return (await import('../../scenarios/index.js')).scenarios.map((scenario) => ({
+    const { clientScenarios } = await import('../../scenarios/clients/index.js');
+    return [...(await import('../../scenarios/index.js')).scenarios, ...clientScenarios].map((scenario) => ({
       name: scenario.id,
       symptom: scenario.title,
       anomaly: scenario.anomaly,
-      affected: scenario.affected.zookeeper ?? scenario.affected.defect,
+      affected: scenario.affected.client ?? scenario.affected.zookeeper ?? scenario.affected.defect,
       fixed: describeFixes(scenario),
     }));
+  },
+  clients: async () => {
+    const { LIBRARIES } = await import('../../systems/zookeeper/libraries/libraries.js');
+    return LIBRARIES.map(({ name, versions }) => ({ name, versions: versions.join(' ') }));
   },
   models: async () => summaries((await import('../../checkers/models.js')).models),
   defects: async () => summaries((await import('../../server/defects/index.js')).defects),

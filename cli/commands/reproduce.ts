@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { OPTIONS } from '../../runs/options.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import type { Flags } from '../run-options.js';
-import { addRunOptions, optionsFrom, positiveNumber } from '../run-options.js';
+import { addOptions, addRunOptions, optionsFrom, positiveNumber } from '../run-options.js';
 
 async function reproduce(idOrFile: string, flags: Flags & { repeat: number; control?: boolean }): Promise<void> {
   const options = optionsFrom(flags);
@@ -17,5 +18,5 @@ export function registerReproduce(program: Command): void {
     .option('--repeat <n>', 'run it this many times, and print the hit rate', positiveNumber, 1)
 
     .option('--control', "run the scenario's control alone");
-  addRunOptions(command).action(reproduce);
+  addRunOptions(addOptions(command, { client: OPTIONS.client })).action(reproduce);
 }

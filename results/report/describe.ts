@@ -187,7 +187,7 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
     case 'step':
       return `step "${note.value.name}": ${STEP_OUTCOMES[note.value.outcome]}`;
     case 'program':
-      return `your program ${note.value.state === 'started' ? 'starts' : `ends with ${note.value.exit}`}`;
+      return `${note.value.copy ? `copy ${note.value.copy}` : 'your program'} ${'exit' in note.value ? `ends with ${note.value.exit}` : `is ${note.value.state}`}`;
     case 'protocol-error':
       return `is sent ${note.value.detail}`;
     case 'exception':

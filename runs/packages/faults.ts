@@ -28,12 +28,15 @@ export function planFaults(
 ): ScheduledFault[] {
   const planners = nemeses.map((nemesis) => ({ nemesis, stream: random.fork(nemesis.name), freeAtMs: 0 }));
   const faults: ScheduledFault[] = [];
+  let openings = 0;
   let atMs = Math.min(5 * timing.tickMs, timeLimitMs / 4);
   for (let turn = 0; planners.length > 0; turn++) {
-    for (const planner of random.shuffled(planners)) {
+    const order = random.shuffled(planners);
+    if (turn === 0) order.sort((a, b) => Number(b.nemesis.goesFirst ?? false) - Number(a.nemesis.goesFirst ?? false));
+    for (const planner of order) {
       atMs = Math.round(Math.max(atMs, planner.freeAtMs));
       if (atMs >= timeLimitMs) return faults;
-      const isOpening = turn === 0 && faults.length < OPENING_FAULTS;
+      const isOpening = turn === 0 && !planner.nemesis.goesFirst && openings++ < OPENING_FAULTS;
       const fault = planner.nemesis.plan({ random: planner.stream, timing, nodes, turn, isOpening });
       faults.push({ atMs, nemesis: planner.nemesis.name, fault });
       planner.freeAtMs = atMs + fault.durationMs + timing.tickMs;
@@ -84,8 +87,9 @@ class FaultRunner {
 
   async play(faults: readonly ScheduledFault[]): Promise<void> {
     const names = [...new Set(faults.map(({ nemesis }) => nemesis))];
-    this.playing = this.load.time.scope((time, stop) => {
+    this.playing = this.load.time.scope(async (time, stop) => {
       this.stopPlaying = stop;
+      for (const each of this.run.packages) if (each.warmUp) await time.untilStopped(each.warmUp(this.run, this.load));
       const turnsOf = (name: string): ScheduledFault[] => faults.filter(({ nemesis }) => nemesis === name);
       return Promise.all(names.map((name) => time.untilStopped(this.playInTurn(turnsOf(name), time))));
     });
@@ -96,8 +100,9 @@ class FaultRunner {
   async makeUpForMisses(required: readonly string[]): Promise<void> {
     const { cluster, random } = this.run;
     const { timing } = cluster;
-    const isOwed = ({ name }: Nemesis): boolean =>
-      !this.landed.has(name) && (this.tried.has(name) || required.includes(name));
+    // A program ends at the time limit, so a further turn would seldom find it.
+    const isOwed = ({ name, strikesProgram }: Nemesis): boolean =>
+      !this.landed.has(name) && ((this.tried.has(name) && !strikesProgram) || required.includes(name));
     if (!this.nemeses.some(isOwed)) return;
     this.stopPlaying();
     await this.playing;

@@ -8,6 +8,7 @@ import { faultsPackage } from './faults.js';
 import { outageLimitPackage } from './outage-limit.js';
 import { preloadPackage } from './preload.js';
 import { programPackage } from './program.js';
+import { libraryPackage } from './program-library.js';
 import { scenarioPackage } from './scenario.js';
 import { upgradePackage } from './upgrade.js';
 import { workloadPackage } from './workload.js';
@@ -25,6 +26,7 @@ const PACKAGES: [PackageMaker, 'acts'?][] = [
   [timeLimitPackage],
   [faultsPackage, 'acts'],
   [quietPointsPackage],
+  [libraryPackage],
   [programPackage],
   [scenarioPackage],
 ];

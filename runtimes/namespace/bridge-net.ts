@@ -55,10 +55,6 @@ export class BridgeNet implements Net {
     return this.hosts.entry(process.cwd());
   }
 
-  get outsideConnections(): number {
-    return this.proxy.outsideConnections;
-  }
-
   async address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address> {
     this.join(to);
     return from === 'client' ? this.proxy.address(from, to, port, copy) : { host: nameOf(to), port: PORTS[port] };

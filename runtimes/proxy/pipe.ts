@@ -64,6 +64,7 @@ export class Pipe {
 
     for (const { content, bytes } of pieces) {
       const packet = this.board.wire.packetOf(this.direction, content);
+      if (this.direction.program) Object.assign(packet, { program: this.direction.program, bytes });
       this.queue.push({ packet, bytes, arrivedAt });
       this.queuedBytes += bytes.length;
       this.board.arrived(packet);

@@ -1,7 +1,7 @@
 import { type Address, type Listener, LOOPBACK, type Socket } from '../../harness/env.js';
 import type { Directions, Net, NetOptions, PacketRules, TraceLevel, Wire } from '../../harness/net.js';
 import type { Decoder } from '../../harness/packets.js';
-import { describeFilters, matcherOf, type PacketFilters } from '../../harness/packets.js';
+import { describeFilters, matcherOf, type Packet, type PacketFilters } from '../../harness/packets.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Party, Port } from '../../history/notes.js';
 import { Relay, type RelayHost, type Route } from './relay.js';
@@ -28,12 +28,13 @@ const REDIAL_FOR_MS = 3000;
 export class ProxyNet implements Net, PacketRules {
   readonly packets = this;
   trace: TraceLevel = 'moments';
-  outsideConnections = 0;
+  private programConnections = 0;
   private readonly addresses = new Map<NodeId, Partial<Record<Port, Address>> | undefined>();
   private readonly listeners = new Map<string, Promise<Listener>>();
   private readonly relays = new Set<Relay>();
   private readonly rules = new Set<Rule>();
   private readonly watches = new Set<Watch>();
+  private readonly hearers: ((packet: Packet) => void)[] = [];
   private readonly relayHost: RelayHost;
 
   /** `host` is where the nodes can reach us. */
@@ -51,6 +52,7 @@ export class ProxyNet implements Net, PacketRules {
         if (note) recorder.note('packet', note);
       },
       arrived: (packet) => {
+        for (const hear of this.hearers) hear(packet);
         for (const watch of this.watches) watch.observe(packet);
       },
       reach: (route, isWanted) => this.reach(route, isWanted),
@@ -92,6 +94,10 @@ export class ProxyNet implements Net, PacketRules {
     return watch;
   }
 
+  listen(listener: (packet: Packet) => void): void {
+    this.hearers.push(listener);
+  }
+
   /** Spared parties now learn that they were cut off. */
   heal(): void {
     for (const rule of this.rules) rule.lift();
@@ -106,8 +112,8 @@ export class ProxyNet implements Net, PacketRules {
   async address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address> {
     const key = `${from} ${to} ${port} ${copy}`;
     const accept = (socket: Socket): void => {
-      if (from === 'client') this.outsideConnections++;
-      this.accept({ from, to, port }, socket);
+      const program = copy === undefined ? undefined : { copy, connection: ++this.programConnections };
+      this.accept({ from, to, port, ...(program && { program }) }, socket);
     };
     const host = from === 'client' ? LOOPBACK : this.host;
     const listener =

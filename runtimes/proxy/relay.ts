@@ -1,14 +1,13 @@
 import type { Socket } from '../../harness/env.js';
-import type { Decoder } from '../../harness/packets.js';
+import type { Decoder, Direction } from '../../harness/packets.js';
 import type { NodeId } from '../../history/ids.js';
-import type { Party, Port } from '../../history/notes.js';
+import type { Party } from '../../history/notes.js';
 import { Pipe, type PipeOwner, type Switchboard } from './pipe.js';
 
-export interface Route {
+export interface Route extends Direction {
   /** Who dialled. */
   from: Party;
   to: NodeId;
-  port: Port;
 }
 
 export interface RelayHost extends Switchboard {
@@ -31,8 +30,8 @@ export class Relay implements PipeOwner {
     private readonly decoders: [forward: Decoder, back: Decoder],
     private readonly host: RelayHost,
   ) {
-    const { from, to, port } = route;
-    this.pipes = [new Pipe(route, host, this), new Pipe({ from: to, to: from, port }, host, this)];
+    const { from, to } = route;
+    this.pipes = [new Pipe(route, host, this), new Pipe({ ...route, from: to, to: from }, host, this)];
   }
 
   accept(dialler: Socket): void {

@@ -7,6 +7,8 @@ import type { Stage } from './stage.js';
 export interface Subject {
   zookeeper?: string;
   defect?: string;
+  /** For a bug of a client library: its release, as `NAME@VERSION`. */
+  client?: string;
   /** Over the scenario's own. */
   settings?: Settings;
 }

@@ -32,7 +32,7 @@ export class Stage {
   private clients = 0;
 
   constructor(
-    private readonly run: ZooKeeperRun,
+    readonly run: ZooKeeperRun,
     private readonly time: Time,
     /** Whether this run is a control that takes the harmless variant of the steps. */
     readonly harmless: boolean,

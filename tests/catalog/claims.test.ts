@@ -12,7 +12,7 @@ const ofZooKeeper = scenarios.filter(({ affected }) => affected.zookeeper);
 
 test('every file in scenarios/ is in the catalog', () => {
   const files = readdirSync(new URL('../../scenarios', import.meta.url)).filter(
-    (name) => !['index.ts', 'support'].includes(name),
+    (name) => !['index.ts', 'support', 'clients'].includes(name),
   );
   expect(scenarios.map(({ id }) => `${id.toLowerCase()}.ts`).sort()).toEqual(files.sort());
 });

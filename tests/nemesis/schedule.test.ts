@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Random } from '../../harness/random.js';
-import { nemeses } from '../../nemesis/index.js';
+import { nemeses as all } from '../../nemesis/index.js';
 import { planFaults } from '../../runs/packages/faults.js';
 import { DEFAULT_SETTINGS, timingOf } from '../../systems/zookeeper/settings.js';
 
-const plan = (seed, size = 3, timeLimitMs = 120_000) =>
-  planFaults(nemeses, {
+const nemeses = all.filter(({ strikesProgram }) => !strikesProgram);
+const plan = (seed, size = 3, timeLimitMs = 120_000, chosen = nemeses) =>
+  planFaults(chosen, {
     random: new Random(seed),
     timing: timingOf(DEFAULT_SETTINGS),
     nodes: Array.from({ length: size }, (_, at) => at + 1),
@@ -42,4 +43,14 @@ test('a short run of many nemeses opens with the leader, and also strikes follow
   const aims = Array.from({ length: 20 }, (_, seed) => plan(seed, 3, 30_000).map(({ fault }) => fault.aim?.at));
   expect(aims.flatMap((ofRun) => ofRun.slice(0, 2))).not.toContain('follower');
   expect(aims.filter((ofRun) => ofRun.includes('follower')).length).toBeGreaterThanOrEqual(5);
+});
+
+test("a program's holder loses its session before any other fault strikes, and the leader is struck next", () => {
+  for (let seed = 0; seed < 20; seed++) {
+    const faults = plan(seed, 3, 120_000, all);
+    expect(JSON.parse(JSON.stringify(faults))).toEqual(faults);
+    const firsts = faults.slice(0, 2).map(({ nemesis, fault }) => `${nemesis} ${fault.aim}`);
+    expect(firsts.sort()).toEqual(['session-cut holder', 'session-expiry holder']);
+    expect(faults.slice(2, 4).map(({ fault }) => fault.aim?.at)).not.toContain('follower');
+  }
 });

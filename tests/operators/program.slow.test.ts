@@ -22,7 +22,7 @@ describe('--exec', { timeout: 300_000 }, () => {
         exec: `${python} '${EXAMPLE}'`,
         model: 'cas-register',
         workload: 'register',
-        nemeses: ['client-partition', 'kill'],
+        nemeses: ['session-expiry', 'client-partition', 'kill'],
         rate: 50,
         timeLimitMs: 16_000,
         seed: 1,

@@ -59,7 +59,11 @@ describe('--exec', () => {
 
   it('strikes client links by default, and lets sessions expire within a fault', async () => {
     const { plan } = await prepareTest({ exec: 'true' });
-    expect([plan.drive.nemeses[0], plan.settings]).toEqual(['client-partition', { maxSessionTimeout: '4000' }]);
+    expect(plan.settings).toEqual({ maxSessionTimeout: '4000' });
+    expect(plan.drive.nemeses).toEqual(expect.arrayContaining(['client-partition', 'session-cut', 'blackout', 'kill']));
+    expect(plan.drive.nemeses).not.toContain('copy-kill');
+    expect(plan.command).toContain('--nemesis clients,partition,pause,kill --time-limit 1m');
+    expect((await prepareTest({ exec: 'true', copies: 2 })).plan.drive.nemeses).toContain('copy-kill');
     const inAll = async (exec) => (await prepareTest({ exec, nemeses: ['all'] })).plan.drive.nemeses;
     expect(await inAll('true')).toContain('client-partition');
     expect(await inAll(undefined)).not.toContain('client-partition');
@@ -67,6 +71,11 @@ describe('--exec', () => {
 
   it.each([
     [{ model: 'register' }, /--model judges/],
+    [{ copies: 2 }, /--copies runs your own program/],
+    [{ exec: 'true', copies: 0 }, /copies cannot be 0/],
+    [{ nemeses: ['clients'] }, /strikes the sessions of a program/],
+    [{ nemeses: ['session-cut'] }, /strikes a program of yours/],
+    [{ exec: 'true', nemeses: ['copy-kill'] }, /strikes a program of yours/],
     [{ exec: ' ' }, /names no command/],
     [{ exec: 'true', model: 'regster' }, /no model "regster"/],
     [{ exec: 'true', runtime: 'simulation' }, /needs servers/],
@@ -96,6 +105,22 @@ describe('the end of a program', () => {
     [{ state: 'stopped', exit: 'SIGTERM' }, /^Your program was still running/],
     [undefined, /^The run ended before/],
   ])('%j', (end, outcome) => expect(judge(end)).toMatch(outcome));
+
+  it('is judged for each copy, by its last life', () => {
+    const end = { state: 'exited', exit: 0, connections: 1, log: [] };
+    const check = (...values) => {
+      const notes = values.map((value, index) => ({ f: 'program', index, value }));
+      const { anomalies, doubts = [] } = programChecker.check({ notes, faults: [] });
+      return [...anomalies.map(({ message }) => message), ...doubts.map(({ cause }) => cause)].join();
+    };
+    const lives = [1, 2]
+      .map((copy) => ({ state: 'started', copy }))
+      .concat({ ...end, copy: 1 }, { state: 'killed', copy: 2 });
+    const again = { state: 'started', copy: 2 };
+    expect(check(...lives)).toBe('');
+    expect(check(...lives, again)).toBe('The run ended before your program did.');
+    expect(check(...lives, again, { ...end, copy: 2, exit: 1 })).toBe('Copy 2 of your program exited with code 1.');
+  });
 
   it('proves nothing before a fault has landed', () => {
     const faults = [

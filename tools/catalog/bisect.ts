@@ -78,8 +78,10 @@ export async function bisect(
   releases: readonly string[],
   tryRelease: (release: string) => Promise<Trial>,
   signal?: AbortSignal,
+  /** How many of a version's numbers name its line. */
+  lineNumbers = 2,
 ): Promise<Line[]> {
-  const lineOf = (release: string): string => release.split('.', 2).join('.');
+  const lineOf = (release: string): string => release.split('.', lineNumbers).join('.');
   const names = [...new Set(releases.map(lineOf))];
   const membersOf = (name: string): string[] => releases.filter((release) => lineOf(release) === name);
   const trials = new Map<string, Trial>();

@@ -29,10 +29,10 @@ export async function withStaging(run: FinishedRun): Promise<StagedRun> {
 }
 
 /** What decides a scenario's run, as text. Settings are sorted, since their order means nothing. */
-function circumstances({ target, runtime, config, settings, jvmArgs, strict, drive }: NewPlan): string {
+function circumstances({ target, client, runtime, config, settings, jvmArgs, strict, drive }: NewPlan): string {
   const entries = Object.entries({ ...config?.settings, ...settings }).sort();
   const staged = drive.kind === 'scenario' && [drive.id, drive.file, drive.sha256, drive.control ?? false];
-  return JSON.stringify([target, runtime, entries, jvmArgs, strict, staged]);
+  return JSON.stringify([target, client, runtime, entries, jvmArgs, strict, staged]);
 }
 
 /** The finished runs in the store that `runScenario` made with these same options, oldest first. */

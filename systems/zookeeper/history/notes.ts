@@ -70,6 +70,17 @@ declare module '../../../history/notes.js' {
     /** A connection with a session ended. Until a resume, the client sends nothing more for that session. */
     disconnect: { process: number; session: Id; by: 'client' | 'server' };
 
+    /**
+     * A session of the user's program, as the proxy saw it. `closed` is the program's own doing, and `lost` is not:
+     * `owned` are the ephemeral znodes that it had then, and `heardAt` is when a server last answered it. `made-ephemeral` is
+     * noted for its first such znode, and `worked` for its first successful request since some other session was lost.
+     */
+    'program-session': { session: Id; copy: number } & (
+      | { state: 'connected'; node: NodeId; timeoutMs: number }
+      | { state: 'disconnected' | 'closed' | 'made-ephemeral' | 'worked' }
+      | { state: 'lost'; owned: string[]; heardAt: number }
+    );
+
     /** A server sent what the protocol does not allow, and its connection was dropped. `call` is what it was answering. */
     'protocol-error': { process: number; node: NodeId; detail: string; call?: number };
 

@@ -9,7 +9,7 @@ import { KNOWN_RELEASES, publishedVersion, within } from './releases.js';
 const INSTALL_MAVEN =
   'Install it (`apt install maven`, `brew install maven`), or give an unpacked release with --zookeeper-home DIR.';
 
-const MAVEN_OPTIONS = [
+export const MAVEN_OPTIONS = [
   ...['--batch-mode', '--quiet', '--strict-checksums', '-Dstyle.color=never'],
   // Or Maven would remember a failed download for a day.
   '--update-snapshots',

@@ -1,0 +1,30 @@
+import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
+import { defineScenario } from '../support/scenario.js';
+import { ClientStage, ofLibrary } from './staging.js';
+
+const CHILDREN = 66_000;
+const FILLING_MS = 120_000;
+
+export default defineScenario({
+  id: 'CURATOR-690',
+  title: 'CuratorCache stops loading a znode with more than 65,535 children',
+  link: 'https://issues.apache.org/jira/browse/CURATOR-690',
+  account:
+    'The cache counts its outstanding reads with a Phaser, which takes at most 65,535 parties. The read after ' +
+    'those throws, the error is only logged, and the remaining children are never loaded.',
+  anomaly: 'stale-cache',
+  ...ofLibrary('curator@5.5.0', 'curator@5.6.0'),
+
+  async run(stage) {
+    const clients = await ClientStage.form(stage);
+    const names = Array.from({ length: CHILDREN }, (_, at) => at.toString(36));
+    await stage.step('a znode gets 66,000 children', () => clients.fillCachedTree(names), FILLING_MS);
+    const contender = await clients.join();
+    await contender.cache(PATHS.cache);
+    await stage.step(
+      'the cache loads them',
+      () => stage.until(() => contender.status?.session && (contender.status.cache?.size ?? 0) > 0.9 * CHILDREN),
+      FILLING_MS,
+    );
+  },
+});

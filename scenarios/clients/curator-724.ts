@@ -1,0 +1,32 @@
+import { PLACES, UNRECORDED } from '../../systems/zookeeper/libraries/contest.js';
+import { defineScenario } from '../support/scenario.js';
+import { ClientStage, ofLibrary } from './staging.js';
+
+export default defineScenario({
+  id: 'CURATOR-724',
+  title: 'LeaderLatch has no leader once its empty parent was reaped',
+  link: 'https://issues.apache.org/jira/browse/CURATOR-724',
+  account:
+    "The latch's parent is a container, which the server removes when all sessions in it have expired. On " +
+    'reconnecting, the latch lists the children of that parent, takes no notice of NoNode, and never stands again.',
+  anomaly: 'no-leader',
+  needs: ['container-nodes'],
+  ...ofLibrary('curator@5.7.1', 'curator@5.8.0'),
+
+  async run(stage) {
+    const clients = await ClientStage.form(stage);
+    const { referee } = clients;
+    const contender = await clients.join();
+    await stage.step('it leads', () => clients.leads(contender));
+
+    const cut = stage.links.refuse({ where: ({ program }) => program !== undefined });
+    await stage.step('its session expires, and the server reaps the parent', () =>
+      stage.until(async () => {
+        if (!(await referee.connect())) return false;
+        const listing = await referee.client.send('getChildren', { path: PLACES.election }, UNRECORDED);
+        return listing.type !== 'ok' && listing.error === 'NoNode';
+      }),
+    );
+    cut.lift();
+  },
+});
