@@ -13,13 +13,14 @@ import { lacks, lacksCommands } from '../support/tools.js';
 const example = (name) => `'${join(import.meta.dirname, '../../examples', name)}'`;
 const can = (python, statement) => !execaSync(python, ['-c', statement], { reject: false }).failed;
 const python = ['python3', '/usr/bin/python3'].find((name) => can(name, 'import kazoo'));
+const lacksPip = lacks('pip', can('python3', 'import pip'));
 const lacksJava = lacksCommands('javac', 'mvn');
 
 /** The leader's session ends twice as it writes, and each time another leads for a while. */
-async function expectOnlyFencedToPass(exec) {
+async function expectOnlyFencedToPass(exec, timeLimitMs) {
   const fault = { aim: 'holder', pick: 0, durationMs: 1500 };
   const schedule = { faults: [0, 4000].map((atMs) => ({ atMs, nemesis: 'session-expiry', fault })) };
-  const load = { nodes: 1, workload: 'register', rate: 20, nemeses: ['session-expiry'], timeLimitMs: 20_000, schedule };
+  const load = { nodes: 1, workload: 'register', rate: 20, nemeses: ['session-expiry'], timeLimitMs, schedule };
   const [right, wrong] = await Promise.all(
     [exec, `${exec} unfenced`].map((each) =>
       runTest({ ...load, exec: each, copies: 2, model: 'cas-register', store: scratchFolder() }),
@@ -31,14 +32,17 @@ async function expectOnlyFencedToPass(exec) {
 
 describe('the examples are valid, and invalid without their fence', { timeout: 300_000 }, () => {
   test.skipIf(lacks('kazoo', python))('in Python', () =>
-    expectOnlyFencedToPass(`${python} ${example('kazoo_leader.py')}`),
+    expectOnlyFencedToPass(`${python} ${example('kazoo_leader.py')}`, 11_000),
   );
 
   test.skipIf(lacksJava)('in Java', async () => {
     const classpath = [scratchFolder(), ...(await fetchJars(parseClient('curator@5.9.0')))];
     const source = example('CuratorLeader.java').slice(1, -1);
     execaSync('javac', ['-cp', classpath.join(delimiter), '-d', classpath[0], source]);
-    await expectOnlyFencedToPass(`java -XX:TieredStopAtLevel=1 -cp '${classpath.join(delimiter)}' CuratorLeader`);
+    await expectOnlyFencedToPass(
+      `java -XX:TieredStopAtLevel=1 -cp '${classpath.join(delimiter)}' CuratorLeader`,
+      18_000,
+    );
   });
 });
 
@@ -54,6 +58,17 @@ describe('a bug of a library shows, and not on its fixed version', { timeout: 30
     expect(control.result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
   }
 
-  test.skipIf(lacks('pip', can('python3', 'import pip')))('KAZOO-649', () => stage('KAZOO-649'));
+  test.skipIf(lacksPip)('KAZOO-649', () => stage('KAZOO-649'));
   test.skipIf(lacksJava)('CURATOR-621', () => stage('CURATOR-621'));
 });
+
+test.skipIf(lacksPip)(
+  'the newest kazoo works, and is valid, when a holder is replaced',
+  { timeout: 300_000 },
+  async () => {
+    const load = { nodes: 1, workload: 'register', rate: 20, nemeses: ['session-expiry'], timeLimitMs: 5000 };
+    const { result } = await runTest({ client: 'kazoo@2.11.0', copies: 2, ...load, store: scratchFolder() });
+    expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
+    expect(result.checkers.find(({ name }) => name === 'library-safety').figures.fencedWrites).toBeGreaterThan(1);
+  },
+);

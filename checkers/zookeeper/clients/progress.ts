@@ -137,8 +137,8 @@ export const libraryProgressChecker: Checker = {
       if (readings.length === 0 || (trees.length === 0 && lasts.some(({ cache }) => cache))) {
         doubts.push(doubt('Our own client could not read what the library had left in the tree.'));
       }
-      if (trees.length > 0 && lasts.every(({ cache }) => !cache))
-        doubts.push(doubt('No cache of the library had started.'));
+      if (trees.length > 0 && lasts.some(({ cache }) => !cache))
+        doubts.push(doubt('The cache of a contender had not started.'));
     }
     const isDue = ({ from, to, neededMs }: Unmet): boolean => to - from >= neededMs * NANOSECONDS_PER_MS;
     const weighed = weighStalls(history, unmet.filter(isDue));

@@ -92,6 +92,7 @@ def write(path, guarded):
 def cache(path):
     tree = TreeCache(client, path)
     # It is the user who must see that the first reads can be sent.
+    await_session()
     client.retry(client.ensure_path, path)
     tree.start()
     caches[path] = tree
