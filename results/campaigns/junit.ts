@@ -1,9 +1,18 @@
 import xmlbuilder from 'xmlbuilder';
-import { type Entry, type Night, STATUSES, titleOf } from './night.js';
+import { describeStanding, standingOf } from '../standing.js';
+import { type Entry, type Night, STATUSES, standingsOf, titleOf } from './night.js';
 
 const ELEMENTS = { bad: 'failure', unsure: 'error', known: 'skipped', plain: 'skipped', good: undefined } as const;
 
 const elementOf = ({ status }: Entry) => ELEMENTS[STATUSES[status].tone];
+
+function detailsOf({ findings, bugs }: Entry): string {
+  const lines = findings.map((finding) => {
+    const standing = standingOf(finding, bugs);
+    return `${finding.type}: ${finding.message}${standing ? ` (${describeStanding(standing)})` : ''}`;
+  });
+  return lines.join('\n');
+}
 
 /** News is a failure, what proved nothing is an error, and an expected failure is skipped. */
 export function renderJUnit(nights: Night[]): string {
@@ -19,11 +28,11 @@ export function renderJUnit(nights: Night[]): string {
       time: night.entries.reduce((sum, { seconds }) => sum + seconds, 0).toFixed(3),
     });
     for (const entry of night.entries) {
-      const { name, target, seconds, status, remark, findings, command, run } = entry;
+      const { name, target, seconds, status, remark, command, run } = entry;
       const testCase = suite.ele('testcase', { classname: target, name, time: seconds.toFixed(3) });
       const element = elementOf(entry);
-      const details = findings.map(({ type, message }) => `${type}: ${message}`).join('\n');
-      if (element) testCase.ele(element, { message: `${STATUSES[status].word}: ${remark}` }, details);
+      const message = [`${STATUSES[status].word}: ${remark}`, ...standingsOf(entry).map((each) => `(${each})`)];
+      if (element) testCase.ele(element, { message: message.join(' ') }, detailsOf(entry));
       if (run) testCase.ele('system-out', {}, `run: ${run}\nrepeat: ${command}`);
     }
   }

@@ -1,5 +1,5 @@
 import { count } from '../../history/format.js';
-import { NIGHT_LOOKS, type Night, STATUSES, tallyOf, titleOf, verdictOfNight, worstFirst } from './night.js';
+import { NIGHT_LOOKS, type Night, STATUSES, standingsOf, tallyOf, titleOf, verdictOfNight, worstFirst } from './night.js';
 
 /** GitHub shows no summary that is over a megabyte. */
 const MOST_ROWS = 100;
@@ -12,8 +12,10 @@ function text(content: string): string {
 function renderNight(night: Night): string {
   const { sign, word } = NIGHT_LOOKS[verdictOfNight(night)];
   const notable = worstFirst(night.entries).filter(({ status }) => status !== 'passed' && status !== 'not-applicable');
-  const rows = notable.slice(0, MOST_ROWS).map(({ status, name, remark, command = '' }) => {
-    const cells = [`${STATUSES[status].sign} ${STATUSES[status].word}`, name, remark, command];
+  const rows = notable.slice(0, MOST_ROWS).map((entry) => {
+    const { status, name, remark, command = '' } = entry;
+    const why = [remark, ...standingsOf(entry).map((each) => `(${each})`)].join(' ');
+    const cells = [`${STATUSES[status].sign} ${STATUSES[status].word}`, name, why, command];
     return `| ${cells.map(text).join(' | ')} |`;
   });
   return [

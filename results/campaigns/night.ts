@@ -1,10 +1,11 @@
 // One night of one campaign, put together from the records of its shards.
 
-import { groupBy } from '../../history/collections.js';
+import { distinct, groupBy } from '../../history/collections.js';
 import { plural } from '../../history/format.js';
 import type { Verdict } from '../../history/result.js';
 import type { Look } from '../html/parts.js';
-import type { Job, Outcome, ShardRecord } from './record.js';
+import { describeStanding, standingOf } from '../standing.js';
+import type { Job, Outcome, RecordedFinding, ShardRecord } from './record.js';
 
 export type Status = Outcome['status'] | 'unfinished' | 'missing';
 
@@ -76,6 +77,16 @@ export function worstFirst(entries: Entry[]): Entry[] {
 /** The worst first. */
 export function byStatus(entries: Entry[]): [Entry, ...Entry[]][] {
   return [...groupBy(worstFirst(entries), ({ status }) => status).values()];
+}
+
+/** Records of format 1 kept the reason only where nothing else went wrong in the run. */
+export function reasonOf(finding: Pick<RecordedFinding, 'reason' | 'expected'>, { status, remark }: Entry): string | undefined {
+  return finding.reason ?? (finding.expected && status === 'expected' ? remark : undefined);
+}
+
+/** For each of a run's findings, in words, whether it is known or new. */
+export function standingsOf({ findings, bugs }: Entry): string[] {
+  return distinct(findings.flatMap((finding) => standingOf(finding, bugs) ?? []).map(describeStanding));
 }
 
 export function needsAttention({ status }: Entry): boolean {

@@ -45,10 +45,16 @@ const outcomeSchema = z.object({
       message: z.string(),
       errorLine: z.string().optional(),
       difference: z.string().optional(),
+      known: z.string().nullable().optional(),
+      regressionOf: z.string().optional(),
       expected: z.boolean(),
+      /** Why the campaign expects it. */
+      reason: z.string().optional(),
       run: runName,
     }),
   ),
+  /** By id, the bugs that its findings name. */
+  bugs: z.record(z.string(), z.object({ title: z.string(), link: z.string().optional(), remedy: z.string() })).optional(),
 });
 
 const jobSchema = z.object({
@@ -84,6 +90,7 @@ const recordSchema = z.object({
 });
 
 export type Outcome = z.infer<typeof outcomeSchema>;
+export type RecordedFinding = Outcome['findings'][number];
 export type Job = z.infer<typeof jobSchema>;
 export type ShardRecord = z.infer<typeof recordSchema>;
 export type Shard = ShardRecord['shard'];
@@ -161,20 +168,28 @@ export interface JudgedRun {
 export function findingsAndCountOf(
   runs: JudgedRun[],
   isExpected: (anomaly: Anomaly) => boolean,
-): Pick<Outcome, 'operations' | 'findings'> {
+  reasonOf?: (anomaly: Anomaly) => string | undefined,
+): Pick<Outcome, 'operations' | 'findings' | 'bugs'> {
+  // A known bug must not stand in for a new one with the same symptom.
+  const kindOf = (anomaly: Anomaly): string =>
+    JSON.stringify([signatureOf(traitsOf(anomaly)), anomaly.known, anomaly.regressionOf]);
   const all = runs.flatMap(({ name, result }) => result.anomalies.map((anomaly) => ({ anomaly, run: name })));
   const firsts = (expected: boolean): Outcome['findings'] => {
     const some = all.filter(({ anomaly }) => isExpected(anomaly) === expected);
-    return [...groupBy(some, ({ anomaly }) => signatureOf(traitsOf(anomaly))).values()].map(([{ anomaly, run }]) => ({
+    return [...groupBy(some, ({ anomaly }) => kindOf(anomaly)).values()].map(([{ anomaly, run }]) => ({
       ...traitsOf(anomaly),
       message: clip(anomaly.message, LONGEST_TEXT),
       errorLine: clip(errorLineOf(anomaly) ?? '', LONGEST_TEXT) || undefined,
+      known: anomaly.known,
+      regressionOf: anomaly.regressionOf,
       expected,
+      reason: expected ? reasonOf?.(anomaly) : undefined,
       run,
     }));
   };
   const operations = runs
     .map(({ result }) => result.operations)
     .reduce((sum, { ok, fail, info }) => sum + ok + fail + info, 0);
-  return { operations, findings: [...firsts(false), ...firsts(true)] };
+  const bugs = runs.flatMap(({ result }) => Object.entries(result.bugs ?? {}));
+  return { operations, findings: [...firsts(false), ...firsts(true)], ...(bugs.length > 0 && { bugs: Object.fromEntries(bugs) }) };
 }

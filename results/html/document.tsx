@@ -10,7 +10,8 @@ function asset(name: string): string {
 }
 
 /** A whole page, with its styles and script inside it. Its policy lets it load nothing, and run only that script. */
-export function renderDocument(title: string, body: ComponentChildren, scriptName?: string): string {
+export function renderDocument(
+ title: string, body: ComponentChildren, { script: scriptName, feed }: { script?: string; feed?: string } = {}): string {
   const script = scriptName && asset(scriptName);
   const scripts = script ? `'sha256-${createHash('sha256').update(script).digest('base64')}'` : "'none'";
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${scripts}`;
@@ -23,6 +24,7 @@ export function renderDocument(title: string, body: ComponentChildren, scriptNam
         <meta name="generator" content="zooquake" />
         <title>{title}</title>
         <link rel="icon" href="data:," />
+        {feed && <link rel="alternate" type="application/atom+xml" title="News" href={feed} />}
         <style dangerouslySetInnerHTML={{ __html: asset('page.css') }} />
       </head>
       <body>

@@ -31,21 +31,60 @@ export function Section({ id, title, children }: { id: string; title: string } &
   );
 }
 
-/** A wide table scrolls by itself, and leaves the page as it is. */
-export function Table({ head, children }: { head: string[] } & Children): VNode {
+function Cells({ head, children }: { head: string[] } & Children): VNode {
   return (
-    <div class="scrolls">
-      <table>
-        <thead>
-          <tr>
-            {head.map((name) => (
-              <th scope="col">{name}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>{children}</tbody>
-      </table>
+    <table>
+      <thead>
+        <tr>
+          {head.map((name) => (
+            <th scope="col">{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{children}</tbody>
+    </table>
+  );
+}
+
+/**
+ * On a narrow screen, each row wraps into a block. There, a cell of the class `wide` takes a line of its own, and a
+ * cell's `data-label` stands in for its column's head.
+ */
+export function Table(props: { head: string[] } & Children): VNode {
+  return (
+    <div class="table stacks">
+      <Cells {...props} />
     </div>
+  );
+}
+
+/** A table that only makes sense as rows and columns. It scrolls by itself, with its first column in view. */
+export function Matrix({ name, ...props }: { name: string; head: string[] } & Children): VNode {
+  return (
+    <Scroller name={name} class="table matrix">
+      <Cells {...props} />
+    </Scroller>
+  );
+}
+
+/** What may be wider than the screen. It takes the focus, so that the arrow keys can move it. */
+export function Scroller({ name, class: kind = '', children }: { name: string; class?: string } & Children): VNode {
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: A fieldset is for forms.
+    <div class={`scrolls ${kind}`} role="group" aria-label={name} tabindex={0}>
+      {children}
+    </div>
+  );
+}
+
+/** A command that one click selects. It breaks between options where it can. */
+export function Command({ command }: { command: string }): VNode {
+  return (
+    <code class="command" tabindex={0}>
+      {command.split(/(?= --)/).map((option) => (
+        <span>{option}</span>
+      ))}
+    </code>
   );
 }
 
@@ -85,12 +124,12 @@ export function LeftOut({ amount, what, where }: { amount: number; what: string;
 }
 
 /** A link to another site. An address that is not a web page's stays text. */
-export function WebLink({ address }: { address: string }): VNode {
+export function WebLink({ address, children = address }: { address: string } & Partial<Children>): VNode {
   return /^https?:\/\//i.test(address) ? (
     <a href={address} rel="noreferrer">
-      {address}
+      {children}
     </a>
   ) : (
-    <span>{address}</span>
+    <span>{children}</span>
   );
 }

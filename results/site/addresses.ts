@@ -4,6 +4,8 @@ import { campaignSlug } from '../campaigns/record.js';
 
 export const REPORTS_FOLDER = 'reports';
 export const NIGHTS_FOLDER = 'nights';
+export const FRONT_PAGE = 'index.html';
+export const FEED = 'feed.xml';
 export const REPORT_NAME = /\.[0-9a-f]{16}\.html$/;
 
 /** Runs that began in the same second on two machines can have the same name, but not the same digest. */
@@ -20,6 +22,10 @@ export function campaignPage(campaign: string | undefined): string {
   return `campaign-${campaignSlug(campaign)}.html`;
 }
 
+export function archivePage(campaign: string | undefined): string {
+  return `archive-${campaignSlug(campaign)}.html`;
+}
+
 export function nightPage({ campaign, date }: Night): string {
   return `${NIGHTS_FOLDER}/${date}_${campaignSlug(campaign)}.html`;
 }
@@ -31,6 +37,18 @@ export class Links {
     private readonly root: '' | '../',
     private readonly reports: ReadonlySet<string>,
   ) {}
+
+  get front(): string {
+    return `${this.root}${FRONT_PAGE}`;
+  }
+
+  get feed(): string {
+    return `${this.root}${FEED}`;
+  }
+
+  archive(campaign: string | undefined): string {
+    return `${this.root}${archivePage(campaign)}`;
+  }
 
   campaign(campaign: string | undefined): string {
     return `${this.root}${campaignPage(campaign)}`;

@@ -1,10 +1,10 @@
 // The site's folder. It is also the memory of earlier nights, whose stores are long gone.
-import { copyFileSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../history/input-error.js';
 import { RECORDS_FOLDER, readRecords, type ShardRecord } from '../campaigns/record.js';
 import { makeFolder, readJson, writeAtomically, writeJson } from '../store.js';
-import { NIGHTS_FOLDER, REPORT_NAME, REPORTS_FOLDER } from './addresses.js';
+import { NIGHTS_FOLDER, REPORTS_FOLDER } from './addresses.js';
 
 const SITE_FORMAT = 1;
 const MARK = 'zooquake-site.json';
@@ -35,26 +35,4 @@ export function openSite(site: string): ShardRecord[] {
     if (record instanceof InputError) throw record;
     return record;
   });
-}
-
-/** Leaves the site with those of the `wanted` reports that it or `sources` has, and gives their names. */
-export function keepReports(site: string, wanted: Set<string>, sources: Map<string, string>): Set<string> {
-  const folder = join(site, REPORTS_FOLDER);
-  const present = (): string[] => readdirSync(folder).filter((name) => REPORT_NAME.test(name));
-  for (const name of present()) if (!wanted.has(name)) rmSync(join(folder, name));
-  const draft = join(folder, `.${process.pid}.tmp`);
-  for (const [name, source] of sources) {
-    if (!wanted.has(name) || !existsSync(source)) continue;
-    try {
-      copyFileSync(source, draft);
-      renameSync(draft, join(folder, name));
-    } catch (error) {
-      rmSync(draft, { force: true });
-      throw new InputError(
-        `Cannot copy ${source}: ${(error as Error).message}`,
-        'Check the permissions and free space.',
-      );
-    }
-  }
-  return new Set(present());
 }

@@ -1,45 +1,72 @@
-// Groups like findings over all the nights of a campaign.
+// Gives each finding of a campaign one identity, through nights, targets and changes of what is expected.
 
 import { groupBy } from '../../history/collections.js';
 import type { Entry, Night } from '../campaigns/night.js';
-import type { Traits } from '../signature.js';
+import { digestOf, type RecordedFinding } from '../campaigns/record.js';
 import { signatureOf } from '../signature.js';
 
-export interface Sighting extends Traits {
+export interface Sighting extends Omit<RecordedFinding, 'run'> {
   night: Night;
   /** With the run that showed the finding. */
   entry: Entry;
-  message: string;
-  expected: boolean;
+  signature: string;
 }
 
-type Sightings = [Sighting, ...Sighting[]];
+/** Oldest first. */
+export type Sightings = [Sighting, ...Sighting[]];
 
+/** All that is likely to be one bug. */
 export interface LikeFindings {
+  /** Its anchor in pages. */
+  id: string;
   first: Sighting;
   last: Sighting;
-  /** Each list is oldest first. A finding that spreads to another target has a first sighting there too. */
+  /** A finding that spreads to another target has a first sighting there too. */
   byTarget: Sightings[];
 }
 
-/** The unexpected come first, and of those the newest. `nights` are newest first. */
+const placeOf = ({ signature, entry }: Sighting): string => JSON.stringify([signature, entry.target, entry.topic]);
+
+/**
+ * A bug of the catalog is known by its id, whatever its symptom. A sighting that was never compared with the catalog
+ * takes the identity of the first that was, with its signature in the same place. So does a scenario's earlier
+ * sighting once the catalog has its bug. Elsewhere, news stays apart from a known bug that looks like it.
+ */
+function identitiesOf(sightings: Sighting[]): (sighting: Sighting) => string {
+  const ownIdentityOf = ({ known, regressionOf, signature, entry }: Sighting): string => {
+    if (known) return `known ${known}`;
+    if (regressionOf) return `regression ${regressionOf}`;
+    return entry.kind === 'scenario' ? `${signature} ${entry.topic}` : signature;
+  };
+  const compared = groupBy(
+    sightings.filter(({ known, entry }) => (entry.kind === 'scenario' ? known : known !== undefined)),
+    placeOf,
+  );
+  return (sighting) => {
+    const [heir = sighting] = sighting.known || sighting.regressionOf ? [] : (compared.get(placeOf(sighting)) ?? []);
+    const inherits =
+      sighting.known === undefined || (sighting.entry.kind === 'scenario' && sighting.night.date < heir.night.date);
+    return ownIdentityOf(inherits ? heir : sighting);
+  };
+}
+
+/** Those that were seen last come first, and of those the unexpected. `nights` are newest first. */
 export function groupSightings(nights: Night[]): LikeFindings[] {
-  const sightings = nights
-    .toReversed()
-    .flatMap((night) =>
-      [...night.superseded, ...night.entries].flatMap((entry) =>
-        entry.findings.map(({ run, ...finding }): Sighting => ({ night, entry: { ...entry, run }, ...finding })),
+  const sightings = nights.toReversed().flatMap((night) =>
+    [...night.superseded, ...night.entries].flatMap((entry) =>
+      entry.findings.map(
+        ({ run, ...finding }): Sighting => ({ ...finding, night, entry: { ...entry, run }, signature: signatureOf(finding) }),
       ),
-    );
-  const groups = groupBy(sightings, (sighting) => `${signatureOf(sighting)} ${sighting.expected}`);
-  return [...groups.values()]
-    .map((alike) => ({
+    ),
+  );
+  return [...groupBy(sightings, identitiesOf(sightings))]
+    .map(([identity, alike]) => ({
+      id: `finding-${digestOf(identity)}`,
       first: alike[0],
       last: alike.at(-1) as Sighting,
       byTarget: [...groupBy(alike, ({ entry }) => entry.target).values()],
     }))
     .sort(
-      (a, b) =>
-        Number(a.first.expected) - Number(b.first.expected) || b.first.night.date.localeCompare(a.first.night.date),
+      (a, b) => b.last.night.date.localeCompare(a.last.night.date) || Number(a.last.expected) - Number(b.last.expected),
     );
 }

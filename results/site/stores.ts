@@ -18,6 +18,7 @@ import {
   recordName,
   type ShardRecord,
 } from '../campaigns/record.js';
+import { commandWithoutHome, withoutHome } from '../home-paths.js';
 import { isLive } from '../live-mark.js';
 import { attempt, listRuns, readResult } from '../store.js';
 import { reportName, runsOf } from './addresses.js';
@@ -106,4 +107,28 @@ export function joinRecords(records: ShardRecord[]): ShardRecord[] {
     const jobs = new Map(versions.flatMap((version) => version.jobs).map((job) => [job.digest, job]));
     return { ...newest, jobs: [...jobs.values()] };
   });
+}
+
+function outcomeForPublishing({ remark, command, findings, ...outcome }: Outcome): Outcome {
+  // The paths in a finding's message are znodes, unless it quotes a log.
+  const namesZnodes = outcome.status === 'finding' && !findings[0]?.errorLine;
+  return {
+    ...outcome,
+    remark: namesZnodes ? remark : withoutHome(remark),
+    command: command && commandWithoutHome(command),
+    findings: findings.map(({ message, errorLine, ...finding }) =>
+      errorLine ? { ...finding, message: withoutHome(message), errorLine: withoutHome(errorLine) } : { ...finding, message },
+    ),
+  };
+}
+
+/** The site's records are published with its pages, so they too lose their home paths. */
+export function forPublishing(record: ShardRecord): ShardRecord {
+  const jobs = record.jobs.map(({ name, target, outcome, ...job }) => ({
+    ...job,
+    name: withoutHome(name),
+    target: withoutHome(target),
+    outcome: outcome && outcomeForPublishing(outcome),
+  }));
+  return { ...record, jobs };
 }

@@ -71,7 +71,7 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
       <Terms ofRun />
     </>
   );
-  return renderDocument(titleOf(result), body, 'timeline.js');
+  return renderDocument(titleOf(result), body, { script: 'timeline.js' });
 }
 
 /** The page of a checked history file, which has no run behind it. */

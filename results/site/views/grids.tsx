@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { groupBy, namesOf } from '../../../history/collections.js';
 import { byStatus, countOf, type Entry, type Night, STATUSES } from '../../campaigns/night.js';
-import { Badge, Section, Table } from '../../html/parts.js';
+import { Badge, Matrix, Section } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';
 
@@ -16,7 +16,7 @@ function Grid(props: { entries: Entry[]; topic: string; cell: (alike: [Entry, ..
   const targets = namesOf(entries, ({ target }) => target);
   const rows = groupBy(entries, (entry) => entry.topic);
   return (
-    <Table head={[topic, ...targets]}>
+    <Matrix name={`Release by ${topic.toLowerCase()}`} head={[topic, ...targets]}>
       {namesOf(entries, (entry) => entry.topic).map((name) => {
         const row = rows.get(name) as [Entry, ...Entry[]];
         return (
@@ -30,7 +30,7 @@ function Grid(props: { entries: Entry[]; topic: string; cell: (alike: [Entry, ..
           </tr>
         );
       })}
-    </Table>
+    </Matrix>
   );
 }
 
@@ -39,7 +39,7 @@ function addressOf(alike: [Entry, ...Entry[]], { night, links }: GridProps): str
   return alike.length === 1 ? links.entry(night, alike[0]) : `${links.night(night)}#${alike[0].digest}`;
 }
 
-export function WorkloadGrid(props: GridProps): VNode | null {
+function WorkloadGrid(props: GridProps): VNode | null {
   const entries = props.night.entries.filter(({ kind }) => kind !== 'scenario');
   if (entries.length === 0) return null;
   const cell = (alike: [Entry, ...Entry[]]): VNode => (
@@ -64,12 +64,12 @@ const OF_A_BUG = {
   passed: 'the bug does not show',
 };
 
-export function BugGrid(props: GridProps): VNode | null {
+function BugGrid(props: GridProps): VNode | null {
   const entries = props.night.entries.filter(({ kind }) => kind === 'scenario');
   if (entries.length === 0) return null;
   const cell = (alike: [Entry, ...Entry[]]): VNode => {
-    const [{ status, name }] = alike;
-    const label = `${name}: ${alike.length > 1 ? countOf(status, alike.length) : STATUSES[status].word}`;
+    const [{ status, name, title }] = alike;
+    const label = `${name}${title ? ` (${title})` : ''}: ${alike.length > 1 ? countOf(status, alike.length) : STATUSES[status].word}`;
     return <Mark look={STATUSES[status]} label={label} address={addressOf(alike, props)} />;
   };
   return (
@@ -83,5 +83,14 @@ export function BugGrid(props: GridProps): VNode | null {
         <Grid entries={entries} topic="Bug" cell={cell} />
       </figure>
     </Section>
+  );
+}
+
+export function Grids(props: GridProps): VNode {
+  return (
+    <>
+      <WorkloadGrid {...props} />
+      <BugGrid {...props} />
+    </>
   );
 }

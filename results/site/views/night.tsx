@@ -1,46 +1,25 @@
 import type { VNode } from 'preact';
 import { count, duration } from '../../../history/format.js';
-import {
-  type Entry,
-  NIGHT_LOOKS,
-  type Night,
-  nameOf,
-  STATUSES,
-  tallyOf,
-  titleOf,
-  verdictOfNight,
-  worstFirst,
-} from '../../campaigns/night.js';
+import { type Entry, NIGHT_LOOKS, type Night, STATUSES, standingsOf, tallyOf, titleOf, worstFirst } from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
-import { Badge, type Children, Section, Table } from '../../html/parts.js';
+import { Badge, Command, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
+import { type NightNews, verdictOfNews } from '../news.js';
+import { Grids } from './grids.js';
+import { News, summaryOf } from './news.js';
+import { type Neighbours, WayBack } from './way-back.js';
 
-export function pageTitle(night: Night): string {
-  return `${NIGHT_LOOKS[verdictOfNight(night)].word}: ${titleOf(night)}`;
-}
-
-/** The night's verdict, its tally and what is missing of it. `children` go above it. */
-export function NightHeader({ night, children }: { night: Night } & Children): VNode {
+export function MissingShards({ night }: { night: Night }): VNode {
   return (
-    <header>
-      {children}
-      <h1>
-        <Badge look={NIGHT_LOOKS[verdictOfNight(night)]} /> {titleOf(night)}
-      </h1>
-      <p class="lead">{tallyOf(night)}.</p>
+    <>
       {night.missingShards.map((shard) => (
         <p>
           <Badge look={{ ...STATUSES.missing, word: `Shard ${shard} is missing` }} /> Its machine left no record, so
           nothing is known of its runs.
         </p>
       ))}
-    </header>
+    </>
   );
-}
-
-export function RunName({ entry, links }: { entry: Entry; links: Links }): VNode {
-  const report = links.report(entry);
-  return report ? <a href={report}>{entry.name}</a> : <span>{entry.name}</span>;
 }
 
 function Runs({ entries, links, anchored }: { entries: Entry[]; links: Links; anchored?: boolean }): VNode {
@@ -51,32 +30,47 @@ function Runs({ entries, links, anchored }: { entries: Entry[]; links: Links; an
           <td class="whole">
             <Badge look={STATUSES[entry.status]} />
           </td>
-          <td>
-            <RunName entry={entry} links={links} />
-            {entry.remark && <div>{entry.remark}</div>}
+          <td class="wide">
+            {links.report(entry) ? <a href={links.report(entry)}>{entry.name}</a> : entry.name}
+            {[entry.remark, ...standingsOf(entry)].map((line) => line && <div>{line}</div>)}
             {entry.command && (
               <small>
-                <code>{entry.command}</code>
+                <Command command={entry.command} />
               </small>
             )}
           </td>
-          <td class="number">{entry.operations !== undefined && count(entry.operations)}</td>
-          <td class="number">{entry.seconds > 0 && duration(entry.seconds * 1000)}</td>
-          <td class="number">{entry.shard}</td>
+          <td class="number" data-label="Operations">
+            {entry.operations !== undefined && count(entry.operations)}
+          </td>
+          <td class="number" data-label="Took">
+            {entry.seconds > 0 && duration(entry.seconds * 1000)}
+          </td>
+          <td class="number" data-label="Shard">
+            {entry.shard}
+          </td>
         </tr>
       ))}
     </Table>
   );
 }
 
-export function renderNightPage(night: Night, links: Links): string {
+export function renderNightPage(news: NightNews, neighbours: Neighbours, links: Links): string {
+  const { night } = news;
+  const look = NIGHT_LOOKS[verdictOfNews(news)];
   const body = (
     <>
-      <NightHeader night={night}>
-        <nav class="aside">
-          <a href={links.campaign(night.campaign)}>← {nameOf(night.campaign)}: the last night, and trends</a>
-        </nav>
-      </NightHeader>
+      <header>
+        <WayBack campaign={night.campaign} links={links} {...neighbours} />
+        <h1>
+          <Badge look={look} /> {titleOf(night)}
+        </h1>
+        <p class="lead">
+          {summaryOf([news])} <a href="#runs">{tallyOf(night)}</a>
+        </p>
+        <MissingShards night={night} />
+      </header>
+      <News nights={[news]} links={links} />
+      <Grids night={night} links={links} />
       {night.superseded.length > 0 && (
         <Section id="superseded" title="Failed in an earlier attempt at this night">
           <Runs entries={night.superseded} links={links} />
@@ -87,5 +81,5 @@ export function renderNightPage(night: Night, links: Links): string {
       </Section>
     </>
   );
-  return renderDocument(pageTitle(night), body);
+  return renderDocument(`${look.word}: ${titleOf(night)}`, body, { feed: links.feed });
 }

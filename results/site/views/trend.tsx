@@ -3,14 +3,11 @@ import { namesOf } from '../../../history/collections.js';
 import { count } from '../../../history/format.js';
 import {
   type Entry,
-  NIGHT_LOOKS,
   type Night,
   STATUSES,
-  tallyOf,
-  verdictOfNight,
   worstFirst,
 } from '../../campaigns/night.js';
-import { Badge, Section, Table } from '../../html/parts.js';
+import { Matrix, Section } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';
 
@@ -32,7 +29,7 @@ function Strip({ nights, links }: { nights: Night[]; links: Links }): VNode {
   return (
     <figure class="strip">
       <Legend entries={rows.flatMap((row) => nights.flatMap((night) => worstOf(night, row)))} />
-      <Table head={['The worst run of', ...nights.map(({ date }) => date)]}>
+      <Matrix name="The worst run of each night" head={['The worst run of', ...nights.map(({ date }) => date)]}>
         {rows.map((row) => (
           <tr>
             <th scope="row">{row}</th>
@@ -60,32 +57,16 @@ function Strip({ nights, links }: { nights: Night[]; links: Links }): VNode {
             </td>
           ))}
         </tr>
-      </Table>
+      </Matrix>
     </figure>
   );
 }
 
-/** `nights` are newest first. */
+/** `nights` are newest first, and so are the columns, since a narrow screen shows only the first few. */
 export function Trend({ nights, links }: { nights: Night[]; links: Links }): VNode {
   return (
-    <Section id="trend" title="Over the nights">
-      <Strip nights={nights.slice(0, MOST_NIGHTS).reverse()} links={links} />
-      <details>
-        <summary>Every night, as a list</summary>
-        <Table head={['Night', 'Verdict', 'Runs']}>
-          {nights.map((night) => (
-            <tr>
-              <td class="whole">
-                <a href={links.night(night)}>{night.date}</a>
-              </td>
-              <td class="whole">
-                <Badge look={NIGHT_LOOKS[verdictOfNight(night)]} />
-              </td>
-              <td>{tallyOf(night)}</td>
-            </tr>
-          ))}
-        </Table>
-      </details>
+    <Section id="trend" title="Over the nights, newest first">
+      <Strip nights={nights.slice(0, MOST_NIGHTS)} links={links} />
     </Section>
   );
 }
