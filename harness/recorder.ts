@@ -66,7 +66,7 @@ export class Recorder {
    * operation at a time, and none after an `info`.
    */
   async operation(
-    invocation: Pick<OperationEvent, 'workload' | 'f' | 'value'>,
+    invocation: Pick<OperationEvent, 'workload' | 'f' | 'value' | 'client'>,
     perform: () => Promise<OperationEnd>,
   ): Promise<OperationEnd> {
     const process = this.idleProcesses.shift() ?? this.operationProcesses++;

@@ -28,6 +28,8 @@ export interface OperationEvent extends Stamp {
   value: unknown;
   /** The workload that recorded it. */
   workload: string;
+  /** The worker that performed it, by the name of its client. */
+  client?: string;
   call?: number;
 }
 

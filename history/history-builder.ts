@@ -52,8 +52,8 @@ export class HistoryBuilder {
       this.history.faults.push({ ...common, disturbs, landed: false });
       return;
     }
-    const { process, workload } = event;
-    const operation: OperationCall = { ...common, process, workload, type: 'info', input: value };
+    const { process, workload, client } = event;
+    const operation: OperationCall = { ...common, process, workload, client, type: 'info', input: value };
     this.history.operations.push(operation);
   }
 

@@ -10,7 +10,7 @@ export interface Span {
   completedAt: number;
 }
 
-export interface OperationCall extends Span, Pick<OperationEvent, 'process' | 'f' | 'workload'> {
+export interface OperationCall extends Span, Pick<OperationEvent, 'process' | 'f' | 'workload' | 'client'> {
   type: 'ok' | 'fail' | 'info';
   /** The value of the invocation. */
   input: unknown;

@@ -1,7 +1,7 @@
 import uPlot from 'uplot';
 
 /** The room left of every panel, for its names or its scale. */
-export const GUTTER = 128;
+export const GUTTER = innerWidth < 640 ? 66 : 128;
 export const FONT_FAMILY = 'system-ui, sans-serif';
 const SHORTEST_VIEW = 0.0002;
 
@@ -66,10 +66,10 @@ export class TimeAxis extends EventTarget {
       {
         ...options,
         width: this.container.clientWidth,
-        padding: [8, 16, 0, 0],
+        padding: [8, 28, 0, 0],
         scales: { ...options.scales, x: { time: false, range: () => [this.from, this.to] } },
         axes: [
-          { ...AXIS_LOOK, size: 26, space: 80, values: (_, ticks) => ticks.map((tick) => `${+tick.toFixed(6)} s`) },
+          { ...AXIS_LOOK, size: 26, space: 72, values: (_, ticks) => ticks.map((tick) => `${+tick.toFixed(6)} s`) },
           { ...AXIS_LOOK, size: GUTTER, ...options.axes?.[0] },
         ],
         cursor: {

@@ -18,6 +18,7 @@ const LOOKS: Record<BarStyle, BarLook> = {
   leader: { colour: 'accent', fill: 'solid' },
   follower: { colour: 'accent', fill: 'tint' },
   idle: { colour: 'muted', fill: 'hollow' },
+  adrift: { colour: 'unsure', fill: 'hatched', sign: '!' },
   down: { colour: 'muted', fill: 'hatched' },
   fault: { colour: 'fault', fill: 'tint' },
   missed: { colour: 'muted', fill: 'hollow', sign: '–' },
@@ -26,7 +27,7 @@ const LOOKS: Record<BarStyle, BarLook> = {
 };
 
 const NARROWEST_PATTERN = 6;
-const NARROWEST_LABEL = 26;
+const NARROWEST_LABEL = 36;
 
 /** In CSS pixels. */
 export interface Box {
@@ -55,8 +56,11 @@ function paintFill(pen: CanvasRenderingContext2D, { fill }: BarLook, { x, y, wid
 }
 
 function fit(pen: CanvasRenderingContext2D, label: string, room: number): string {
-  const { width } = pen.measureText(label);
-  return width <= room ? label : clip(label, Math.max(2, Math.floor((label.length * room) / width) - 1));
+  let text = label;
+  for (let width = pen.measureText(text).width; width > room && text.length > 2; width = pen.measureText(text).width) {
+    text = clip(label, Math.max(2, Math.min(text.length - 1, Math.floor((text.length * room) / width))));
+  }
+  return text;
 }
 
 export function paintBar(pen: CanvasRenderingContext2D, bar: Pick<Bar, 'style' | 'label'>, box: Box): void {
@@ -96,16 +100,25 @@ export interface KeyEntry {
   ringed?: boolean;
 }
 
-/** Paints a key to the styles along a line, and shows a narrow bar too where that looks different. */
-export function paintKey(pen: CanvasRenderingContext2D, entries: KeyEntry[], left: number, y: number): void {
-  let x = left;
-  for (const { style, meaning, ringed } of entries) {
-    const box = { x, y, width: 18, height: 13 };
-    paintBar(pen, { style, label: '' }, box);
-    if (ringed) paintRing(pen, box);
-    else if (LOOKS[style].sliver) paintBar(pen, { style, label: '' }, { ...box, x: x + 20, width: 2 });
-    pen.fillStyle = colour('muted');
-    pen.fillText(meaning, x + 27, y + 7);
-    x += 45 + pen.measureText(meaning).width;
-  }
+const SWATCH = { x: 4, y: 2, width: 18, height: 13 };
+
+/** A key to the styles, as text that can wrap. It shows a narrow bar too where that looks different. */
+export function makeKey(entries: KeyEntry[]): { element: HTMLElement; paint(): void } {
+  const element = Object.assign(document.createElement('div'), { className: 'key' });
+  const swatches = entries.map(({ meaning }) => {
+    const swatch = document.createElement('canvas');
+    element.appendChild(document.createElement('span')).append(swatch, meaning);
+    return swatch;
+  });
+  const paint = (): void => {
+    for (const [at, { style, ringed }] of entries.entries()) {
+      const swatch = Object.assign(swatches[at] as HTMLCanvasElement, { width: 56, height: 34 });
+      const pen = swatch.getContext('2d') as CanvasRenderingContext2D;
+      pen.scale(2, 2);
+      paintBar(pen, { style, label: '' }, SWATCH);
+      if (ringed) paintRing(pen, SWATCH);
+      else if (LOOKS[style].sliver) paintBar(pen, { style, label: '' }, { ...SWATCH, x: 24, width: 2 });
+    }
+  };
+  return { element, paint };
 }

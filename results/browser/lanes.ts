@@ -2,10 +2,12 @@ import uPlot from 'uplot';
 import { clip, duration, instant } from '../../history/format.js';
 import type { Bar, Lane } from '../report/timeline/data.js';
 import { colour, FONT_FAMILY, GUTTER, type TimeAxis } from './axis.js';
-import { type Box, type KeyEntry, paintBar, paintKey, paintRing } from './bars.js';
+import { type Box, type KeyEntry, makeKey, paintBar, paintRing } from './bars.js';
 
 const LANE_GAP = 3;
-const KEY_HEIGHT = 22;
+const NAME_FONT = `12px ${FONT_FAMILY}`;
+const NAME_HEIGHT = 16;
+const LONGEST_NAME = 32;
 /** What uPlot takes of a panel's height for padding and the time axis. */
 const FRAME_HEIGHT = 34;
 const POINTER_REACH = 4;
@@ -27,9 +29,16 @@ function rowsOf(bars: Bar[], mostRows: number): number[] {
   });
 }
 
+/** A name that does not fit beside its lane gets a line above it. */
+function fitsGutter(name: string): boolean {
+  const pen = new OffscreenCanvas(1, 1).getContext('2d') as OffscreenCanvasRenderingContext2D;
+  pen.font = NAME_FONT;
+  return pen.measureText(name).width <= GUTTER - 6;
+}
+
 /** A panel of named lanes, each holding bars. */
 export class LanePanel {
-  private readonly tops = new Map<Lane, number>();
+  private readonly names: { text: string; y: number; isAbove: boolean }[] = [];
   private readonly placed: PlacedBar[] = [];
   private readonly tip = document.createElement('div');
 
@@ -41,10 +50,13 @@ export class LanePanel {
     private readonly rowHeight: number,
     mostRows: number,
   ) {
-    let height = KEY_HEIGHT;
+    const { element: keyElement, paint: paintKey } = makeKey(key);
+    let height = 2;
     for (const lane of lanes) {
       const rows = rowsOf(lane.bars, mostRows);
-      this.tops.set(lane, height);
+      const isAbove = !fitsGutter(lane.name);
+      this.names.push({ text: clip(lane.name, LONGEST_NAME), y: height + (isAbove ? NAME_HEIGHT : rowHeight) / 2, isAbove });
+      if (isAbove) height += NAME_HEIGHT;
       for (const [at, bar] of lane.bars.entries()) {
         this.placed.push({ bar, lane, top: height + (rows[at] as number) * rowHeight });
       }
@@ -58,13 +70,14 @@ export class LanePanel {
         series: [{}, {}],
         scales: { y: { range: [0, 1] } },
         axes: [{ splits: () => [] }],
-        hooks: { draw: [(drawn) => this.paint(drawn)] },
+        hooks: { draw: [(drawn) => this.paint(drawn), paintKey] },
       },
       [
         [axis.from, axis.to],
         [null, null],
       ],
     );
+    panel.root.querySelector('.u-title')?.after(keyElement);
     this.listen(panel);
   }
 
@@ -85,7 +98,6 @@ export class LanePanel {
     pen.scale(uPlot.pxRatio, uPlot.pxRatio);
     Object.assign(pen, { font: `11px ${FONT_FAMILY}`, textBaseline: 'middle', textAlign: 'left', lineWidth: 1 });
     pen.setLineDash([]);
-    paintKey(pen, this.key, 0, 0);
     const proofs: Box[] = [];
     for (const placed of this.placed) {
       const box = this.boxOf(panel, placed);
@@ -94,8 +106,11 @@ export class LanePanel {
       if (placed.bar.finding && this.key.some((entry) => entry.ringed)) proofs.push(box);
     }
     for (const box of proofs) paintRing(pen, box);
-    Object.assign(pen, { font: `12px ${FONT_FAMILY}`, textAlign: 'right', fillStyle: colour('text') });
-    for (const [lane, top] of this.tops) pen.fillText(clip(lane.name, 24), -8, top + this.rowHeight / 2, GUTTER - 8);
+    Object.assign(pen, { font: NAME_FONT, fillStyle: colour('text') });
+    for (const { text, y, isAbove } of this.names) {
+      pen.textAlign = isAbove ? 'left' : 'right';
+      pen.fillText(text, isAbove ? 2 - GUTTER : -5, y);
+    }
     pen.restore();
   }
 
@@ -124,7 +139,7 @@ export class LanePanel {
       const { from, to, label, detail } = placed.bar;
       const when = `${placed.lane.name}, at ${instant(from)} for ${duration((to - from) * 1000)}`;
       this.tip.textContent = [label, detail, when].filter(Boolean).join('\n');
-      this.tip.style.left = `${Math.min(event.offsetX + 12, over.clientWidth - this.tip.offsetWidth)}px`;
+      this.tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, over.clientWidth - this.tip.offsetWidth))}px`;
       this.tip.style.top = `${event.offsetY + 16}px`;
     });
     over.addEventListener('click', (event) => {

@@ -1,6 +1,6 @@
 import type uPlot from 'uplot';
 import { count, duration } from '../../history/format.js';
-import type { Load } from '../report/timeline/data.js';
+import type { Load, Stretch } from '../report/timeline/data.js';
 import { colour, type TimeAxis } from './axis.js';
 
 const HEIGHT = 130;
@@ -36,12 +36,26 @@ const legend: uPlot.Legend = {
   },
 };
 
-export function addLoadPanels(axis: TimeAxis, load: Load): void {
+/** Grey bands behind the lines. */
+function bands(stretches: Stretch[]): uPlot.Hooks.Arrays {
+  const paint = (panel: uPlot): void => {
+    const { left, top, width, height } = panel.bbox;
+    const xOf = (seconds: number): number => Math.min(left + width, Math.max(left, panel.valToPos(seconds, 'x', true)));
+    panel.ctx.save();
+    Object.assign(panel.ctx, { fillStyle: colour('muted'), globalAlpha: 0.22 });
+    for (const { from, to } of stretches) panel.ctx.fillRect(xOf(from), top, xOf(to) - xOf(from), height);
+    panel.ctx.restore();
+  };
+  return { drawAxes: [paint] };
+}
+
+export function addLoadPanels(axis: TimeAxis, load: Load, quietPoints: Stretch[]): void {
   axis.addPanel(
     {
       title: 'Throughput, in operations a second',
       height: HEIGHT,
       legend,
+      hooks: bands(quietPoints),
       scales: { y: { range: (_, __, most) => [0, most || 1] } },
       axes: [{ space: 24 }],
       series: [
@@ -63,6 +77,7 @@ export function addLoadPanels(axis: TimeAxis, load: Load): void {
       title: 'Latency of answered operations',
       height: HEIGHT,
       legend,
+      hooks: bands(quietPoints),
       scales: { y: { distr: 3, range: () => [10 ** lowest, 10 ** highest] } },
       axes: [{ splits: () => decades, filter: (_, ticks) => ticks, values: (_, ticks) => ticks.map(duration) }],
       series: [{}, line('median', 'accent', [], duration), line('99th percentile', 'fault', DASHED, duration)],

@@ -1,6 +1,7 @@
 // A report's script: it draws the timeline, and nothing else on the page needs it.
+import { cheapest } from '../../history/collections.js';
 import { count, instant } from '../../history/format.js';
-import type { Lane, TimelineData } from '../report/timeline/data.js';
+import type { Bar, Lane, TimelineData } from '../report/timeline/data.js';
 import { TimeAxis } from './axis.js';
 import type { KeyEntry } from './bars.js';
 import { LanePanel } from './lanes.js';
@@ -22,8 +23,10 @@ const ENSEMBLE_KEY: KeyEntry[] = [
   { style: 'leader', meaning: 'leader' },
   { style: 'follower', meaning: 'follower' },
   { style: 'idle', meaning: 'not serving' },
+  { style: 'adrift', meaning: 'no quorum' },
   { style: 'down', meaning: 'down or paused' },
   { style: 'fault', meaning: 'fault' },
+  { style: 'missed', meaning: 'did not land' },
 ];
 
 const CLIENT_KEY: KeyEntry[] = [
@@ -42,21 +45,28 @@ async function unpack(base64: string): Promise<TimelineData> {
 }
 
 /** The canvas has no text for a keyboard or a screen reader to reach, so a table mirrors it. */
-function mirrorInTable(axis: TimeAxis, lanes: Lane[]): void {
+function mirrorInTable(axis: TimeAxis, { ensemble, clients }: TimelineData): void {
   const details = element<HTMLDetailsElement>('#in-view');
-  const fill = (): void => {
-    if (!details.open) return;
-    const inView = lanes
+  const inView = (lanes: Lane[]) =>
+    lanes
       .flatMap(({ name, bars }) => bars.map((bar) => ({ name, ...bar })))
       .filter((bar) => bar.to >= axis.from && bar.from <= axis.to)
       .sort((a, b) => a.from - b.from);
+  const dullness = ({ finding, style }: Bar): number => (finding ? 0 : style === 'info' ? 1 : 2);
+  const fill = (): void => {
+    if (!details.open) return;
+    // Each panel has rows of its own, so that operations cannot crowd out the faults.
+    const panels = [inView(ensemble), inView(clients)];
+    const rows = panels.flatMap((bars) => cheapest(bars, MOST_TABLE_ROWS, dullness)).sort((a, b) => a.from - b.from);
     const body = element<HTMLTableSectionElement>('#in-view tbody');
     body.replaceChildren();
-    for (const { from, to, name, label, detail = '' } of inView.slice(0, MOST_TABLE_ROWS)) {
+    for (const { from, to, name, label, detail = '' } of rows) {
       const row = body.insertRow();
-      for (const text of [instant(from), instant(to), name, label, detail]) row.insertCell().textContent = text;
+      for (const [at, textContent] of [instant(from), instant(to), name, label, detail].entries()) {
+        Object.assign(row.insertCell(), { textContent, className: at < 3 ? 'whole' : 'wide' });
+      }
     }
-    const hidden = inView.length - MOST_TABLE_ROWS;
+    const hidden = panels.flat().length - rows.length;
     element('#in-view > p').textContent = hidden > 0 ? `Left out: ${count(hidden)} more. Zoom in to see them.` : '';
   };
   details.addEventListener('toggle', fill);
@@ -92,17 +102,17 @@ function connectControls(axis: TimeAxis): void {
 const panels = element('#panels');
 const data = await unpack(panels.dataset.timeline as string);
 const axis = new TimeAxis(data.end || 1, panels);
-const lanes = [...data.ensemble, ...data.clients];
 const hasProofs = data.clients.some((lane) => lane.bars.some((bar) => bar.finding));
 const proofKey: KeyEntry[] = hasProofs ? [{ style: 'ok', meaning: 'proves a finding: click it', ringed: true }] : [];
+const isUsed = ({ style }: KeyEntry): boolean => data.ensemble.some(({ bars }) => bars.some((bar) => bar.style === style));
 
-new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY, 19, 8);
+new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY.filter(isUsed), 19, 8);
 if (data.clients.length > 0) {
-  addLoadPanels(axis, data.load);
+  addLoadPanels(axis, data.load, data.quietPoints);
   new LanePanel(axis, "Each client's operations", data.clients, [...CLIENT_KEY, ...proofKey], 16, 2);
 }
 connectControls(axis);
-mirrorInTable(axis, lanes);
+mirrorInTable(axis, data);
 axis.show(0, Infinity);
 // The panels have pushed down whatever the address points at.
 document.querySelector(':target')?.scrollIntoView();

@@ -1,5 +1,14 @@
 import { count } from '../../history/format.js';
-import { NIGHT_LOOKS, type Night, STATUSES, standingsOf, tallyOf, titleOf, verdictOfNight, worstFirst } from './night.js';
+import {
+  NIGHT_LOOKS,
+  type Night,
+  STATUSES,
+  standingsOf,
+  tallyOf,
+  titleOf,
+  verdictOfNight,
+  worstFirst,
+} from './night.js';
 
 /** GitHub shows no summary that is over a megabyte. */
 const MOST_ROWS = 100;

@@ -80,7 +80,10 @@ export function byStatus(entries: Entry[]): [Entry, ...Entry[]][] {
 }
 
 /** Records of format 1 kept the reason only where nothing else went wrong in the run. */
-export function reasonOf(finding: Pick<RecordedFinding, 'reason' | 'expected'>, { status, remark }: Entry): string | undefined {
+export function reasonOf(
+  finding: Pick<RecordedFinding, 'reason' | 'expected'>,
+  { status, remark }: Entry,
+): string | undefined {
   return finding.reason ?? (finding.expected && status === 'expected' ? remark : undefined);
 }
 

@@ -54,7 +54,9 @@ const outcomeSchema = z.object({
     }),
   ),
   /** By id, the bugs that its findings name. */
-  bugs: z.record(z.string(), z.object({ title: z.string(), link: z.string().optional(), remedy: z.string() })).optional(),
+  bugs: z
+    .record(z.string(), z.object({ title: z.string(), link: z.string().optional(), remedy: z.string() }))
+    .optional(),
 });
 
 const jobSchema = z.object({
@@ -191,5 +193,9 @@ export function findingsAndCountOf(
     .map(({ result }) => result.operations)
     .reduce((sum, { ok, fail, info }) => sum + ok + fail + info, 0);
   const bugs = runs.flatMap(({ result }) => Object.entries(result.bugs ?? {}));
-  return { operations, findings: [...firsts(false), ...firsts(true)], ...(bugs.length > 0 && { bugs: Object.fromEntries(bugs) }) };
+  return {
+    operations,
+    findings: [...firsts(false), ...firsts(true)],
+    ...(bugs.length > 0 && { bugs: Object.fromEntries(bugs) }),
+  };
 }

@@ -11,7 +11,10 @@ function asset(name: string): string {
 
 /** A whole page, with its styles and script inside it. Its policy lets it load nothing, and run only that script. */
 export function renderDocument(
- title: string, body: ComponentChildren, { script: scriptName, feed }: { script?: string; feed?: string } = {}): string {
+  title: string,
+  body: ComponentChildren,
+  { script: scriptName, feed }: { script?: string; feed?: string } = {},
+): string {
   const script = scriptName && asset(scriptName);
   const scripts = script ? `'sha256-${createHash('sha256').update(script).digest('base64')}'` : "'none'";
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${scripts}`;

@@ -6,15 +6,10 @@ import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { isBareBarrier } from './describe.js';
 import type { Finding } from './findings.js';
 import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
+import type { Stretch } from './timeline/data.js';
 
-const MOST_PROOFS = 40;
+const MOST_PROOFS = 240;
 const MOST_PATHS = 5;
-
-/** In seconds. */
-interface Stretch {
-  from: number;
-  to: number;
-}
 
 /** What ties other events, packets and log lines to a finding. */
 export interface Clues {
@@ -32,8 +27,8 @@ export interface Clues {
   times: number[];
   /** From the first event that has to do with it to the last. Undefined if it names none. */
   stretch?: Stretch;
-  /** The part of that in which clients acted. */
-  focus?: Stretch;
+  /** How many events of its proof are past what a page can hold. */
+  proofsLeftOut: number;
 }
 
 export function distanceFrom({ times }: Clues, seconds: number): number {
@@ -91,13 +86,15 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
     );
     const ids = [
       session,
+      ...(finding.anomaly.zxids ?? []),
       ...[...proofs.filter(isCall), ...writes].map((call) => call.zxid),
       ...stats.flatMap((stat) => [stat.mzxid, stat.ephemeralOwner]),
     ].filter((id): id is Id => id !== undefined && id !== NO_ID);
     // Trees are read long after the harm was done, so a reading is a moment that matters only for want of others.
     const deeds = [...proofs, ...writes].filter((happening) => !(isNote(happening) && happening.f === 'replica'));
     const telling = deeds.length > 0 ? deeds : proofs;
-    const stretches = { stretch: stretchOf([...proofs, ...writes]), focus: stretchOf(telling) };
-    return { finding, proofs, paths, writes, session, ids: new Set(ids), times: telling.map(startOf), ...stretches };
+    const stretch = stretchOf([...proofs, ...writes]);
+    const proofsLeftOut = finding.anomaly.events.length - eventsOf(finding).length;
+    return { finding, proofs, paths, writes, session, ids: new Set(ids), times: telling.map(startOf), stretch, proofsLeftOut };
   });
 }

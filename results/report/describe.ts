@@ -8,6 +8,7 @@ import type { Notes, Party } from '../../history/notes.js';
 import { withoutStamp } from '../../history/server-log.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { type MultiStep, NO_SUCH_VERSION } from '../../systems/zookeeper/history/requests.js';
+import { withoutHome } from '../home-paths.js';
 
 const LONGEST_DATA = 48;
 const LONGEST_VALUE = 200;
@@ -97,7 +98,8 @@ export function describeOperation(operation: OperationCall): string {
 }
 
 /** What it did is in its evidence. Its value is the plan for it, which is for replaying. */
-export function describeFault({ f, nodes }: FaultCall): string {
+export function describeFault({ f, nodes, landed, completed }: FaultCall): string {
+  if (!landed && completed < Infinity) return `${f} that did not land`;
   return nodes?.length ? `${f} of ${nodeNames(nodes)}` : f;
 }
 
@@ -131,7 +133,7 @@ function describeReading({ entries }: Notes['replica'], paths: readonly string[]
   const present = sought.filter((path) => entries.some((entry) => entry.path === path));
   const absent = sought.filter((path) => !present.includes(path));
   return [
-    `its whole tree is read: ${plural(entries.length, 'path')}`,
+    `its whole tree is read: ${plural(entries.length, 'znode')}`,
     present.length > 0 && `with ${present.join(', ')}`,
     absent.length > 0 && `without ${absent.join(', ')}`,
   ]
@@ -181,7 +183,7 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
     case 'members':
       return `the members become: ${describeMembers(note.value)}`;
     case 'preload':
-      return `${count(note.value.lost)} of the ${plural(note.value.written, 'preloaded path')} are lost or altered`;
+      return `${count(note.value.lost)} of the ${plural(note.value.written, 'preloaded znode')} are lost or altered`;
     case 'stall':
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':
@@ -191,9 +193,9 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
     case 'protocol-error':
       return `is sent ${note.value.detail}`;
     case 'exception':
-      return `a thread dies: ${note.value.lines.slice(0, 2).map(withoutStamp).join(' ')}`;
+      return `a thread dies: ${withoutHome(note.value.lines.slice(0, 2).map(withoutStamp).join(' '))}`;
     case 'trouble':
-      return note.value.cause;
+      return withoutHome(note.value.cause);
     default:
       return `${note.f} ${describeValue(note.value)}`;
   }

@@ -6,6 +6,7 @@ import { secondsOf } from '../../history/format.js';
 import { notesOf } from '../../history/history.js';
 import type { Notes, Party } from '../../history/notes.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { SYNC_PACKETS } from './catch-ups.js';
 import { type Clues, distanceFrom } from './clues.js';
 import { describeFault, describeNote, describePacket, describeReply, describeRequest } from './describe.js';
 import { isCall, isNote, type Recording, startOf } from './recording.js';
@@ -13,8 +14,6 @@ import { LEAD_SECONDS } from './story.js';
 
 const MOST_PACKETS = 44;
 const MOST_CHANGES = 24;
-/** The packets with which a follower catches up, where most lost data is lost. */
-export const SYNC_PACKETS = ['DIFF', 'TRUNC', 'SNAP'];
 const LANDMARKS = new Set([...SYNC_PACKETS, 'NEWLEADER', 'UPTODATE']);
 
 interface Message {
@@ -93,10 +92,19 @@ function callRows(call: Call): ExchangeRow[] {
 
 function changeRows(notes: NoteEvent[], clues: Clues): ExchangeRow[] {
   return notes.flatMap((note): ExchangeRow[] =>
-    note.f === 'node' || note.f === 'replica' || (note.f === 'role' && note.value.role === 'leader')
+    note.f === 'node' || note.f === 'replica'
       ? [{ ...stampOf(note), kind: 'change', party: note.value.node, label: describeNote(note, clues.paths) }]
       : [],
   );
+}
+
+function termRows(recording: Recording): ExchangeRow[] {
+  return recording.leadership.terms.map(({ leader, began }) => ({
+    ...stampOf(began),
+    kind: 'change',
+    party: leader,
+    label: recording.momentOf(began).what,
+  }));
 }
 
 function headingRows({ history }: Recording): ExchangeRow[] {
@@ -133,7 +141,7 @@ export function chooseExchange(clues: Clues, recording: Recording): Exchange | u
 
   const opening = session && history.calls.find((call) => call.session === session && isInTime(startOf(call)));
   const calls = distinct([...(opening ? [opening] : []), ...proofs.filter(isCall), ...writes]).flatMap(callRows);
-  const context = [...changeRows(notes, clues), ...headingRows(recording).filter(({ seconds }) => isInTime(seconds))];
+  const context = [...changeRows(notes, clues), ...[...termRows(recording), ...headingRows(recording)].filter(({ seconds }) => isInTime(seconds))];
   const rows = [
     ...packets,
     ...calls,
@@ -143,13 +151,11 @@ export function chooseExchange(clues: Clues, recording: Recording): Exchange | u
     ),
     ...cheapest(context, MOST_CHANGES, (row) => distanceFrom(clues, row.seconds)),
   ].sort((a, b) => a.seconds - b.seconds || a.index - b.index);
-  const ends = rows.flatMap((row) => (row.kind === 'message' ? [row.from, row.to] : []));
-  const roles = notesOf(history, 'role').filter((note) => startOf(note) <= (rows[0]?.seconds ?? 0));
-  const current = [...new Map(roles.map(({ value }) => [value.node, value])).values()];
-  const [leader, rival] = current.filter(({ role }) => role === 'leader');
+  const ends = rows.flatMap((row) => (row.kind === 'message' ? [row.from, row.to] : row.kind === 'change' ? [row.party] : []));
+  const atFirst = recording.leadership.situations.findLast(({ note }) => startOf(note) <= (rows[0]?.seconds ?? 0));
   return {
-    parties: distinct<Party>(['client', ...recording.nodes, ...ends]),
-    leader: rival ? undefined : leader?.node,
+    parties: distinct<Party>(['client', ...recording.nodes, ...ends]).filter((party) => ends.includes(party)),
+    leader: atFirst?.serving?.leader,
     rows,
   };
 }

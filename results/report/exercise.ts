@@ -1,11 +1,12 @@
 import { groupBy } from '../../history/collections.js';
 import { type History, notesOf } from '../../history/history.js';
-import { SYNC_PACKETS } from './exchange.js';
+import { catchUpsOf, SYNC_PACKETS } from './catch-ups.js';
+import type { Leadership } from './leadership.js';
+import type { Recording } from './recording.js';
 
 /** What a run really put the ensemble through. */
 export interface Exercise {
-  /** How often a node began to lead, the first time included. */
-  elections: number;
+  leadership: Leadership;
   /** By the packet that began it. */
   syncs: { kind: string; times: number }[];
   /** Starts of a node that had run before. */
@@ -32,16 +33,14 @@ function countSessions({ calls }: History): Exercise['sessions'] {
   return { opened, resumed, expired: expired.size };
 }
 
-export function measureExercise(history: History): Exercise {
-  const packets = notesOf(history, 'packet').filter(
-    ({ value }) => value.fate === 'passed' || value.fate === 'released',
-  );
+export function measureExercise({ history, leadership }: Recording): Exercise {
+  const catchUps = catchUpsOf(history);
   const starts = notesOf(history, 'node').filter(({ value }) => value.state === 'started');
   return {
-    elections: notesOf(history, 'role').filter(({ value }) => value.role === 'leader').length,
+    leadership,
     syncs: SYNC_PACKETS.map((kind) => ({
       kind,
-      times: packets.filter(({ value }) => value.packet === kind).length,
+      times: catchUps.filter(({ how }) => how === kind).length,
     })).filter(({ times }) => times > 0),
     restarts: starts.length - new Set(starts.map(({ value }) => value.node)).size,
     sessions: countSessions(history),

@@ -5,6 +5,8 @@ import { readResult, storeReport } from '../store.js';
 import { gatherClues } from './clues.js';
 import { groupFindings } from './findings.js';
 import { readLogExcerpts } from './logs.js';
+import { withClientNames } from './names.js';
+import { publishedPlan, publishedResult } from './published.js';
 import { Recording } from './recording.js';
 import { renderRunPage } from './views/page.js';
 
@@ -17,10 +19,11 @@ export async function writeReport(folder: string, history?: History): Promise<st
 }
 
 /** The page of a run with this result, whatever its folder's `result.json` says. */
-export async function renderReport(folder: string, result: Result, history?: History): Promise<string> {
-  const plan = readPlan(folder);
+export async function renderReport(folder: string, stored: Result, history?: History): Promise<string> {
+  const plan = publishedPlan(readPlan(folder));
+  const result = publishedResult(stored);
   const recording = new Recording(history ?? (await readHistory(folder)));
-  const groups = groupFindings(result);
+  const groups = groupFindings(result, (anomaly) => withClientNames(anomaly, recording));
   const clues = gatherClues(
     groups.flatMap((group) => group.shown),
     recording,

@@ -1,4 +1,4 @@
-// Chooses the lines of the servers' logs that a finding shows.
+// Chooses the entries of the servers' logs that a finding shows.
 
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,69 +7,105 @@ import { cheapest } from '../../history/collections.js';
 import { clip } from '../../history/format.js';
 import type { NodeId } from '../../history/ids.js';
 import { RUN_FILES } from '../../history/run-files.js';
+import { withoutHome } from '../home-paths.js';
 import { type Clues, distanceFrom } from './clues.js';
+import { continuesEntry, parseLine } from './log-entries.js';
 
-const LINES_OF_A_NODE = 10;
+const ENTRIES_OF_A_NODE = 10;
 const LONGEST_LINE = 400;
+const LONGEST_ENTRY = 100;
 const NEAR_SECONDS = 0.25;
-const STAMPED = /^\[(\d+\.\d+)\] (.*)/s;
 const IDS = /\b0x[0-9a-f]+\b/g;
 /** Alarms, and what a node does with its state as it catches up. */
 const TELLING = /\b(?:ERROR|FATAL|[Ss]napshot\w*|[Tt]runcat\w+|diff|DIFF|TRUNC|SNAP)\b/;
 /** The harness's probes open and close connections all the time. */
 const CHATTER =
   /Accepted socket connection|Closed socket connection|Processing \w+ command|end of stream|EndOfStream|from old client|Unable to read additional data|[Ee]stablish(?:ed| new) session|Processed session termination|Refusing session request|ZooKeeperServer not running|Server environment:/;
-/** Where the store was is of no use to a reader, and not for publishing. */
-const WAY_TO_NODES = /(?<=^|[\s=('])\/\S*\/(?=nodes\/n\d+\/)/g;
-const STACK_FRAME = /^\s+(?:at |\.\.\. )/;
 
-export interface LogLine {
+export interface LogEntry {
   node: NodeId;
   seconds: number;
   text: string;
+  exception: string[];
   /** It names one of the finding's sessions or zxids. */
   concerned: boolean;
 }
 
-/** The best lines so far, in bounded memory: a log can be very long. */
+export interface FindingLogs {
+  entries: LogEntry[];
+  /** What the finding's own quotation cut off its last exception. */
+  restOfQuote: string[];
+}
+
+/** The best entries so far, in bounded memory: a log can be very long. */
 class Excerpt {
-  private lines: (LogLine & { cost: number })[] = [];
+  restOfQuote: string[] = [];
+  private entries: (LogEntry & { cost: number })[] = [];
+  private readonly quoted: string[];
 
-  constructor(private readonly clues: Clues) {}
+  constructor(
+    private readonly clues: Clues,
+    private readonly node: NodeId,
+  ) {
+    const { evidence } = clues.finding.anomaly;
+    this.quoted = evidence?.kind === 'log' && evidence.node === node ? evidence.lines : [];
+  }
 
-  offer(node: NodeId, seconds: number, text: string, ids: string[]): void {
+  offer(lines: string[], seconds: number, [text = '', ...exception]: string[], ids: string[]): void {
+    const quotedFrom = this.quoted.length > 0 && lines.length > 1 ? this.quoted.lastIndexOf(withoutHome(lines[0] as string)) : -1;
+    if (quotedFrom >= 0) this.restOfQuote = lines.slice(this.quoted.length - quotedFrom).map(withoutHome);
+
     const concerned = ids.some((id) => this.clues.ids.has(id));
     const { from = 0, to = -Infinity } = this.clues.stretch ?? {};
-    if (!concerned && (seconds < from - NEAR_SECONDS || seconds > to + NEAR_SECONDS || CHATTER.test(text))) return;
+    const isFar = seconds < from - NEAR_SECONDS || seconds > to + NEAR_SECONDS;
+    if (!concerned && (isFar || CHATTER.test(text) || CHATTER.test(exception[0] ?? ''))) return;
     const weight = concerned ? 1000 : TELLING.test(text) ? 30 : 1;
     const cost = (distanceFrom(this.clues, seconds) * (seconds < from || seconds > to ? 30 : 1)) / weight;
-    this.lines.push({ node, seconds, text: clip(text.replace(WAY_TO_NODES, ''), LONGEST_LINE), concerned, cost });
-    if (this.lines.length > 100 * LINES_OF_A_NODE) this.lines = this.best();
+    this.entries.push({ node: this.node, seconds, text, exception, concerned, cost });
+    if (this.entries.length > 100 * ENTRIES_OF_A_NODE) this.entries = this.cheapest();
   }
 
-  best(): (LogLine & { cost: number })[] {
-    return cheapest(this.lines, LINES_OF_A_NODE, (line) => line.cost);
+  best(): LogEntry[] {
+    const shown = (line: string): string => clip(withoutHome(line), LONGEST_LINE);
+    return this.cheapest().map((entry) => ({ ...entry, text: shown(entry.text), exception: entry.exception.map(shown) }));
+  }
+
+  private cheapest(): (LogEntry & { cost: number })[] {
+    return cheapest(this.entries, ENTRIES_OF_A_NODE, ({ cost }) => cost);
   }
 }
 
-async function excerptsOf(file: string, node: NodeId, findings: Clues[]): Promise<LogLine[][]> {
-  const excerpts = findings.map((clues) => new Excerpt(clues));
+async function excerptsOf(file: string, node: NodeId, findings: Clues[]): Promise<Excerpt[]> {
+  const excerpts = findings.map((clues) => new Excerpt(clues, node));
+  let lines: string[] = [];
+  const endEntry = (): void => {
+    const parsed = lines.map(parseLine);
+    const { seconds = NaN, text = '' } = parsed[0] ?? {};
+    const [texts, ids] = [parsed.map((line) => line.text), text.match(IDS) ?? []];
+    if (text && !Number.isNaN(seconds)) for (const excerpt of excerpts) excerpt.offer(lines, seconds, texts, ids);
+    lines = [];
+  };
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
-    const [, seconds, text] = STAMPED.exec(line) ?? [];
-    if (!text || STACK_FRAME.test(text)) continue;
-    const ids = text.match(IDS) ?? [];
-    for (const excerpt of excerpts) excerpt.offer(node, Number(seconds), text, ids);
+    if (!continuesEntry(parseLine(line).text)) endEntry();
+    if (lines.length < LONGEST_ENTRY) lines.push(line);
   }
-  return excerpts.map((excerpt) => excerpt.best());
+  endEntry();
+  return excerpts;
 }
 
-/** For each finding, the lines of all nodes that name its sessions or zxids or are nearest in time, in order of time. */
-export async function readLogExcerpts(folder: string, nodes: NodeId[], findings: Clues[]): Promise<LogLine[][]> {
+/** For each finding, the entries of all nodes that name its sessions or zxids or are nearest in time, in order of time. */
+export async function readLogExcerpts(folder: string, nodes: NodeId[], findings: Clues[]): Promise<FindingLogs[]> {
   if (findings.length === 0) return [];
-  const byNode: LogLine[][][] = [];
+  const byNode: Excerpt[][] = [];
   for (const node of nodes) {
     const file = join(folder, RUN_FILES.nodes, `n${node}`, 'server.log');
     if (existsSync(file)) byNode.push(await excerptsOf(file, node, findings));
   }
-  return findings.map((_, at) => byNode.flatMap((lines) => lines[at] ?? []).sort((a, b) => a.seconds - b.seconds));
+  return findings.map((_, at) => {
+    const excerpts = byNode.flatMap((each) => each[at] ?? []);
+    return {
+      entries: excerpts.flatMap((excerpt) => excerpt.best()).sort((a, b) => a.seconds - b.seconds),
+      restOfQuote: excerpts.flatMap((excerpt) => excerpt.restOfQuote),
+    };
+  });
 }

@@ -13,12 +13,14 @@ import {
   describeRequest,
   nodeName,
 } from './describe.js';
+import { type Leadership, traceLeadership } from './leadership.js';
 
 export type Happening = Call | OperationCall | FaultCall | NoteEvent;
 
 /** One line of a story. */
 export interface Moment {
-  index: number;
+  /** Left out for what only a server's log tells. */
+  index?: number;
   seconds: number;
   who: string;
   what: string;
@@ -42,6 +44,7 @@ export class Recording {
   readonly nodes: NodeId[];
   /** Until then, in seconds, the ensemble was only forming. */
   readonly formedAt: number;
+  readonly leadership: Leadership;
   private readonly clients = new Map<number, string>();
 
   constructor(readonly history: History) {
@@ -58,6 +61,7 @@ export class Recording {
     // A scenario's load begins before it starts any node.
     const firstStep = notesOf(history, 'step')[0]?.value.startedAt;
     this.formedAt = secondsOf(firstStep ?? load?.time ?? 0);
+    this.leadership = traceLeadership(history);
     const founders = notesOf(history, 'start').flatMap((note) => note.value.nodes);
     const started = notesOf(history, 'node').map((note) => note.value.node);
     this.nodes = distinct([...founders, ...started]).sort((a, b) => a - b);
@@ -65,6 +69,16 @@ export class Recording {
 
   clientOf(process: number): string {
     return this.clients.get(process) ?? `connection ${process}`;
+  }
+
+  /** Older histories do not say which client a workload's operation was of. */
+  ownerOf(call: Call | OperationCall): string {
+    return isCall(call) ? this.clientOf(call.process) : (call.client ?? `process ${call.process}`);
+  }
+
+  /** What `result.json` counts as the run's operations. */
+  get counted(): (Call | OperationCall)[] {
+    return this.history.calls.length > 0 ? this.history.calls : this.history.operations;
   }
 
   endOf(span: Span): number {
@@ -88,6 +102,11 @@ export class Recording {
   momentOf(happening: Happening, paths?: readonly string[]): Moment {
     const index = indexOf(happening);
     const seconds = startOf(happening);
+    const term = isNote(happening) && this.leadership.terms.find(({ began }) => began === happening);
+    if (term) {
+      const what = term.epoch === undefined ? 'says that it leads' : `leads epoch ${term.epoch}`;
+      return { index, seconds, who: nodeName(term.leader), what };
+    }
     if (isNote(happening))
       return { index, seconds, who: this.subjectOf(happening), what: describeNote(happening, paths) };
     if (isCall(happening)) {
@@ -96,13 +115,13 @@ export class Recording {
       return { index, seconds, who: this.clientOf(happening.process), what, outcome: { type: happening.type, text } };
     }
     if ('workload' in happening) {
-      const { type, workload, process } = happening;
+      const { type } = happening;
       const text = { ok: 'ok', fail: 'failed', info: 'it may have taken effect' }[type];
       const what = describeOperation(happening);
-      return { index, seconds, who: `${workload} ${process}`, what, outcome: { type, text } };
+      return { index, seconds, who: this.ownerOf(happening), what, outcome: { type, text } };
     }
     const outcome = { type: happening.landed ? 'ok' : 'fail', text: describeLanding(happening) } as const;
-    return { index, seconds, who: 'fault', what: describeFault(happening), outcome };
+    return { index, seconds, who: 'fault', what: happening.landed ? describeFault(happening) : happening.f, outcome };
   }
 
   private subjectOf({ f, value }: NoteEvent): string {

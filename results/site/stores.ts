@@ -117,7 +117,9 @@ function outcomeForPublishing({ remark, command, findings, ...outcome }: Outcome
     remark: namesZnodes ? remark : withoutHome(remark),
     command: command && commandWithoutHome(command),
     findings: findings.map(({ message, errorLine, ...finding }) =>
-      errorLine ? { ...finding, message: withoutHome(message), errorLine: withoutHome(errorLine) } : { ...finding, message },
+      errorLine
+        ? { ...finding, message: withoutHome(message), errorLine: withoutHome(errorLine) }
+        : { ...finding, message },
     ),
   };
 }

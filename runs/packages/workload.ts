@@ -39,7 +39,7 @@ export function workloadPackage({ drive }: NewPlan, context: RunContext): Packag
       ...place,
       random: run.random.fork(name),
       time,
-      recorder: run.recorder,
+      recorder: { operation: (invocation, perform) => run.recorder.operation({ ...invocation, client: name }, perform) },
       newClient: () => run.clients.make(name, { library: workload.client }),
     });
     const steps = generatorOf(

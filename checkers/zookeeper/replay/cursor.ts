@@ -39,6 +39,8 @@ export class Cursor {
   isExact = true;
   /** Of the writes replayed so far, the one sent last. The state at `at` was current at some time after that. */
   lastSent: Call | undefined;
+  /** For each unanswered write that was replayed, what showed that it took effect. Alone, it proves nothing. */
+  readonly seenBy = new Map<Witness | undefined, Witness>();
   private readonly found = new Map<string, Draft>();
   /** Parents with a child that was found where it should not be, or missing. Their counts ground no further finding. */
   private readonly miscounted = new Set<string | undefined>();
@@ -68,7 +70,8 @@ export class Cursor {
     const zxid = isDated ? witness.zxid : undefined;
     const seen = `${zxid ? `at zxid ${zxid}, ` : ''}${describeWitness(witness)}`;
     const all = { ...facts, path, witness, zxid, seen } as Parameters<typeof finding<Kind>>[1];
-    return { path, finding: finding(kind, all, proofOf(...causes, witness)) };
+    const sightings = causes.map((cause) => this.seenBy.get(cause));
+    return { path, finding: finding(kind, all, proofOf(...causes, ...sightings, witness)) };
   }
 
   /** One finding of a type is enough for a path. */

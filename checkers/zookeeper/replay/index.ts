@@ -112,6 +112,7 @@ function replayReply(tree: Tree, call: TreeWrite | TreeRead, at: Position): void
 
 function replayPlacement(tree: Tree, { sighting, write }: Placement, at: Position): void {
   tree.cursor.moveTo(sighting.witness, at);
+  if (write) tree.cursor.seenBy.set(write, sighting.witness);
   if (write) tree.expectUnfenced(tree.node(sighting.path), [{ write }], at);
   if (write) applyWrite(tree, write, sighting.zxid, sighting.path);
   else applyAnonymousCreate(tree, sighting);

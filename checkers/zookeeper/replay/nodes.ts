@@ -76,6 +76,8 @@ export class Life {
   version = 0;
   /** What last raised `version`. */
   raisedBy: Witness;
+  /** The version before the last setData that was replayed, and what had raised it so far. */
+  beforeWrite: { version: number; by: Witness } | undefined;
   /** The version in the last Stat, and its position. */
   seenVersion = 0;
   seenAt: Position;

@@ -98,7 +98,10 @@ function expectData(tree: Tree, node: TreeNode, life: Life, stat: Stat, data: st
   const { cursor, timeline, loose } = tree;
   const { path } = node;
   if (stat.version < life.version) {
-    cursor.report('lost-write/update', path, { found: stat.version, expected: life.version, by: life.raisedBy });
+    // A write's own reply shows what it found, and the write that was lost is the one before it.
+    const before = life.raisedBy === cursor.witness ? life.beforeWrite : undefined;
+    const { version, by } = before ?? { version: life.version, by: life.raisedBy };
+    cursor.report('lost-write/update', path, { found: stat.version - (life.version - version), expected: version, by });
     return;
   }
   const isSameWrite = stat.mzxid === life.mzxid;

@@ -108,6 +108,7 @@ function expectVersion(tree: Tree, kind: Step['f'], node: TreeNode, life: Life, 
 
 function setData(tree: Tree, write: TreeWrite, node: TreeNode, life: Life, data: string, zxid: Id): void {
   const { at } = tree.cursor;
+  if (life.writtenBy !== write) life.beforeWrite = { version: life.version, by: life.raisedBy };
   life.writtenVersion = ++life.version;
   life.mzxid = zxid;
   life.data = data;

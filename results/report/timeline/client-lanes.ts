@@ -15,6 +15,7 @@ type Operation = Call | OperationCall;
 
 export interface ClientLanes {
   lanes: Lane[];
+  /** Of the operations that the result counts. */
   shown: number;
   total: number;
 }
@@ -53,18 +54,18 @@ export function clientLanes(recording: Recording, findings: Clues[]): ClientLane
     }
   }
   const barOf = (operation: Operation): Bar => {
-    const { seconds, what, outcome } = recording.momentOf(operation);
+    const { seconds, who, what, outcome } = recording.momentOf(operation);
     return {
       from: seconds,
       to: recording.endOf(operation),
       style: operation.type,
-      label: clip(what, LONGEST_TEXT),
+      label: clip(who === ownerOf(operation) ? what : `${who}: ${what}`, LONGEST_TEXT),
       detail: clip(outcome?.text ?? '', LONGEST_TEXT),
       finding: proven.get(operation),
     };
   };
   const ownerOf = (operation: Operation): string =>
-    isCall(operation) ? recording.clientOf(operation.process) : `${operation.workload} operations`;
+    isCall(operation) || (operation.client && recording.history.calls.length === 0) ? recording.ownerOf(operation) : `${operation.workload} actions`;
   const lanes = [...groupBy(chosen, ownerOf)]
     .map(([name, operations]): Lane => ({ name, bars: operations.map(barOf) }))
     .sort(
@@ -79,5 +80,6 @@ export function clientLanes(recording: Recording, findings: Clues[]): ClientLane
     named.push({ name: plural(others.length, 'other client'), bars });
   }
   for (const { bars } of named) bars.sort((a, b) => a.from - b.from);
-  return { lanes: named, shown: chosen.size, total: all.length };
+  const { counted } = recording;
+  return { lanes: named, shown: counted.filter((operation) => chosen.has(operation)).length, total: counted.length };
 }

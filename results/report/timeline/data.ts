@@ -1,11 +1,14 @@
 // What a report hands to its script. All times are seconds since the run began.
 
 export type BarStyle =
-  'ok' | 'fail' | 'info' | 'leader' | 'follower' | 'idle' | 'down' | 'fault' | 'missed' | 'plain' | 'finding';
+  'ok' | 'fail' | 'info' | 'leader' | 'follower' | 'idle' | 'adrift' | 'down' | 'fault' | 'missed' | 'plain' | 'finding';
 
-export interface Bar {
+export interface Stretch {
   from: number;
   to: number;
+}
+
+export interface Bar extends Stretch {
   style: BarStyle;
   label: string;
   /** What pointing at it adds to its label. */
@@ -34,5 +37,6 @@ export interface TimelineData {
   end: number;
   ensemble: Lane[];
   load: Load;
+  quietPoints: Stretch[];
   clients: Lane[];
 }

@@ -3,7 +3,7 @@ import type { NoteEvent } from '../../../history/event.js';
 import { duration, secondsOf } from '../../../history/format.js';
 import { notesOf } from '../../../history/history.js';
 import type { NodeId } from '../../../history/ids.js';
-import type { Phase, Role } from '../../../history/notes.js';
+import type { Phase } from '../../../history/notes.js';
 import type { Clues } from '../clues.js';
 import {
   describeClock,
@@ -14,8 +14,9 @@ import {
   nodeName,
   STEP_OUTCOMES,
 } from '../describe.js';
+import type { Position, Situation } from '../leadership.js';
 import { type Recording, startOf } from '../recording.js';
-import type { Bar, Lane } from './data.js';
+import type { Bar, Lane, Stretch } from './data.js';
 
 type State = Pick<Bar, 'style' | 'label' | 'detail'>;
 
@@ -27,21 +28,27 @@ const PHASES: Record<Phase, Omit<State, 'style'>> = {
   final: { label: 'final reads and restarts', detail: 'Each replica is read, restarted and read again.' },
 };
 
-const ROLES: Record<Role, State> = {
+const POSITIONS: Record<Exclude<Position['is'], 'down'>, State> = {
   leader: { style: 'leader', label: 'leader' },
   standalone: { style: 'leader', label: 'standalone' },
   follower: { style: 'follower', label: 'follower' },
   unknown: { style: 'follower', label: 'role unknown' },
   observer: { style: 'follower', label: 'observer' },
   none: { style: 'idle', label: 'not serving' },
+  joining: { style: 'idle', label: 'catching up' },
+  forming: { style: 'idle', label: 'seeks a quorum' },
+  leaderless: { style: 'idle', label: 'has lost its leader' },
+  deposed: { style: 'adrift', label: 'deposed', detail: 'A later epoch has begun, and this node may not know it yet.' },
+  'without-quorum': { style: 'adrift', label: 'leader without a quorum' },
 };
 
 /** A bar for each stretch in which `stateAfter` gives one state. */
-function stretches<Note extends NoteEvent>(notes: Note[], end: number, stateAfter: (note: Note) => State | undefined) {
+function stretches<Change extends NoteEvent | Situation>(changes: Change[], end: number, stateAfter: (change: Change) => State | undefined) {
   const bars: Bar[] = [];
   let open: Bar | undefined;
-  for (const note of notes) {
-    const state = stateAfter(note);
+  for (const change of changes) {
+    const note = 'note' in change ? change.note : change;
+    const state = stateAfter(change);
     if (state?.label === open?.label) continue;
     if (open) open.to = startOf(note);
     open = state && { ...state, from: startOf(note), to: end };
@@ -50,21 +57,23 @@ function stretches<Note extends NoteEvent>(notes: Note[], end: number, stateAfte
   return bars;
 }
 
-function roleBars(notes: (NoteEvent<'node'> | NoteEvent<'role'>)[], end: number): Bar[] {
-  let role: Role = 'none';
-  let halt: State | undefined;
-  return stretches(notes, end, (note) => {
-    if (note.f === 'role') role = note.value.role;
-    else {
-      const { state } = note.value;
-      halt = state === 'started' || state === 'resumed' ? undefined : { style: 'down', label: NODE_STATES[state] };
-      if (state === 'started') role = 'none';
-    }
-    return halt ?? ROLES[role];
-  });
+function stateOf(position: Position | undefined): State | undefined {
+  if (!position) return undefined;
+  if (position.is === 'down') return { style: 'down', label: NODE_STATES[position.state] };
+  const state = POSITIONS[position.is];
+  return position.epoch === undefined ? state : { ...state, label: `${state.label}, epoch ${position.epoch}` };
 }
 
-function nodeLanes(node: NodeId, { history, end }: Recording): Lane[] {
+/** Polls are too few to say when there was no quorum. */
+function quorumBars({ leadership: { source, situations }, end }: Recording): Bar[] {
+  return stretches(source === 'packets' ? situations : [], end, ({ serving }) =>
+    serving
+      ? { style: 'leader', label: `${nodeName(serving.leader)} leads${serving.epoch === undefined ? '' : ` epoch ${serving.epoch}`}` }
+      : { style: 'adrift', label: 'no quorum', detail: 'No leader is followed by a majority that is running.' },
+  );
+}
+
+function nodeLanes(node: NodeId, { history, end, leadership }: Recording): Lane[] {
   const own = history.notes.filter(({ value }) => 'node' in value && value.node === node);
   const launches = own.filter((note) => note.f === 'node').filter((note) => note.value.release !== undefined);
   const releases = stretches(launches, end, ({ value }) => ({ style: 'plain', label: String(value.release) }));
@@ -73,25 +82,28 @@ function nodeLanes(node: NodeId, { history, end }: Recording): Lane[] {
     end,
     ({ value }) => (describeClock(value) ? { style: 'fault', label: describeClock(value) } : undefined),
   );
-  const changes = own.filter((note) => note.f === 'node' || note.f === 'role');
   return [
-    { name: nodeName(node), bars: roleBars(changes, end) },
+    { name: nodeName(node), bars: stretches(leadership.situations, end, ({ positions }) => stateOf(positions.get(node))) },
     { name: `${nodeName(node)} release`, bars: releases.length > 1 ? releases : [] },
     { name: `${nodeName(node)} clock`, bars: clocks },
   ];
 }
 
 function ruleBars({ history, end }: Recording): Bar[] {
+  const isOfMisses = ({ index }: NoteEvent): boolean => {
+    const inForce = history.faults.filter(({ invoked, completed }) => invoked < index && index < completed);
+    return inForce.length > 0 && inForce.every(({ landed, completed }) => !landed && completed < Infinity);
+  };
   return [...groupBy(notesOf(history, 'rule'), (note) => note.value.id).values()].map(([begun, lifted]) => ({
     from: startOf(begun),
     to: lifted ? startOf(lifted) : begun.value.active ? end : startOf(begun),
-    style: 'fault',
+    style: isOfMisses(begun) ? 'missed' : 'fault',
     label: begun.value.description,
   }));
 }
 
 function findingBars(findings: Clues[]): Bar[] {
-  const firsts = [...groupBy(findings, ({ finding }) => finding.anomaly.type).values()].map(([first]) => first);
+  const firsts = [...groupBy(findings, ({ finding }) => finding.id.replace(/[a-z]$/, '')).values()].map(([first]) => first);
   return firsts.flatMap(({ finding, stretch }): Bar[] => {
     const style = finding.tolerated ? 'plain' : 'finding';
     const label = `${finding.title}: ${finding.anomaly.type}`;
@@ -100,7 +112,7 @@ function findingBars(findings: Clues[]): Bar[] {
 }
 
 /** What was done to the ensemble, and what each node made of it. */
-export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
+export function ensembleLanes(recording: Recording, findings: Clues[], quietPoints: Stretch[]): Lane[] {
   const { history, end } = recording;
   const phases = stretches(notesOf(history, 'phase'), end, ({ value }) => ({ style: 'plain', ...PHASES[value.name] }));
   const steps = notesOf(history, 'step').map(
@@ -136,10 +148,12 @@ export function ensembleLanes(recording: Recording, findings: Clues[]): Lane[] {
   return [
     { name: 'findings', bars: findingBars(findings) },
     { name: 'phase', bars: phases },
+    { name: 'quiet points', bars: quietPoints.map((point): Bar => ({ ...point, style: 'plain', label: 'quiet point' })) },
     { name: 'steps', bars: steps },
     { name: 'faults', bars: faults },
     { name: 'links and disks', bars: ruleBars(recording) },
     { name: 'members', bars: members },
+    { name: 'quorum', bars: quorumBars(recording) },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
     { name: 'harness stalls', bars: stalls },
   ]

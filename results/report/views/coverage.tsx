@@ -1,6 +1,6 @@
 // How much a verdict is worth: what was exercised, and what was checked.
 import type { VNode } from 'preact';
-import { count, share } from '../../../history/format.js';
+import { count, plural, share } from '../../../history/format.js';
 import type { Result } from '../../../history/result.js';
 import { Badge, Section, Table, Tile } from '../../html/parts.js';
 import type { Exercise } from '../exercise.js';
@@ -19,7 +19,7 @@ function ExactShare({ checkers }: Pick<Result, 'checkers'>): VNode | null {
 
 export function Exercised({ result, exercise }: { result: Result; exercise: Exercise }): VNode {
   const { ok, fail, info } = result.operations;
-  const { elections, syncs, restarts, sessions, faults, rules } = exercise;
+  const { leadership, syncs, restarts, sessions, faults, rules } = exercise;
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
   const counted = (amount: number, one: string, many: string) => ({
     figure: count(amount),
@@ -38,22 +38,37 @@ export function Exercised({ result, exercise }: { result: Result; exercise: Exer
             {faults.map(({ name, landed, tried }) => `${name}\xa0${landed}\xa0of\xa0${tried}`).join(', ')}
           </Tile>
         )}
-        <Tile {...counted(elections, 'leader elected', 'leaders elected')}>
-          the first included; node restarts: {count(restarts)}
-        </Tile>
+        {leadership.terms.length > 0 &&
+          (leadership.source === 'packets' ? (
+            <Tile {...counted(leadership.terms.length, 'leader elected', 'leaders elected')}>
+              one for each epoch that a quorum accepted
+            </Tile>
+          ) : (
+            <Tile {...counted(leadership.terms.length, 'leader seen', 'leaders seen')}>
+              by asking the nodes, which can miss an election
+            </Tile>
+          ))}
+        <Tile {...counted(restarts, 'node restart', 'node restarts')} />
         {syncs.length > 0 && (
           <Tile {...counted(sum(syncs.map(({ times }) => times)), 'follower catch-up', 'follower catch-ups')}>
             {syncs.map(({ kind, times }) => `${count(times)} by ${kind}`).join(', ')}
           </Tile>
         )}
-        <Tile {...counted(sessions.opened, 'session opened', 'sessions opened')}>
-          {count(sessions.resumed)} resumes, {count(sessions.expired)} seen to expire
-        </Tile>
+        {sessions.opened > 0 && (
+          <Tile {...counted(sessions.opened, 'session opened', 'sessions opened')}>
+            {plural(sessions.resumed, 'resume')}, {count(sessions.expired)} seen to expire
+          </Tile>
+        )}
         <ExactShare checkers={result.checkers} />
       </ul>
     </Section>
   );
 }
+
+/** Names that the rest of the page has for something else. */
+const FIGURE_WORDS = new Map([
+['nodesCompared', 'znodes compared'],
+['operations', 'operations in its scope']]);
 
 /** `checkedExactly` and `checked-exactly` as "checked exactly". */
 function inWords(name: string): string {
@@ -70,9 +85,9 @@ export function Checked({ result, operations = [] }: { result: Result; operation
             <td>
               <Badge look={VERDICTS[verdict]} />
             </td>
-            <td>
+            <td class="wide">
               {Object.entries(figures)
-                .map(([figure, value]) => `${inWords(figure)}: ${count(value)}`)
+                .map(([figure, value]) => `${FIGURE_WORDS.get(figure) ?? inWords(figure)}: ${count(value)}`)
                 .join('; ')}
             </td>
           </tr>
@@ -80,13 +95,13 @@ export function Checked({ result, operations = [] }: { result: Result; operation
       </Table>
       {operations.length > 0 && (
         <details>
-          <summary>The workload's operations, by kind</summary>
-          <Table head={['Operation', 'Tried', 'Did its job']}>
+          <summary>The workload's actions, by kind</summary>
+          <Table head={['Action', 'Tried', 'Did its job']}>
             {operations.map(({ name, tried, succeeded }) => (
               <tr>
                 <th scope="row">{name}</th>
-                <td>{count(tried)}</td>
-                <td>{count(succeeded)}</td>
+                <td data-label="Tried">{count(tried)}</td>
+                <td data-label="Did its job">{count(succeeded)}</td>
               </tr>
             ))}
           </Table>

@@ -7,9 +7,10 @@ import { describePositions, LONGEST_LABEL, processName } from './witness.js';
 type Edge = Extract<Evidence, { kind: 'cycle' }>['edges'][number];
 
 const MOST_EDGES = 60;
-const MOST_IN_A_RING = 12;
-const NODE_RADIUS = 30;
-const LABEL_ROOM = 96;
+/** The ring is never scaled down, so it must fit a phone. A longer cycle has only its list. */
+const WIDEST_RING = 330;
+const ARROW_LENGTH = 30;
+const LETTER_WIDTH = 8.4;
 
 /** The short names of dependencies that the literature uses, in words. */
 const DEPENDENCIES: Record<string, string> = {
@@ -29,36 +30,41 @@ function transactionOf({ from }: Edge): { name: string; steps: string } {
   return { name, steps };
 }
 
-function Ring({ edges }: { edges: Edge[] }): VNode {
-  const radius = Math.max(80, edges.length * 22);
+/** Two letters for an arrow. The list spells them out. */
+const signOf = ({ dependency }: Edge): string => ({ process: 'po', realtime: 'rt' })[dependency] ?? dependency.slice(0, 2);
+
+function Ring({ edges }: { edges: Edge[] }): VNode | null {
+  const nodeRadius = Math.ceil(4 + (LETTER_WIDTH * Math.max(3, ...edges.slice(0, MOST_EDGES).map((edge) => transactionOf(edge).name.length))) / 2);
+  const radius = Math.max(64, Math.ceil((edges.length * (2 * nodeRadius + ARROW_LENGTH)) / (2 * Math.PI)));
+  const half = radius + Math.max(30, nodeRadius + 2);
+  if (2 * half > WIDEST_RING) return null;
   const turn = (2 * Math.PI) / edges.length;
-  const clearance = (NODE_RADIUS + 4) / radius;
+  const clearance = (nodeRadius + 4) / radius;
   const at = (angle: number, distance = radius) => ({
     x: Math.round(distance * Math.sin(angle)),
     y: Math.round(-distance * Math.cos(angle)),
   });
-  const [halfWidth, halfHeight] = [radius + LABEL_ROOM, radius + NODE_RADIUS + 4];
   return (
     <svg
       class="ring"
       role="img"
       aria-label={`A ring of ${edges.length} transactions, each of which must come before the next`}
-      width={2 * halfWidth}
-      viewBox={`${-halfWidth} ${-halfHeight} ${2 * halfWidth} ${2 * halfHeight}`}
+      width={2 * half}
+      viewBox={`${-half} ${-half} ${2 * half} ${2 * half}`}
     >
       {edges.map((edge, position) => {
         const angle = position * turn;
         const [centre, start, end] = [at(angle), at(angle + clearance), at(angle + turn - clearance)];
-        const label = at(angle + turn / 2, radius + 12);
+        const label = at(angle + turn / 2, radius + 17);
         const heading = Math.round(((angle + turn - clearance) * 180) / Math.PI);
         return (
           <g>
             <path class="edge" d={`M${start.x} ${start.y}A${radius} ${radius} 0 0 1 ${end.x} ${end.y}`} />
             <path class="head" d="M2 0l-11 -5v10z" transform={`translate(${end.x} ${end.y}) rotate(${heading})`} />
-            <text {...label} text-anchor={label.x > 0 ? 'start' : label.x < 0 ? 'end' : 'middle'}>
-              {nameOf(edge)}
+            <text {...label} text-anchor="middle">
+              {signOf(edge)}
             </text>
-            <circle cx={centre.x} cy={centre.y} r={NODE_RADIUS} />
+            <circle cx={centre.x} cy={centre.y} r={nodeRadius} />
             <text {...centre} class="name" text-anchor="middle">
               {transactionOf(edge).name}
             </text>
@@ -73,7 +79,7 @@ export function Cycle({ edges }: { edges: Edge[] }): VNode {
   return (
     <figure>
       <div class="cycle">
-        {edges.length <= MOST_IN_A_RING && <Ring edges={edges} />}
+        <Ring edges={edges} />
         <ol>
           {edges.slice(0, MOST_EDGES).map((edge) => (
             <li>
@@ -84,7 +90,7 @@ export function Cycle({ edges }: { edges: Edge[] }): VNode {
                 </small>
               </div>
               <p>
-                <b>↓ {nameOf(edge)}.</b> {clip(edge.sentence, LONGEST_LABEL)}
+                <b>↓ {nameOf(edge)} ({signOf(edge)}).</b> {clip(edge.sentence, LONGEST_LABEL)}
               </p>
             </li>
           ))}

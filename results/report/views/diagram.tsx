@@ -4,6 +4,9 @@ import type { Party } from '../../../history/notes.js';
 import { partyName } from '../describe.js';
 import type { Exchange, ExchangeRow } from '../exchange.js';
 
+/** With more, there is no room for a label between two lifelines. */
+const MOST_ROOMY_PARTIES = 4;
+
 const FATES = { passed: '', held: '‖ held', released: '▶ released', cut: '✗ cut' };
 
 const PACKETS: Record<string, string> = {
@@ -33,10 +36,10 @@ function Row({ row, lifeline }: { row: ExchangeRow; lifeline: (party: Party) => 
   }
   if (row.kind === 'change') {
     return (
-      <li>
+      <li style={{ '--from': lifeline(row.party) - 1, '--to': lifeline(row.party) + 1 }}>
         {time}
-        <span class="change" style={{ gridColumn: `${lifeline(row.party) - 1} / span 2` }}>
-          <span class="spoken">{partyName(row.party)}: </span>
+        <span class="change">
+          <span class="ends">{partyName(row.party)}: </span>
           {row.label}
         </span>
       </li>
@@ -44,18 +47,19 @@ function Row({ row, lifeline }: { row: ExchangeRow; lifeline: (party: Party) => 
   }
   const [from, to] = [lifeline(row.from), lifeline(row.to)];
   return (
-    <li>
+    <li
+      class={`message ${row.fate} ${from < to ? 'rightward' : 'leftward'}${row.concerned ? ' concerned' : ''}`}
+      style={{ '--from': Math.min(from, to), '--to': Math.max(from, to) }}
+    >
       {time}
-      <span
-        class={`message ${row.fate} ${from < to ? 'rightward' : 'leftward'}${row.concerned ? ' concerned' : ''}`}
-        style={{ gridColumn: `${Math.min(from, to)} / ${Math.max(from, to)}` }}
-      >
-        <span class="spoken">
+      <span class="label">
+        <span class="ends">
           {partyName(row.from)} to {partyName(row.to)}:{' '}
         </span>
         {FATES[row.fate] && <b class="fate">{FATES[row.fate]} </b>}
         {row.label}
       </span>
+      <span class="arrow" />
     </li>
   );
 }
@@ -68,7 +72,7 @@ export function Diagram({ exchange: { parties, leader, rows } }: { exchange: Exc
   return (
     <figure>
       <figcaption class="above">
-        Time runs down. Bold messages carry this finding's sessions or zxids.
+        Time runs down{leader !== undefined && `, and ${partyName(leader)} leads at first`}. Bold messages carry this finding's sessions or zxids.
         {fates.has('held') && " A held packet waits in the harness's proxy until it is released."}
         {fates.has('cut') && ' At a cut packet, the proxy closed the link.'}
         {Object.entries(PACKETS).map(
@@ -81,21 +85,16 @@ export function Diagram({ exchange: { parties, leader, rows } }: { exchange: Exc
             ),
         )}
       </figcaption>
-      <div class="scrolls">
-        <ol class="diagram" style={{ '--parties': parties.length }}>
-          <li class="parties" aria-hidden="true">
-            {parties.map((party) => (
-              <b style={{ gridColumn: `${lifeline(party) - 1} / span 2` }}>
-                {partyName(party)}
-                {party === leader && ', leader at first'}
-              </b>
-            ))}
-          </li>
-          {rows.map((row) => (
-            <Row row={row} lifeline={lifeline} />
+      <ol class={parties.length > MOST_ROOMY_PARTIES ? 'diagram' : 'diagram roomy'} style={{ '--parties': parties.length }}>
+        <li class="parties" aria-hidden="true">
+          {parties.map((party) => (
+            <span style={{ gridColumn: `${lifeline(party) - 1} / span 2` }}>{partyName(party)}</span>
           ))}
-        </ol>
-      </div>
+        </li>
+        {rows.map((row) => (
+          <Row row={row} lifeline={lifeline} />
+        ))}
+      </ol>
     </figure>
   );
 }

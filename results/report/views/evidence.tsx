@@ -1,36 +1,29 @@
 import type { VNode } from 'preact';
 import { clip, count, instant } from '../../../history/format.js';
-import type { Evidence } from '../../../history/result.js';
+import type { Anomaly } from '../../../history/result.js';
 import { type Children, LeftOut, Table } from '../../html/parts.js';
 import type { Clues } from '../clues.js';
 import { nodeName } from '../describe.js';
 import { chooseExchange } from '../exchange.js';
 import type { Finding } from '../findings.js';
-import type { LogLine } from '../logs.js';
-import type { Recording } from '../recording.js';
+import type { FindingLogs } from '../logs.js';
+import { findParting } from '../parting.js';
+import { isNote, type Recording } from '../recording.js';
 import { type Story, tellStory } from '../story.js';
 import { Cycle } from './cycle.js';
 import { Diagram } from './diagram.js';
+import { LogTable, QuotedLog } from './logs.js';
 import { OUTCOMES } from './looks.js';
+import { PartingPicture } from './parting.js';
 import { Replicas } from './replicas.js';
 import { Linearization, LONGEST_LABEL, Overlaps } from './witness.js';
 
-const MOST_QUOTED_LINES = 60;
 export const LONGEST_MESSAGE = 2000;
 
-/** The end of a log that a checker or a doubt quotes. */
-export function QuotedLog({ lines }: { lines: string[] }): VNode {
-  const shown = lines.slice(-MOST_QUOTED_LINES);
-  return (
-    <>
-      <pre class="log">{shown.map((line) => clip(line, LONGEST_LABEL)).join('\n')}</pre>
-      <LeftOut amount={lines.length - shown.length} what="line" where="result.json" />
-    </>
-  );
-}
-
-function Drawing({ evidence }: { evidence: Evidence }): VNode | null {
-  switch (evidence.kind) {
+/** A checker's own evidence. */
+export function Drawing({ anomaly, restOfQuote = [] }: { anomaly: Anomaly; restOfQuote?: string[] }): VNode | null {
+  const { evidence, paths } = anomaly;
+  switch (evidence?.kind) {
     case 'linearization':
       return <Linearization evidence={evidence} />;
     case 'cycle':
@@ -38,15 +31,15 @@ function Drawing({ evidence }: { evidence: Evidence }): VNode | null {
     case 'operations':
       return <Overlaps operations={evidence.operations} />;
     case 'replicas':
-      return <Replicas differences={evidence.differences} />;
+      return <Replicas differences={evidence.differences} total={paths?.length} />;
     case 'log':
       return (
         <>
           <h4>What {evidence.node === undefined ? 'your program' : nodeName(evidence.node)} logged</h4>
-          <QuotedLog lines={evidence.lines} />
+          <QuotedLog lines={[...evidence.lines, ...restOfQuote]} />
         </>
       );
-    case 'session':
+    default:
       // A session's life is told as the finding's story.
       return null;
   }
@@ -54,7 +47,7 @@ function Drawing({ evidence }: { evidence: Evidence }): VNode | null {
 
 function StoryTable({ story }: { story: Story }): VNode {
   return (
-    <figure>
+    <figure class="story">
       <Table head={['Time', 'Who', 'What', 'Outcome', 'Event']}>
         {story.moments.map(({ seconds, who, what, outcome, index, proves }) => (
           <tr class={proves ? 'proves' : undefined}>
@@ -63,9 +56,11 @@ function StoryTable({ story }: { story: Story }): VNode {
               {instant(seconds)}
             </td>
             <td class="whole">{who}</td>
-            <td>{clip(what, LONGEST_LABEL)}</td>
-            <td>{outcome && `${OUTCOMES[outcome.type].sign} ${clip(outcome.text, LONGEST_LABEL)}`}</td>
-            <td class="number aside">{count(index)}</td>
+            <td class="wide">{clip(what, LONGEST_LABEL)}</td>
+            <td class="wide">{outcome && `${OUTCOMES[outcome.type].sign} ${clip(outcome.text, LONGEST_LABEL)}`}</td>
+            <td class="number aside" data-label="Event">
+              {index !== undefined && count(index)}
+            </td>
           </tr>
         ))}
       </Table>
@@ -75,69 +70,54 @@ function StoryTable({ story }: { story: Story }): VNode {
   );
 }
 
-function LogTable({ lines }: { lines: LogLine[] }): VNode {
-  return (
-    <figure>
-      <Table head={['Time', 'Node', 'Line']}>
-        {lines.map(({ seconds, node, text, concerned }) => (
-          <tr class={concerned ? 'proves' : undefined}>
-            <td class="number">
-              {concerned && <b>▶ </b>}
-              {instant(seconds)}
-            </td>
-            <td class="whole">{nodeName(node)}</td>
-            <td>
-              <code>{text}</code>
-            </td>
-          </tr>
-        ))}
-      </Table>
-      <figcaption>
-        A selection from that time. ▶ marks those that name this finding's sessions or zxids. The whole logs are in the
-        run's folder, under nodes/.
-      </figcaption>
-    </figure>
-  );
-}
-
-/** What a run adds to a checker's own evidence. */
-export function Surroundings(props: { clues: Clues; recording: Recording; logs: LogLine[] }): VNode {
+/** A checker's evidence, and what a run adds to it. */
+export function RunEvidence(props: { clues: Clues; recording: Recording; logs: FindingLogs }): VNode {
   const { clues, recording, logs } = props;
-  const story = tellStory(clues, recording);
+  const { anomaly } = clues.finding;
+  const story = tellStory(clues, recording, logs.entries);
   const exchange = chooseExchange(clues, recording);
+  const readings = clues.proofs.filter(isNote).filter((note) => note.f === 'replica');
+  const parting = anomaly.evidence?.kind === 'replicas' && findParting(readings, recording.history);
   return (
     <>
+      {parting && (
+        <>
+          <h4>Where the replicas part</h4>
+          <PartingPicture parting={parting} terms={recording.leadership.terms} />
+        </>
+      )}
+      <Drawing anomaly={anomaly} restOfQuote={logs.restOfQuote} />
       {story.moments.length > 0 && (
         <>
           <h4>{clues.session ? `The life of session ${clues.session}` : 'What happened'}</h4>
           <StoryTable story={story} />
         </>
       )}
-      {clues.focus && (
+      {clues.stretch && (
         <p>
-          <a class="button" href="#timeline" data-from={clues.focus.from} data-to={clues.focus.to}>
+          <a class="button" href="#timeline" data-from={clues.stretch.from} data-to={clues.stretch.to}>
             Show on the timeline
           </a>
         </p>
       )}
       {exchange && (
-        <>
-          <h4>The packets</h4>
+        <details class="packets">
+          <summary>The packets</summary>
           <Diagram exchange={exchange} />
-        </>
+        </details>
       )}
-      {logs.length > 0 && (
-        <>
-          <h4>The servers' logs</h4>
-          <LogTable lines={logs} />
-        </>
+      {logs.entries.length > 0 && (
+        <details class="logs">
+          <summary>The servers' logs</summary>
+          <LogTable entries={logs.entries} />
+        </details>
       )}
     </>
   );
 }
 
 /** A link to it opens it, as browsers open the `details` that holds a link's target. */
-export function EvidenceCard({ finding, open, children }: { finding: Finding; open: boolean } & Partial<Children>) {
+export function EvidenceCard({ finding, open, children }: { finding: Finding; open: boolean } & Children) {
   const { type, message, evidence } = finding.anomaly;
   return (
     <details class="card evidence" open={open}>
@@ -149,7 +129,6 @@ export function EvidenceCard({ finding, open, children }: { finding: Finding; op
       <div id={finding.id} tabindex={-1}>
         {/* A cycle's drawing has the same sentences. */}
         {evidence?.kind !== 'cycle' && <p>{clip(message, LONGEST_MESSAGE)}</p>}
-        {evidence && <Drawing evidence={evidence} />}
         {children}
       </div>
     </details>

@@ -1,15 +1,17 @@
 import type { Plan } from '../../../history/plan.js';
 import type { Result } from '../../../history/result.js';
 import { renderDocument } from '../../html/document.js';
-import { Section } from '../../html/parts.js';
+import { Command, Section } from '../../html/parts.js';
+import { circumstanceOf } from '../cause.js';
 import type { Clues } from '../clues.js';
 import { measureExercise } from '../exercise.js';
 import { type Finding, type FindingGroup, groupFindings } from '../findings.js';
-import type { LogLine } from '../logs.js';
+import type { FindingLogs } from '../logs.js';
+import { publishedResult } from '../published.js';
 import type { Recording } from '../recording.js';
 import { Availability } from './availability.js';
 import { Checked, Exercised } from './coverage.js';
-import { EvidenceCard, Surroundings } from './evidence.js';
+import { Drawing, EvidenceCard, RunEvidence } from './evidence.js';
 import { VERDICTS } from './looks.js';
 import { Scenario, Setup, Upgrade } from './plan.js';
 import { Summary } from './summary.js';
@@ -23,7 +25,7 @@ export interface RunReport {
   groups: FindingGroup[];
   /** One for each finding shown, as are the logs. */
   clues: Clues[];
-  logs: LogLine[][];
+  logs: FindingLogs[];
 }
 
 const titleOf = (result: Result): string => `${VERDICTS[result.verdict].word}: ${result.tested}`;
@@ -37,60 +39,62 @@ function isOpen(finding: Finding, groups: FindingGroup[]): boolean {
 
 export function renderRunPage({ plan, result, recording, groups, clues, logs }: RunReport): string {
   const { history } = recording;
-  const exercise = measureExercise(history);
+  const exercise = measureExercise(recording);
   const exercised = <Exercised result={result} exercise={exercise} />;
+  const cluesOf = (finding: Finding): Clues => clues.find((each) => each.finding === finding) as Clues;
   const body = (
     <>
-      <Summary result={result} groups={groups}>
-        <p class="command">
-          <span class="aside">Repeat it with</span>{' '}
-          <code>
-            {plan.command.split(/(?= --)/).map((option) => (
-              <span>{option}</span>
-            ))}
-          </code>
+      <Summary
+        result={result}
+        groups={groups}
+        parts={{ evidence: clues.length > 0 && 'Proof', timeline: 'Timeline', setup: 'Setup' }}
+        circumstanceOf={(finding) => circumstanceOf(cluesOf(finding), recording, plan)}
+      >
+        <p class="repeat">
+          <span class="aside">Repeat it with</span> <Command command={plan.command} />
         </p>
       </Summary>
       {result.verdict !== 'invalid' && exercised}
-      {plan.drive.kind === 'scenario' && <Scenario drive={plan.drive} history={history} />}
-      {plan.drive.kind === 'test' && plan.drive.upgrade && <Upgrade history={history} />}
-      <Timeline recording={recording} findings={clues} />
       {clues.length > 0 && (
-        <Section id="evidence" title="Evidence">
+        <Section id="evidence" title="The proof">
           {clues.map((each, at) => (
             <EvidenceCard finding={each.finding} open={isOpen(each.finding, groups)}>
-              <Surroundings clues={each} recording={recording} logs={logs[at] ?? []} />
+              <RunEvidence clues={each} recording={recording} logs={logs[at] as FindingLogs} />
             </EvidenceCard>
           ))}
         </Section>
       )}
+      <Timeline recording={recording} findings={clues} />
+      {plan.drive.kind === 'scenario' && <Scenario drive={plan.drive} history={history} />}
+      {plan.drive.kind === 'test' && plan.drive.upgrade && <Upgrade history={history} />}
       {result.verdict === 'invalid' && exercised}
-      <Availability disruptions={result.availability} />
+      <Availability disruptions={result.availability} faults={history.faults} />
       <Checked result={result} operations={exercise.operations} />
       <Setup plan={plan} history={history} />
-      <Terms ofRun />
+      <Terms of={history.calls.length > 0 ? 'zookeeper' : 'system'} />
     </>
   );
   return renderDocument(titleOf(result), body, { script: 'timeline.js' });
 }
 
 /** The page of a checked history file, which has no run behind it. */
-export function renderFindingsPage(result: Result): string {
+export function renderFindingsPage(checked: Result): string {
+  const result = publishedResult(checked);
   const groups = groupFindings(result);
   const body = (
     <>
-      <Summary result={result} groups={groups} />
+      <Summary result={result} groups={groups} parts={{ evidence: groups.length > 0 && 'Proof' }} />
       {groups.length > 0 && (
-        <Section id="evidence" title="Evidence">
+        <Section id="evidence" title="The proof">
           {groups
             .flatMap((group) => group.shown)
             .map((finding) => (
-              <EvidenceCard finding={finding} open={isOpen(finding, groups)} />
+              <EvidenceCard finding={finding} open={isOpen(finding, groups)}><Drawing anomaly={finding.anomaly} /></EvidenceCard>
             ))}
         </Section>
       )}
       <Checked result={result} />
-      <Terms />
+      <Terms of="file" />
     </>
   );
   return renderDocument(titleOf(result), body);

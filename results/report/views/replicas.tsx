@@ -9,7 +9,7 @@ import { nodeName } from '../describe.js';
 
 type Difference = Extract<Evidence, { kind: 'replicas' }>['differences'][number];
 
-const MOST_PATHS = 12;
+const MOST_PATHS = 6;
 const LONGEST_FIELD = 200;
 
 function fieldsOf(entry: ReplicaEntry | null): Record<string, string> {
@@ -47,14 +47,14 @@ function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] })
     2 * [...views.values()].filter((other) => other.join('\n') === view.join('\n')).length <= views.size;
   return (
     <tr>
-      <th scope="row">
+      <th scope="row" class="wide">
         <code>{clip(difference.path, LONGEST_FIELD)}</code>
       </th>
       {nodes.map((node) => {
         const view = views.get(node);
-        if (!view) return <td class="aside">not read</td>;
+        if (!view) return <td class="aside wide" data-label={nodeName(node)}>not read</td>;
         return (
-          <td class={isOutvoted(view) ? 'odd' : undefined}>
+          <td class={isOutvoted(view) ? 'odd view' : 'view'} data-label={nodeName(node)}>
             {isOutvoted(view) && <b>≠ </b>}
             <code class="lines">{view.map((field) => clip(field, LONGEST_FIELD)).join('\n')}</code>
           </td>
@@ -64,18 +64,19 @@ function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] })
   );
 }
 
-export function Replicas({ differences }: { differences: Difference[] }): VNode {
+/** `total` is how many znodes differ, of which a result keeps the views of only a few. */
+export function Replicas({ differences, total = differences.length }: { differences: Difference[]; total?: number }): VNode {
   const shown = differences.slice(0, MOST_PATHS);
   const nodes = distinct(shown.flatMap(({ replicas }) => replicas.map(({ node }) => node))).sort((a, b) => a - b);
   return (
-    <figure>
-      <Table head={['Path', ...nodes.map(nodeName)]}>
+    <figure class="replicas">
+      <Table head={['Znode', ...nodes.map(nodeName)]}>
         {shown.map((difference) => (
           <Row difference={difference} nodes={nodes} />
         ))}
       </Table>
       <figcaption>What each replica holds, in the fields that differ. ≠ marks a view that has no majority.</figcaption>
-      <LeftOut amount={differences.length - shown.length} what="path" where="result.json" />
+      <LeftOut amount={total - shown.length} what="znode" where="result.json" />
     </figure>
   );
 }

@@ -19,36 +19,27 @@ export function Overlaps({ operations, culprit }: { operations: WitnessOperation
   const endOf = ({ completed, outcome }: WitnessOperation): number =>
     outcome === 'info' ? Infinity : (completed ?? Infinity);
   const positions = distinct(shown.flatMap((operation) => [operation.invoked, endOf(operation)])).sort((a, b) => a - b);
-  const columnOf = (position: number): number => positions.indexOf(position) + 2;
+  const percentOf = (steps: number): string => `${((100 * steps) / positions.length).toFixed(2)}%`;
   return (
     <figure>
-      <div class="scrolls">
-        <div
-          class="overlaps"
-          style={{ gridTemplateColumns: `max-content repeat(${positions.length}, minmax(3em, 1fr))` }}
-        >
-          {shown.map((operation, at) => (
-            <>
-              <span class="process" style={{ gridRow: at + 1 }}>
-                {processName(operation)}
-              </span>
-              <div
-                class={`operation ${operation.outcome}${operation === culprit ? ' culprit' : ''}`}
-                style={{
-                  gridRow: at + 1,
-                  gridColumn: `${columnOf(operation.invoked)} / ${columnOf(endOf(operation)) + 1}`,
-                }}
-              >
-                {operation === culprit && <b>✗ Cannot be placed: </b>}
-                <code>{clip(operation.label, LONGEST_LABEL)}</code>
-                <small>
-                  {OUTCOMES[operation.outcome].word}; {describePositions(operation)}
-                </small>
-              </div>
-            </>
-          ))}
-        </div>
-      </div>
+      <ol class="overlaps">
+        {shown.map((operation) => {
+          const [first, last] = [positions.indexOf(operation.invoked), positions.indexOf(endOf(operation))];
+          return (
+            <li class={operation === culprit ? 'culprit' : undefined}>
+              {operation === culprit && <b>✗ Cannot be placed: </b>}
+              <code>{clip(operation.label, LONGEST_LABEL)}</code>
+              <small>
+                {processName(operation)}; {OUTCOMES[operation.outcome].word}; {describePositions(operation)}
+              </small>
+              <span
+                class={`extent ${operation.outcome}`}
+                style={{ marginLeft: percentOf(first), width: percentOf(last - first + 1) }}
+              />
+            </li>
+          );
+        })}
+      </ol>
       <figcaption>
         Time runs to the right, not to scale. Each operation can take effect only at some instant within its bar.
       </figcaption>

@@ -35,7 +35,9 @@ function Group({ group, lastNight, links }: { group: LikeFindings; lastNight: Ni
               {seen(sightings.at(-1) as Sighting)}
             </td>
             <td class="number" data-label="Runs">
-              {count(distinct(sightings.map(({ night, entry }) => `${night.date} ${entry.digest} ${entry.run}`)).length)}
+              {count(
+                distinct(sightings.map(({ night, entry }) => `${night.date} ${entry.digest} ${entry.run}`)).length,
+              )}
             </td>
             <td data-label="Under">{distinct(sightings.map(({ entry }) => entry.topic)).join(', ')}</td>
           </tr>

@@ -25,8 +25,9 @@ function CampaignLine({ campaign, links, now }: { campaign: CampaignHistory; lin
   const { night } = last;
   return (
     <li>
-      <Badge look={NIGHT_LOOKS[verdictOfNews(last)]} /> <a href={links.campaign(campaign.name)}>{nameOf(campaign.name)}</a>,{' '}
-      {night.date}: <a href={links.night(night)}>{tallyOf(night)}</a>.
+      <Badge look={NIGHT_LOOKS[verdictOfNews(last)]} />{' '}
+      <a href={links.campaign(campaign.name)}>{nameOf(campaign.name)}</a>, {night.date}:{' '}
+      <a href={links.night(night)}>{tallyOf(night)}</a>.
       <Overdue campaign={campaign} now={now} />
       <MissingShards night={night} />
     </li>
@@ -73,7 +74,12 @@ export function renderFrontPage(campaigns: CampaignHistory[], links: Links, { is
         <nav class="aside" aria-label="The site">
           {isOneOfMany ? <a href={links.front}>Front page</a> : 'zooquake'}
           {only && [' · ', <a href={links.archive(only.name)}>All nights and findings</a>]}
-          {before && [' · ', <a rel="prev" href={links.night(before)}>← Night before, {before.date}</a>]}
+          {before && [
+            ' · ',
+            <a rel="prev" href={links.night(before)}>
+              ← Night before, {before.date}
+            </a>,
+          ]}
           {' · '}
           <a href={links.feed}>News feed</a>
         </nav>

@@ -77,7 +77,9 @@ function RunsCard({ news: { status, entries }, night, links, campaign }: CardPro
 export function News({ nights, links }: { nights: NightNews[]; links: Links }): VNode {
   const common = (night: Night) => ({ night, links, campaign: nights.length > 1 ? nameOf(night.campaign) : undefined });
   const findingCards = (fits: (news: FindingNews) => boolean): VNode[] =>
-    nights.flatMap(({ night, findings }) => findings.filter(fits).map((news) => <FindingCard news={news} {...common(night)} />));
+    nights.flatMap(({ night, findings }) =>
+      findings.filter(fits).map((news) => <FindingCard news={news} {...common(night)} />),
+    );
   const runCards = (fits: (news: RunNews) => boolean): VNode[] =>
     nights.flatMap(({ night, runs }) => runs.filter(fits).map((news) => <RunsCard news={news} {...common(night)} />));
   const part = (id: string, title: string, cards: VNode[]): VNode | false =>
@@ -96,12 +98,18 @@ export function News({ nights, links }: { nights: NightNews[]; links: Links }): 
   return (
     <>
       {part('new', 'New since the night before', fresh)}
-      {part('fixed', 'Fixed, or not seen again', findingCards(({ change }) => change === 'gone'))}
+      {part(
+        'fixed',
+        'Fixed, or not seen again',
+        findingCards(({ change }) => change === 'gone'),
+      )}
       {part('lasting', 'Still failing', lasting)}
       {known.length > 0 && (
         <details id="known">
           <summary>
-            <h2>{plural(known.length, 'finding')} that {known.length === 1 ? 'is' : 'are'} known and expected</h2>
+            <h2>
+              {plural(known.length, 'finding')} that {known.length === 1 ? 'is' : 'are'} known and expected
+            </h2>
           </summary>
           <div class="cards">{known}</div>
         </details>
@@ -115,7 +123,8 @@ export function summaryOf(nights: NightNews[]): string {
   const [findings, runs] = [nights.flatMap((each) => each.findings), nights.flatMap((each) => each.runs)];
   const fresh = findings.filter(isFresh).length + runs.filter(({ isNew }) => isNew).length;
   const fixed = findings.filter(({ change }) => change === 'gone').length;
-  const lasting = findings.filter(({ change }) => change === 'still').length + runs.filter(({ isNew }) => !isNew).length;
+  const lasting =
+    findings.filter(({ change }) => change === 'still').length + runs.filter(({ isNew }) => !isNew).length;
   const parts = [
     fresh > 0 ? `${count(fresh)} new` : 'Nothing is new',
     fixed > 0 && `${count(fixed)} fixed`,

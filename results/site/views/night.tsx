@@ -1,6 +1,15 @@
 import type { VNode } from 'preact';
 import { count, duration } from '../../../history/format.js';
-import { type Entry, NIGHT_LOOKS, type Night, STATUSES, standingsOf, tallyOf, titleOf, worstFirst } from '../../campaigns/night.js';
+import {
+  type Entry,
+  NIGHT_LOOKS,
+  type Night,
+  STATUSES,
+  standingsOf,
+  tallyOf,
+  titleOf,
+  worstFirst,
+} from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, Command, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';

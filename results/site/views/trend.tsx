@@ -1,12 +1,7 @@
 import type { VNode } from 'preact';
 import { namesOf } from '../../../history/collections.js';
 import { count } from '../../../history/format.js';
-import {
-  type Entry,
-  type Night,
-  STATUSES,
-  worstFirst,
-} from '../../campaigns/night.js';
+import { type Entry, type Night, STATUSES, worstFirst } from '../../campaigns/night.js';
 import { Matrix, Section } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';
