@@ -55,7 +55,11 @@ export class LanePanel {
     for (const lane of lanes) {
       const rows = rowsOf(lane.bars, mostRows);
       const isAbove = !fitsGutter(lane.name);
-      this.names.push({ text: clip(lane.name, LONGEST_NAME), y: height + (isAbove ? NAME_HEIGHT : rowHeight) / 2, isAbove });
+      this.names.push({
+        text: clip(lane.name, LONGEST_NAME),
+        y: height + (isAbove ? NAME_HEIGHT : rowHeight) / 2,
+        isAbove,
+      });
       if (isAbove) height += NAME_HEIGHT;
       for (const [at, bar] of lane.bars.entries()) {
         this.placed.push({ bar, lane, top: height + (rows[at] as number) * rowHeight });

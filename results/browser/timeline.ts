@@ -104,7 +104,8 @@ const data = await unpack(panels.dataset.timeline as string);
 const axis = new TimeAxis(data.end || 1, panels);
 const hasProofs = data.clients.some((lane) => lane.bars.some((bar) => bar.finding));
 const proofKey: KeyEntry[] = hasProofs ? [{ style: 'ok', meaning: 'proves a finding: click it', ringed: true }] : [];
-const isUsed = ({ style }: KeyEntry): boolean => data.ensemble.some(({ bars }) => bars.some((bar) => bar.style === style));
+const isUsed = ({ style }: KeyEntry): boolean =>
+  data.ensemble.some(({ bars }) => bars.some((bar) => bar.style === style));
 
 new LanePanel(axis, 'Faults and nodes', data.ensemble, ENSEMBLE_KEY.filter(isUsed), 19, 8);
 if (data.clients.length > 0) {

@@ -5,7 +5,11 @@ import { describeFault } from './describe.js';
 import { type Recording, startOf } from './recording.js';
 
 /** What a run tells of a finding's cause, where the finding itself tells nothing. */
-export function circumstanceOf({ finding, stretch }: Clues, { history }: Recording, { drive }: Plan): string | undefined {
+export function circumstanceOf(
+  { finding, stretch }: Clues,
+  { history }: Recording,
+  { drive }: Plan,
+): string | undefined {
   if (drive.kind === 'scenario' && finding.anomaly.known === drive.id) return drive.account;
   if (finding.anomaly.known || finding.anomaly.regressionOf) return undefined;
   if (drive.kind === 'scenario') return "It has not been traced. The scenario's steps led up to it.";

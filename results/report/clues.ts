@@ -95,6 +95,16 @@ export function gatherClues(findings: Finding[], recording: Recording): Clues[] 
     const telling = deeds.length > 0 ? deeds : proofs;
     const stretch = stretchOf([...proofs, ...writes]);
     const proofsLeftOut = finding.anomaly.events.length - eventsOf(finding).length;
-    return { finding, proofs, paths, writes, session, ids: new Set(ids), times: telling.map(startOf), stretch, proofsLeftOut };
+    return {
+      finding,
+      proofs,
+      paths,
+      writes,
+      session,
+      ids: new Set(ids),
+      times: telling.map(startOf),
+      stretch,
+      proofsLeftOut,
+    };
   });
 }

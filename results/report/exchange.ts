@@ -141,7 +141,10 @@ export function chooseExchange(clues: Clues, recording: Recording): Exchange | u
 
   const opening = session && history.calls.find((call) => call.session === session && isInTime(startOf(call)));
   const calls = distinct([...(opening ? [opening] : []), ...proofs.filter(isCall), ...writes]).flatMap(callRows);
-  const context = [...changeRows(notes, clues), ...[...termRows(recording), ...headingRows(recording)].filter(({ seconds }) => isInTime(seconds))];
+  const context = [
+    ...changeRows(notes, clues),
+    ...[...termRows(recording), ...headingRows(recording)].filter(({ seconds }) => isInTime(seconds)),
+  ];
   const rows = [
     ...packets,
     ...calls,
@@ -151,8 +154,10 @@ export function chooseExchange(clues: Clues, recording: Recording): Exchange | u
     ),
     ...cheapest(context, MOST_CHANGES, (row) => distanceFrom(clues, row.seconds)),
   ].sort((a, b) => a.seconds - b.seconds || a.index - b.index);
-  const ends = rows.flatMap((row) => (row.kind === 'message' ? [row.from, row.to] : row.kind === 'change' ? [row.party] : []));
-  const atFirst = recording.leadership.situations.findLast(({ note }) => startOf(note) <= (rows[0]?.seconds ?? 0));
+  const ends = rows.flatMap((row) =>
+    row.kind === 'message' ? [row.from, row.to] : row.kind === 'change' ? [row.party] : [],
+  );
+  const atFirst = recording.leadership.situations.findLast(({ time }) => secondsOf(time) <= (rows[0]?.seconds ?? 0));
   return {
     parties: distinct<Party>(['client', ...recording.nodes, ...ends]).filter((party) => ends.includes(party)),
     leader: atFirst?.serving?.leader,

@@ -49,7 +49,11 @@ export function groupFindings(result: Result, prepare = (anomaly: Anomaly): Anom
     });
     const [{ type, total }] = anomalies;
     const ofType = (tolerated ? result.notes : result.anomalies).filter((anomaly) => anomaly.type === type).length;
-    const counts = { kept: anomalies.length, unkept: (total ?? ofType) - ofType, isWholeType: ofType === anomalies.length };
+    const counts = {
+      kept: anomalies.length,
+      unkept: (total ?? ofType) - ofType,
+      isWholeType: ofType === anomalies.length,
+    };
     return { type, tolerated, ...counts, shown: shown as FindingGroup['shown'] };
   });
 }

@@ -1,6 +1,6 @@
 // Who led which epoch, and when. A node's answers to polls come late and miss short terms, so packets come first.
 
-import type { NoteEvent } from '../../history/event.js';
+import { NANOSECONDS_PER_MS, type NoteEvent } from '../../history/event.js';
 import type { History } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Notes, Role } from '../../history/notes.js';
@@ -19,9 +19,9 @@ export type Position =
   | { is: 'down'; state: Notes['node']['state'] }
   | { is: Role | 'joining' | 'forming' | 'deposed' | 'without-quorum' | 'leaderless'; epoch?: number };
 
-/** The ensemble from one note on. `serving` is the term that has a quorum. */
+/** The ensemble from one moment on. `serving` is the term that has a quorum. */
 export interface Situation {
-  note: NoteEvent;
+  time: number;
   positions: Map<NodeId, Position>;
   serving?: Term;
 }
@@ -38,12 +38,15 @@ interface Member {
   /** The last NEWLEADER that it sent or was sent. */
   link?: { leader: NodeId; epoch: number };
   isObserver?: boolean;
+  /** When the packets showed that it was up to date. */
+  readyAt?: number;
 }
 
 class Ensemble {
   readonly terms: Term[] = [];
   private readonly members = new Map<NodeId, Member>();
   private voters: NodeId[] = [];
+  private tickTime = 0;
   /** A node that is being added counts towards the quorum only once it has joined. */
   private readonly joined = new Set<NodeId>();
 
@@ -56,6 +59,7 @@ class Ensemble {
     else if (note.f === 'members') this.voters = note.value.voters;
     else if (note.f === 'start') {
       this.voters = note.value.nodes;
+      this.tickTime = note.value.timing.tickMs * NANOSECONDS_PER_MS;
       for (const node of this.voters) this.joined.add(node);
     } else if (note.f === 'node') {
       const { node, state } = note.value;
@@ -66,10 +70,10 @@ class Ensemble {
     return true;
   }
 
-  situationAt(note: NoteEvent): Situation {
+  situationAt(time: number): Situation {
     const positions = new Map([...this.members].map(([node, member]) => [node, this.positionOf(node, member)]));
     const last = this.terms.at(-1);
-    return { note, positions, serving: last && positions.get(last.leader)?.is === 'leader' ? last : undefined };
+    return { time, positions, serving: last && positions.get(last.leader)?.is === 'leader' ? last : undefined };
   }
 
   private member(node: NodeId): Member {
@@ -82,6 +86,7 @@ class Ensemble {
     const member = this.member(node);
     // The packets will tell when it has joined, and an answer may be older than the last of them.
     if (member.role === 'joining' || (member.role === 'forming' && role !== 'leader')) return;
+    if (role === 'none' && note.time - (member.readyAt ?? -Infinity) < this.tickTime) return;
     member.role = role;
     // A lone voter sends no packets, and neither does a system whose packets we cannot read.
     if (role === 'leader' && (!this.readsPackets || this.voters.length === 1)) this.beginTerm(node, note);
@@ -100,15 +105,18 @@ class Ensemble {
     } else if (packet === 'LEADERINFO' || packet === 'NEWLEADER') {
       // A follower passes its own epoch on to the observers behind it.
       if (isSent && sender.link?.epoch !== link.epoch) Object.assign(sender, { role: 'forming', link });
-      if (hasArrived && packet === 'NEWLEADER' && !receiver.halt) receiver.link = { ...link, leader: sender.link?.leader ?? from };
+      if (hasArrived && packet === 'NEWLEADER' && !receiver.halt)
+        receiver.link = { ...link, leader: sender.link?.leader ?? from };
     } else if (packet === 'UPTODATE') {
       // A leader sends it only once a quorum has accepted its epoch.
       if (isSent && sender.link?.leader === from) {
+        if (sender.role === 'forming') sender.readyAt = note.time;
         sender.role = 'leader';
         this.beginTerm(from, note, sender.link.epoch);
       }
       if (hasArrived && receiver.link && receiver.role === 'joining') {
         receiver.role = receiver.isObserver ? 'observer' : 'follower';
+        receiver.readyAt = note.time;
         this.joined.add(to);
       }
     } else return false;
@@ -148,6 +156,6 @@ class Ensemble {
 export function traceLeadership({ notes }: History): Leadership {
   const readsPackets = notes.some((note) => note.f === 'packet' && note.value.packet === 'UPTODATE');
   const ensemble = new Ensemble(readsPackets);
-  const situations = notes.flatMap((note) => (ensemble.learn(note) ? ensemble.situationAt(note) : []));
+  const situations = notes.flatMap((note) => (ensemble.learn(note) ? ensemble.situationAt(note.time) : []));
   return { source: readsPackets ? 'packets' : 'polls', terms: ensemble.terms, situations };
 }

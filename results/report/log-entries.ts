@@ -20,7 +20,9 @@ export function parseLine(line: string): { seconds: number; text: string } {
 export function startOfFailure(lines: string[]): number {
   const parsed = lines.map(parseLine);
   const isAlarm = ({ text }: { text: string }): boolean => ALARM.test(text);
-  const signs = parsed.some(isAlarm) ? parsed.filter(isAlarm) : parsed.slice(-LAST_WORDS).filter(({ text }) => EXCEPTION.test(text));
+  const signs = parsed.some(isAlarm)
+    ? parsed.filter(isAlarm)
+    : parsed.slice(-LAST_WORDS).filter(({ text }) => EXCEPTION.test(text));
   const last = signs.at(-1);
   if (!last) return Math.max(0, lines.length - LAST_WORDS);
   return parsed.indexOf(signs.find(({ seconds }) => !(seconds < last.seconds - ONE_FAILURE_SECONDS)) ?? last);

@@ -52,7 +52,8 @@ class Excerpt {
   }
 
   offer(lines: string[], seconds: number, [text = '', ...exception]: string[], ids: string[]): void {
-    const quotedFrom = this.quoted.length > 0 && lines.length > 1 ? this.quoted.lastIndexOf(withoutHome(lines[0] as string)) : -1;
+    const quotedFrom =
+      this.quoted.length > 0 && lines.length > 1 ? this.quoted.lastIndexOf(withoutHome(lines[0] as string)) : -1;
     if (quotedFrom >= 0) this.restOfQuote = lines.slice(this.quoted.length - quotedFrom).map(withoutHome);
 
     const concerned = ids.some((id) => this.clues.ids.has(id));
@@ -67,7 +68,11 @@ class Excerpt {
 
   best(): LogEntry[] {
     const shown = (line: string): string => clip(withoutHome(line), LONGEST_LINE);
-    return this.cheapest().map((entry) => ({ ...entry, text: shown(entry.text), exception: entry.exception.map(shown) }));
+    return this.cheapest().map((entry) => ({
+      ...entry,
+      text: shown(entry.text),
+      exception: entry.exception.map(shown),
+    }));
   }
 
   private cheapest(): (LogEntry & { cost: number })[] {

@@ -39,7 +39,8 @@ type Tree = Map<string, Stat>;
 function removalsOf(history: History): Map<string, Id> {
   const removals = new Map<string, Id>();
   for (const { value } of notesOf(history, 'packet')) {
-    if (value.detail === 'closeSession' && value.session && value.zxid && value.packet === 'PROPOSAL') removals.set(value.session, value.zxid);
+    if (value.detail === 'closeSession' && value.session && value.zxid && value.packet === 'PROPOSAL')
+      removals.set(value.session, value.zxid);
   }
   for (const call of history.calls) {
     if (call.type !== 'ok' || !call.zxid) continue;
@@ -54,7 +55,8 @@ function removalsOf(history: History): Map<string, Id> {
 /** Each transaction that a tree shows, with the replicas whose trees show that they lack it. */
 function compare(trees: Map<NodeId, Tree>, removals: Map<string, Id>): Map<Id, Set<NodeId>> {
   const lacking = new Map<Id, Set<NodeId>>();
-  const add = (zxid: Id, nodes: NodeId[]): unknown => lacking.set(zxid, new Set([...(lacking.get(zxid) ?? []), ...nodes]));
+  const add = (zxid: Id, nodes: NodeId[]): unknown =>
+    lacking.set(zxid, new Set([...(lacking.get(zxid) ?? []), ...nodes]));
   const nodes = [...trees.keys()];
   for (const path of distinct([...trees.values()].flatMap((tree) => [...tree.keys()]))) {
     const statOn = (node: NodeId, of = path): Stat | undefined => trees.get(node)?.get(of);
@@ -62,7 +64,10 @@ function compare(trees: Map<NodeId, Tree>, removals: Map<string, Id>): Map<Id, S
     const others = nodes.filter((node) => !statOn(node));
     for (const stat of holders.map((node) => statOn(node) as Stat)) {
       for (const field of ['czxid', 'mzxid', 'pzxid'] as const) {
-        add(stat[field], holders.filter((node) => compareZxids((statOn(node) as Stat)[field], stat[field]) < 0));
+        add(
+          stat[field],
+          holders.filter((node) => compareZxids((statOn(node) as Stat)[field], stat[field]) < 0),
+        );
       }
       if (others.length === 0) continue;
       // The others never made it, or its holders never removed it.
@@ -110,13 +115,19 @@ export function findParting(readings: NoteEvent<'replica'>[], history: History):
     );
   const trees = new Map(readings.map((reading) => [reading.value.node, treeOf(reading)]));
   const readAt = Math.min(...readings.map(({ index }) => index));
-  const before = { ...history, calls: history.calls.filter(({ completed }) => completed < readAt), notes: history.notes.filter(({ index }) => index < readAt) };
+  const before = {
+    ...history,
+    calls: history.calls.filter(({ completed }) => completed < readAt),
+    notes: history.notes.filter(({ index }) => index < readAt),
+  };
   const lacking = compare(trees, removalsOf(before));
   const [firstApart] = [...lacking].flatMap(([zxid, nodes]) => (nodes.size > 0 ? zxid : [])).sort(compareZxids);
   if (!firstApart) return undefined;
 
   // Those of the ensemble's forming carried nothing.
-  const catchUps = catchUpsOf(before).filter(({ node, from, to }) => trees.has(node) && (from !== NO_ID || to !== NO_ID));
+  const catchUps = catchUpsOf(before).filter(
+    ({ node, from, to }) => trees.has(node) && (from !== NO_ID || to !== NO_ID),
+  );
   const distance = ({ from = NO_ID }: CatchUp): number => Math.abs(Number(BigInt(from) - BigInt(firstApart)));
   const nearest = cheapest(catchUps, MOST_CATCH_UPS, distance);
   const all = rowsOf(lacking, nearest);

@@ -55,7 +55,9 @@ function circumstances(known: Happening[], recording: Recording): Happening[] {
   );
   return [
     ...faults.filter((fault) => startOf(fault) <= to && recording.endOf(fault) >= from),
-    ...[...telling, ...recording.leadership.terms.map(({ began }) => began)].filter((note) => startOf(note) >= from && startOf(note) <= to),
+    ...[...telling, ...recording.leadership.terms.map(({ began }) => began)].filter(
+      (note) => startOf(note) >= from && startOf(note) <= to,
+    ),
   ];
 }
 
@@ -77,6 +79,10 @@ export function tellStory(clues: Clues, recording: Recording, logs: LogEntry[]):
     proves: clues.proofs.includes(happening),
   }));
   const expiry = expiryOf(clues, recording, logs);
-  if (expiry) moments.splice(moments.findLastIndex(({ seconds }) => seconds <= expiry.seconds) + 1, 0, { ...expiry, proves: false });
+  if (expiry)
+    moments.splice(moments.findLastIndex(({ seconds }) => seconds <= expiry.seconds) + 1, 0, {
+      ...expiry,
+      proves: false,
+    });
   return { moments, leftOut: distinct([...known, ...life, ...around]).length - told.length + clues.proofsLeftOut };
 }

@@ -52,20 +52,18 @@ function identitiesOf(sightings: Sighting[]): (sighting: Sighting) => string {
 
 /** Those that were seen last come first, and of those the unexpected. `nights` are newest first. */
 export function groupSightings(nights: Night[]): LikeFindings[] {
-  const sightings = nights
-    .toReversed()
-    .flatMap((night) =>
-      [...night.superseded, ...night.entries].flatMap((entry) =>
-        entry.findings.map(
-          ({ run, ...finding }): Sighting => ({
-            ...finding,
-            night,
-            entry: { ...entry, run },
-            signature: signatureOf(finding),
-          }),
-        ),
+  const sightings = nights.toReversed().flatMap((night) =>
+    [...night.superseded, ...night.entries].flatMap((entry) =>
+      entry.findings.map(
+        ({ run, ...finding }): Sighting => ({
+          ...finding,
+          night,
+          entry: { ...entry, run },
+          signature: signatureOf(finding),
+        }),
       ),
-    );
+    ),
+  );
   return [...groupBy(sightings, identitiesOf(sightings))]
     .map(([identity, alike]) => ({
       id: `finding-${digestOf(identity)}`,

@@ -39,7 +39,9 @@ export function workloadPackage({ drive }: NewPlan, context: RunContext): Packag
       ...place,
       random: run.random.fork(name),
       time,
-      recorder: { operation: (invocation, perform) => run.recorder.operation({ ...invocation, client: name }, perform) },
+      recorder: {
+        operation: (invocation, perform) => run.recorder.operation({ ...invocation, client: name }, perform),
+      },
       newClient: () => run.clients.make(name, { library: workload.client }),
     });
     const steps = generatorOf(

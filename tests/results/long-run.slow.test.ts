@@ -11,12 +11,12 @@ import { lacksCommands } from '../support/tools.js';
 describe.skipIf(lacksCommands('chromium'))('the report of a million operations', () => {
   const visit = useBrowser();
 
-  it('is under 10 MB, keeps the operations around a finding, and says what it left out', async () => {
+  it('is under 5 MB, keeps the operations around a finding, and says what it left out', async () => {
     const { plan, history, result } = longRun(1_000_000);
     const folder = createRunFolder(scratchFolder(), plan);
     writeResult(folder, result);
     const file = await writeReport(folder, history);
-    expect(statSync(file).size).toBeLessThan(10e6);
+    expect(statSync(file).size).toBeLessThan(5e6);
 
     const page = await visit(pathToFileURL(file));
     expect(await page.locator('#sampled').textContent()).toMatch(/^Left out: 98\d,\d{3} of the 1,000,000 operations/);

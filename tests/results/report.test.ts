@@ -7,44 +7,7 @@ import { renderFindingsPage } from '../../results/report/views/page.js';
 import { useBrowser } from '../support/browser.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
-import { anomalyWith, HOSTILE, planWith, resultWith, Script, STAT } from './scripted-run.js';
-
-/** Ten seconds in which a leader is killed and an ephemeral outlives its session. */
-function orphanRun({ path = '/lock', client = 'namenode', logLine = 'Expiring session 0xa1' } = {}) {
-  const script = new Script();
-  script.connect(1.1, 'reader', { process: 1, session: '0xb2' });
-  for (let at = 1.2; at < 9; at += 0.1)
-    script.call(at, at + 0.002, 'sync', { path: '/' }, { process: 1, session: '0xb2' });
-  script.connect(2, client, { session: '0xa1' });
-  const packet = (seconds, from, to, name, fate, more) =>
-    script.note(seconds, 'packet', { from, to, port: 'quorum', packet: name, fate, ...more });
-  packet(3.01, 3, 1, 'PROPOSAL', 'passed', { zxid: '0x100000004', session: '0xa1', detail: path });
-  packet(3.02, 1, 3, 'ACK', 'held', { zxid: '0x100000004' });
-  packet(3.5, 3, 2, 'COMMIT', 'cut', { zxid: '0x100000003' });
-  const lost = { type: 'info', error: 'ConnectionLoss' };
-  const create = script.call(3, 3.6, 'create', { path, data: '', mode: 'ephemeral' }, lost);
-  script.note(3.6, 'disconnect', { process: 0, session: '0xa1', by: 'server' });
-  script.fault(5, 6, 'kill', { aim: 'leader' }, { nodes: [3], evidence: 'the process ended' });
-  script.fault(7, 7.5, 'pause', {}, { type: 'fail', evidence: 'nobody was running' });
-  script.note(5, 'node', { node: 3, state: 'killed' });
-  script.note(5.4, 'role', { node: 2, role: 'leader' });
-  script.note(6, 'node', { node: 3, state: 'started' });
-  packet(6.3, 2, 3, 'SNAP', 'passed');
-  script.note(6.4, 'role', { node: 3, role: 'follower' });
-  script.note(6.5, 'clock', { node: 1, offsetMs: -60_000 });
-  const reading = script.note(10, 'replica', { node: 1, round: 1, entries: [{ path, data: '', stat: STAT }] });
-  const anomaly = anomalyWith({
-    type: 'orphaned-ephemeral',
-    message: `${path} outlived its session.`,
-    guarantee: 'An ephemeral goes with its session.',
-    events: [create, reading],
-    evidence: { kind: 'session', session: '0xa1' },
-  });
-  const chatter = Array.from({ length: 3000 }, (_, at) => `[${(at / 20).toFixed(3)}] INFO chatter 0xa1f`);
-  const routine = '[3.000] INFO Accepted socket connection from /127.0.0.1:4000';
-  const telling = '[6.100] INFO Reading snapshot /home/me/store/run/nodes/n3/data/snapshot.1';
-  return { script, anomaly, logs: { 3: [...chatter, routine, telling, `[9.900] ${logLine}`] } };
-}
+import { anomalyWith, HOSTILE, orphanRun, planWith, resultWith, Script, STAT } from './scripted-run.js';
 
 const witness = (process, label, invoked, completed, outcome = 'ok') => ({
   process,
@@ -86,10 +49,11 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
 
   it("leads from a finding to the session's life, the packets and the log", async () => {
     const page = await openOrphan();
-    await page.getByRole('link', { name: 'See the evidence' }).click();
+    await page.getByRole('link', { name: 'See the proof' }).click();
     const evidence = page.locator('#finding-1');
     expect(Math.abs((await evidence.boundingBox()).y)).toBeLessThan(100);
 
+    for (const name of ['The packets', "The servers' logs"]) await evidence.getByText(name).press('Enter');
     const [life, log] = await evidence.locator('tbody').allInnerTexts();
     expect(life.split('\n').map((row) => row.split('\t').slice(0, 3).join(' | '))).toEqual([
       '2.000 s | namenode | open a session on node 1',
@@ -97,13 +61,14 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       '3.600 s | namenode | the server ends the connection',
       '5.000 s | fault | kill of node 3',
       '5.000 s | node 3 | killed',
-      '5.400 s | node 2 | serves as leader',
+      '5.400 s | node 2 | says that it leads',
       '6.000 s | node 3 | started',
       '6.500 s | node 1 | clock 60 s behind',
       '7.000 s | fault | pause',
-      '▶ 10.000 s | node 1 | its whole tree is read: 1 path; with /lock',
+      '9.900 s | node 3 | expires the session, as its log says',
+      '▶ 10.000 s | node 1 | its whole tree is read: 1 znode; with /lock',
     ]);
-    expect(await evidence.locator('.message.held.concerned').textContent()).toBe(
+    expect(await evidence.locator('.message.held.concerned .label').textContent()).toBe(
       'node 1 to node 3: ‖ held ACK 0x100000004',
     );
     expect(await evidence.locator('.message.cut:not(.concerned)').textContent()).toContain('✗ cut COMMIT');
@@ -111,13 +76,12 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect(log).toContain('3.000 s\tnode 3\tINFO chatter');
     expect(log).toContain('6.100 s\tnode 3\tINFO Reading snapshot nodes/n3/data/snapshot.1');
     expect(log).not.toContain('Accepted socket');
-    expect(await evidence.locator('.parties').innerText()).toContain('node 3, leader at first');
   });
 
   it('zooms every panel by keyboard, by dragging and to a finding', async () => {
     const page = await openOrphan();
     const range = () => page.locator('#range').textContent();
-    const pictures = () => page.$$eval('#panels canvas', (all) => all.map((canvas) => canvas.toDataURL()));
+    const pictures = () => page.$$eval('#panels .u-wrap canvas', (all) => all.map((canvas) => canvas.toDataURL()));
     const whole = await pictures();
     expect(whole).toHaveLength(4);
 
@@ -139,13 +103,13 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await range()).match(/[\d.]+/g).map(Math.round)).toEqual([5, 8]);
 
     await page.getByRole('link', { name: 'Show on the timeline' }).click();
-    expect(await range()).toBe('2.850 s to 3.750 s');
+    expect(await range()).toBe('0.000 s to 10.000 s');
   });
 
   it('describes the bar under the pointer, and opens the evidence of one that proves a finding', async () => {
     const page = await openOrphan();
     const clients = page.locator('.u-over').last();
-    const position = { x: (await clients.boundingBox()).width * 0.33, y: 28 };
+    const position = { x: (await clients.boundingBox()).width * 0.33, y: 9 };
     await clients.hover({ position });
     expect(await clients.locator('.tip').textContent()).toBe(
       'create ephemeral /lock on node 1\nConnectionLoss: it may have taken effect\nnamenode, at 3.000 s for 600 ms',
@@ -171,7 +135,7 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     const look = () =>
       page.evaluate(() => [
         getComputedStyle(document.body).backgroundColor,
-        document.querySelector('canvas').toDataURL(),
+        document.querySelector('.u-wrap canvas').toDataURL(),
       ]);
     const [darkPage, darkCanvas] = await look();
     await page.emulateMedia({ colorScheme: 'light' });
@@ -185,7 +149,8 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await page.locator('.tiles li').allInnerTexts()).map((tile) => tile.replace(/\s+/g, ' '))).toEqual([
       '10 operations succeeded 2 failed, 1 of unknown outcome',
       '1 fault landed kill 1 of 1, pause 0 of 1',
-      '2 leaders elected the first included; node restarts: 1',
+      '2 leaders seen by asking the nodes, which can miss an election',
+      '1 node restart',
       '1 follower catch-up 1 by SNAP',
       '2 sessions opened 0 resumes, 0 seen to expire',
       '99.9% of replies checked exactly 9,999 of 10,000, against the replayed tree',
@@ -246,8 +211,92 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await rowsInView(page)).join()).toContain(`${HOSTILE}\tcreate ephemeral ${HOSTILE}`);
     expect(await page.locator('img, #injected, a[href^="javascript"]').count()).toBe(0);
     expect(await page.title()).toBe(`Invalid: ${HOSTILE}`);
-    expect(await page.locator('.command code').textContent()).toBe(HOSTILE);
-    expect(await page.locator('#finding-1 tbody').last().innerText()).toContain(HOSTILE);
+    expect(await page.locator('.command').textContent()).toBe(HOSTILE);
+    expect(await page.locator('#finding-1 .logs').textContent()).toContain(HOSTILE);
+  });
+
+  it('says of each finding whether it is known, a regression or new, and puts the news first', async () => {
+    const bugs = {
+      'BUG-1': { title: 'A log is cut', link: 'https://example.org/1', remedy: 'fixed in 3.9.7' },
+      'BUG-2': { title: HOSTILE, link: 'javascript:alert(1)', remedy: 'set snapCount=10' },
+    };
+    const anomalies = [
+      anomalyWith({ known: 'BUG-1', total: 9 }),
+      anomalyWith({ known: null, origin: 'A DIFF left out 0x5.' }),
+      anomalyWith({ known: null, regressionOf: 'BUG-2' }),
+    ];
+    const page = await open(new Script(), { result: { anomalies, bugs } });
+    expect(await page.locator('.standing').allInnerTexts()).toEqual([
+      '★ new No bug in the catalog is known to have caused it.',
+      `↺ regression of BUG-2 This target should have the fix, and still shows the cause of this bug: ${HOSTILE}. Set snapCount=10.`,
+      '● known: BUG-1 A log is cut. Fixed in 3.9.7.',
+    ]);
+    expect(await page.$$eval('.standing a', (all) => all.map(({ href }) => href))).toEqual(['https://example.org/1']);
+    const cards = await page.locator('.cards article').allInnerTexts();
+    expect(cards[0]).toContain('The cause: A DIFF left out 0x5.');
+    // Nothing says that the six which the result did not keep are known too.
+    expect(cards[2]).toContain('6 more of this type were only counted');
+    expect(await page.locator('.lead').innerText()).toContain('9 findings');
+  });
+
+  it('shows a fault that did not land as such, in the costs and among any number of operations', async () => {
+    const script = new Script();
+    for (let at = 0; at < 400; at++) script.call(1 + at / 1000, 1.5, 'sync', { path: '/' });
+    const event = script.fault(
+      5,
+      6,
+      'partition',
+      {},
+      { type: 'fail', nodes: [1, 2, 3], evidence: 'no link was in use' },
+    );
+    const availability = [
+      { name: 'partition', event, atMs: 5000, nodes: [1, 2, 3], unavailableMs: 0, sessionsLost: 0 },
+    ];
+    const page = await open(script, { result: { availability } });
+    expect((await page.locator('#availability tbody').innerText()).split(/\s+/).join(' ').trim()).toBe(
+      '5.000 s partition did not land no link was in use',
+    );
+    expect((await rowsInView(page)).at(-1)).toContain('faults\tpartition that did not land');
+  });
+
+  it('opens a log at its error, with the whole exception and no home path', async () => {
+    const { script, anomaly } = orphanRun();
+    const frames = Array.from({ length: 12 }, (_, at) => `[4.000] \tat Sync.frame${at}(Sync.java:1)`);
+    const log = [
+      '[1.000] ERROR An old trouble',
+      '[3.900] INFO user.home=/home/alice',
+      '[4.000] ERROR Severe unrecoverable error',
+      '[4.000] java.io.IOException: /Users/bob/zk/log.1 is full',
+      ...frames,
+      '[4.000] Caused by: java.lang.Error: deep',
+    ];
+    const evidence = { kind: 'log', node: 3, lines: log.slice(0, 8) };
+    const plan = { command: 'zooquake test --config /home/alice/zoo.cfg', jvmArgs: ['-Dx=/root/y'] };
+    const page = await open(script, { plan, result: { anomalies: [{ ...anomaly, evidence }] }, logs: { 3: log } });
+    const quoted = (await page.locator('#finding-1 pre').first().innerText()).split('\n');
+    expect([...quoted.slice(0, 2), quoted.at(-1), quoted.length]).toEqual([
+      '[4.000] ERROR Severe unrecoverable error',
+      'java.io.IOException: ~/zk/log.1 is full',
+      'Caused by: java.lang.Error: deep',
+      15,
+    ]);
+    expect(await page.locator('.logs code').last().textContent()).toMatch(/Severe.*\n.*is full\nCaused by: /);
+    expect(await page.locator('main').textContent()).not.toMatch(/alice|bob|\/root/);
+  });
+
+  it('has one name for a client, and says what a quiet point is', async () => {
+    const script = new Script();
+    script.connect(1.1, 'worker-8', { process: 87, session: '0xa1' });
+    const read = script.call(2, 2.1, 'sync', { path: '/' }, { process: 87 });
+    script.connect(3, 'reader-1', { process: 5, session: '0xb2' });
+    script.call(3.4, 3.5, 'close', {}, { process: 5, session: '0xb2' });
+    const evidence = { kind: 'operations', operations: [witness('87', 'read 1', 10, 11)] };
+    const anomalies = [anomalyWith({ message: 'Process 87 read 1.', events: [read], evidence })];
+    const page = await open(script, { result: { anomalies } });
+    expect(await page.locator('#finding-1').innerText()).toMatch(/^worker-8 read 1.*worker-8; succeeded/s);
+    expect(await page.locator('main').innerText()).not.toMatch(/process 87/i);
+    expect(await page.locator('#timeline').innerText()).toContain('A grey band is a quiet point.');
+    expect((await rowsInView(page)).join()).toContain('3.000 s\t3.500 s\tquiet points');
   });
 
   it('marks the replica that differs, and only the fields that do', async () => {
@@ -257,7 +306,10 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       { path: '/a', replicas: views(entry('new', 2), entry('old', 1), entry('new', 2)) },
       { path: '/b', replicas: views(null, entry('', 0), entry('', 0)) },
     ];
-    const page = await openFindings(anomalyWith({ evidence: { kind: 'replicas', differences } }));
+    const page = await openFindings(
+      anomalyWith({ paths: Array(227).fill('/a'), evidence: { kind: 'replicas', differences } }),
+    );
+    expect(await page.locator('.replicas').innerText()).toContain('Left out: 225 more znodes');
     expect(await page.locator('td.odd').allInnerTexts()).toEqual(['≠ data "old"\nversion 1', '≠ absent']);
   });
 
@@ -269,15 +321,15 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       possibleStates: ['2', '3'],
     };
     const page = await openFindings(anomalyWith({ evidence }));
-    const [one, two, three, read] = await page.$$eval('.operation', (all) =>
+    const [one, two, three, read] = await page.$$eval('.extent', (all) =>
       all.map((bar) => bar.getBoundingClientRect().toJSON()),
     );
-    expect([one.right < two.left, three.left < two.right, two.right < read.left, three.right > read.right]).toEqual([
-      true,
-      true,
-      true,
-      true,
-    ]);
+    expect([
+      one.right < two.left + 1,
+      three.left < two.right - 1,
+      two.right < read.left + 1,
+      three.right > read.right,
+    ]).toEqual([true, true, true, true]);
     expect(await page.locator('.culprit').innerText()).toContain('Cannot be placed: read 1');
     expect(await page.locator('#finding-1').innerText()).toContain('could only have been 2 or 3');
   });
@@ -288,8 +340,10 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
       { from: witness('1', 'T5: append x 1', 5, 6), dependency: 'wr', sentence: 'T4 saw T5.' },
     ];
     const page = await openFindings(anomalyWith({ type: 'G-single', evidence: { kind: 'cycle', edges } }));
-    expect(await page.locator('.ring text').allTextContents()).toEqual(['read-write', 'T4', 'write-read', 'T5']);
-    expect(await page.locator('.cycle li').first().innerText()).toMatch(/T4 r x \[\].*read-write\. T4 missed T5\./s);
+    expect(await page.locator('.ring text').allTextContents()).toEqual(['rw', 'T4', 'wr', 'T5']);
+    expect(await page.locator('.cycle li').first().innerText()).toMatch(
+      /T4 r x \[\].*read-write \(rw\)\. T4 missed T5\./s,
+    );
   });
 
   it('shows a rare finding behind a thousand of one type, and opens a folded one from its link', async () => {

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { verdictOfNight } from '../../results/campaigns/night.js';
 import { signatureOf } from '../../results/signature.js';
 import { buildSite } from '../../results/site/index.js';
@@ -21,8 +21,22 @@ const lost = (path, node) => ({
 });
 const titlesIn = (site) =>
   readdirSync(join(site, 'reports'))
-    .map((name) => /<title>(.*)</.exec(readFileSync(join(site, 'reports', name), 'utf8'))[1])
+    .map((name) => /<title>(.*?)</.exec(readFileSync(join(site, 'reports', name), 'utf8'))[1])
     .sort();
+
+/** Each night is a list of jobs, from the first of March on. */
+function siteOf(...nights) {
+  const site = scratchFolder();
+  buildSite(
+    nights.map((jobs, at) => storeShard(`2026-03-0${at + 1}`, jobs)),
+    site,
+  );
+  return site;
+}
+
+const TODAY = new Date('2026-03-03T09:00:00Z');
+beforeEach(() => vi.setSystemTime(TODAY));
+afterEach(() => vi.useRealTimers());
 
 /** Three nights, each merged by itself, as a workflow does. The last lacks one of its three shards. */
 function threeNights() {
@@ -64,6 +78,8 @@ async function serve(site, prefix) {
 
 describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
   const visit = useBrowser();
+  const open = (site, name = 'index.html', now = TODAY) => visit(pathToFileURL(join(site, name)), { now });
+  const cardsOf = (page, part) => page.locator(`${part} article h3`).allTextContents();
   const rowsOf = async (page, section) =>
     (await page.locator(`${section} tr:visible`).allInnerTexts()).map((row) =>
       row
@@ -73,9 +89,9 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
     );
 
   it('shows the last night, its missing shard, the trend and first sightings', async () => {
-    const page = await visit(pathToFileURL(join(threeNights(), 'index.html')));
+    const page = await open(threeNights());
     expect(await page.locator('header').innerText()).toMatch(
-      /Needs attention nightly, 2026-03-03\s+6 runs: 2 failed, 1 missing, 1 failed as expected, 2 passed.*Shard 3 of 3 is missing/s,
+      /Needs attention nightly, 2026-03-03\s+2 new, 1 still failing. 6 runs: 2 failed, 1 missing, 1 failed as expected, 2 passed.*Shard 3 of 3 is missing/s,
     );
     expect(await rowsOf(page, '#workloads')).toEqual([
       'Workload | 3.9.6 | ours',
@@ -84,16 +100,108 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
     ]);
     expect(await rowsOf(page, '#bugs')).toEqual(['Bug | 3.4.9 | 3.4.10', 'BUG-1 | ● | ✓']);
     expect((await rowsOf(page, '#trend')).slice(0, 4)).toEqual([
-      'The worst run of | 2026-03-01 | 2026-03-02 | 2026-03-03',
-      '3.9.6 | ✓ | ✗ | ✗',
+      'The worst run of | 2026-03-03 | 2026-03-02 | 2026-03-01',
+      '3.9.6 | ✗ | ✗ | ✓',
       'known bugs | ● | ● | ●',
-      'ours |  |  | ∅',
+      'ours | ∅ |  | ',
     ]);
-    expect((await rowsOf(page, '#findings')).filter((row) => !row.startsWith('Target'))).toEqual([
-      '3.9.6 | 2026-03-03 | 2026-03-03 | 1 | lock',
-      '3.9.6 | 2026-03-02 | 2026-03-03 | 2 | set',
+    expect(await page.locator('#new .card').first().innerText()).toContain('Something else happened.');
+    expect(await page.locator('#known .card').isVisible()).toBe(false);
+
+    await page.getByRole('link', { name: 'First seen 2026-03-02' }).press('Enter');
+    await page.waitForURL(/archive/);
+    expect((await rowsOf(page, ':target')).at(-1)).toBe('3.9.6 | 2026-03-02 | 2026-03-03 | 2 | set');
+  });
+
+  it('puts the one new finding on the first screen, before any number of old ones', async () => {
+    const old = [...'abcdefgh'].map((name) => [name, '3.9.6', 'finding', { message: 'Old.', hallmark: name }]);
+    const page = await open(siteOf(old, [...old, ['z', '3.9.6', 'finding', { message: 'Fresh.' }]]));
+    expect(await page.locator('.lead').innerText()).toMatch(/^1 new, 8 still failing\./);
+    expect((await page.getByText('Fresh.').boundingBox()).y).toBeLessThan(300);
+  });
+
+  it('keeps one identity for a finding when it spreads, and when it comes to be expected', async () => {
+    const seen = (target, status) => ['set', target, status, { ...lost('/a', 1), remark: 'Ticket 7 has it' }];
+    const site = siteOf(
+      [seen('old', 'finding'), ['set', 'next', 'passed']],
+      [seen('old', 'expected'), ['set', 'next', 'passed']],
+      [seen('old', 'expected'), seen('next', 'expected')],
+    );
+    const page = await open(site);
+    expect(await cardsOf(page, '#new')).toEqual(['● new on this target lost-write on next']);
+    await page.getByRole('link', { name: 'Night before' }).press('Enter');
+    await page.waitForURL(/03-02/);
+    expect(await page.locator('.lead').innerText()).toMatch(/^Nothing is new\. /);
+    expect(await page.locator('#workloads tbody').innerText()).toContain('1 failed as expected');
+
+    await page.getByRole('link', { name: 'set on old' }).last().press('Enter');
+    await page.waitForURL(/reports/);
+    expect(await page.locator('#site p').innerText()).toContain(
+      'The campaign expects lost-write here: Ticket 7 has it.',
+    );
+    expect(await page.locator('#site a[rel]').allInnerTexts()).toEqual([
+      '← Night before, 2026-03-01',
+      'Night after, 2026-03-03 →',
     ]);
-    expect(await page.locator('#findings .card:has(.badge)').innerText()).toContain('Something else happened.');
+    await page.getByRole('link', { name: 'All nights' }).press('Enter');
+    await page.waitForURL(/archive/);
+    expect((await rowsOf(page, '#findings')).slice(1)).toEqual([
+      'old | 2026-03-01 | 2026-03-03 | 3 | set',
+      'next | 2026-03-03 | 2026-03-03 | 1 | set',
+    ]);
+  });
+
+  it('links a known finding to its bug and its fix, in pages, JUnit and Markdown', async () => {
+    const bugs = { 'BUG-9': { title: 'A log is cut', link: 'https://example.org/9', remedy: 'fixed in 3.9.7' } };
+    const site = siteOf([
+      ['set', '3.9.6', 'finding', { message: 'Gone.', known: 'BUG-9', bugs }],
+      ['set', '3.9.7', 'finding', { message: 'Gone.', known: null, regressionOf: 'BUG-9', bugs }],
+      ['lock', '3.9.6', 'finding', { message: 'Gone.', known: null }],
+    ]);
+    const page = await open(site);
+    expect(await page.locator('.standing .badge').allInnerTexts()).toEqual([
+      '● known: BUG-9',
+      '↺ regression of BUG-9',
+      '★ new',
+    ]);
+    expect(await page.locator('.standing').first().innerText()).toContain('Fixed in 3.9.7.');
+    expect(await page.getByRole('link', { name: 'A log is cut' }).first().getAttribute('href')).toBe(
+      bugs['BUG-9'].link,
+    );
+    expect(readFileSync(join(site, 'junit.xml'), 'utf8').match(/(?<=message=")[^"]*/g)).toEqual([
+      'failed: Gone. (known: BUG-9; fixed in 3.9.7; https://example.org/9)',
+      'failed: Gone. (regression of BUG-9; fixed in 3.9.7; https://example.org/9)',
+      'failed: Gone. (new)',
+    ]);
+    expect(readFileSync(join(site, 'summary.md'), 'utf8')).toContain('(known: BUG-9; fixed in 3.9.7; ');
+  });
+
+  it('gives the worst of all campaigns in its headline and its title', async () => {
+    const site = scratchFolder();
+    const failing = [['set', 'ours', 'finding', lost('/a', 1)]];
+    const stores = [[['set', 'ours', 'passed']], failing].map((jobs, at) =>
+      storeShard('2026-03-03', jobs, { campaign: 'ab'[at] }),
+    );
+    buildSite(stores, site);
+    const page = await open(site);
+    expect([await page.title(), await page.locator('h1').innerText()]).toEqual([
+      'Needs attention: 2 campaigns',
+      '✗ Needs attention 2 campaigns',
+    ]);
+    expect(await cardsOf(page, '#new')).toEqual(['★ first seen lost-write on ours']);
+  });
+
+  it('says that its last night is old, whether it was built then or is only read then', async () => {
+    const later = new Date('2026-03-31T09:00:00Z');
+    const build = () => siteOf([['set', 'ours', 'passed']]);
+    const site = build();
+    expect(readFileSync(join(site, 'index.html'), 'utf8')).toContain('<title>Out of date');
+    vi.setSystemTime('2026-03-02T09:00:00Z');
+    const fresh = build();
+    expect(await (await open(fresh, 'index.html', new Date())).title()).toBe('All as expected: nightly, 2026-03-01');
+    const page = await open(fresh, 'index.html', later);
+    expect(await page.title()).toBe('Out of date: nightly, 2026-03-01');
+    expect(await page.locator('header').innerText()).toMatch(/Out of date nightly.*Its last night is 30 days old/s);
   });
 
   it('works under a prefix: every link leads somewhere, and by keyboard to the right report', async () => {
@@ -101,7 +209,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
     const page = await visit(root);
     const linksOn = () => page.$$eval('a', (all) => all.map((link) => link.href));
     const links = await linksOn();
-    await page.getByRole('link', { name: 'See every run' }).press('Enter');
+    await page.getByRole('link', { name: '6 runs' }).press('Enter');
     await page.locator('#runs').waitFor();
     for (const link of new Set([...links, ...(await linksOn())])) {
       expect(await (await fetch(link)).text(), link).toContain(
@@ -109,7 +217,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
       );
     }
     // The first runs of both shards have the same name in their stores.
-    await page.getByRole('link', { name: 'lock on 3.9.6' }).press('Enter');
+    await page.getByRole('link', { name: 'lock on 3.9.6' }).last().press('Enter');
     await page.waitForURL(/reports/);
     expect(await page.title()).toBe('2026-03-03 02 lock');
   });
@@ -132,8 +240,53 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
     expect(await parse(junit, 'text/xml', 'parsererror, failure')).toEqual([
       `lost-write: ${message.replace('\0\x1b', '\ufffd\ufffd')}`,
     ]);
+    const feed = readFileSync(join(site, 'feed.xml'), 'utf8');
+    expect(await parse(feed, 'text/xml', 'parsererror, summary')).toEqual([message.replace('\0\x1b', '\ufffd\ufffd')]);
     const summary = marked.parse(readFileSync(join(site, 'summary.md'), 'utf8'));
     expect(await parse(summary, 'text/html', 'td:nth-child(3), td *, h2 *')).toEqual([message.replace('\0\x1b\n', '')]);
+  });
+});
+
+describe('the feed', () => {
+  const newsIn = (...nights) =>
+    [...readFileSync(join(siteOf(...nights), 'feed.xml'), 'utf8').matchAll(/<title>(.*) \(nightly, 2026-03-0(\d)\)</g)]
+      .map(([, title, night]) => `${night}: ${title.replace('lost-write on ours: ', '')}`)
+      .reverse();
+  const night = (status, more) => [['set', 'ours', status, more]];
+  const [passed, failed, expected] = [
+    night('passed'),
+    night('finding', lost('/a', 1)),
+    night('expected', lost('/a', 1)),
+  ];
+  const compared = (known) => night('finding', { ...lost('/b', 2), known });
+
+  it.each([
+    [
+      'a finding comes, stays, goes and returns',
+      [passed, failed, failed, passed, passed, failed],
+      ['2: first seen', '4: no longer seen', '6: back again'],
+    ],
+    [
+      'a night proves nothing',
+      [failed, night('unknown'), night('unknown'), failed],
+      ['1: first seen', '2: Runs: 1 unknown'],
+    ],
+    [
+      'a pass follows a night that proved nothing',
+      [failed, night('broken'), passed],
+      ['1: first seen', '2: Runs: 1 could not run', '3: no longer seen'],
+    ],
+    ['its run is taken out of the campaign', [failed, [['lock', 'ours', 'passed']]], ['1: first seen']],
+    ['it is expected, and shows only sometimes', [expected, passed, expected], []],
+    [
+      'an expected bug is fixed',
+      [expected, night('unexpected-pass')],
+      ['2: Runs: 1 unexpected pass', '2: no longer seen'],
+    ],
+    ['a finding of an old record gets its name', [failed, compared('BUG-9')], ['1: first seen']],
+    ['a new bug looks like a known one', [compared('BUG-9'), compared(null)], ['1: first seen', '2: first seen']],
+  ])('has the news alone when %s', (_, nights, news) => {
+    expect(newsIn(...nights)).toEqual(news);
   });
 });
 
@@ -162,6 +315,14 @@ describe('merging', () => {
     expect([verdictOfNight(night), night.superseded.length]).toEqual(['valid', 1]);
     expect(titlesIn(site)).toEqual(['2026-03-01 02 set', '2026-03-01 09 set']);
     expect(readFileSync(join(site, 'index.html'), 'utf8')).toContain('Node 1 lacks /a');
+  });
+
+  it('publishes no home path, in a page or in a record', () => {
+    const finding = { message: 'It logged /home/alice/zk.', hallmark: 'IOException: /home/alice/zk' };
+    const site = siteOf([['set', 'ours', 'finding', { ...finding, command: 'zooquake --config /home/alice/zoo.cfg' }]]);
+    const files = readdirSync(site, { recursive: true }).filter((name) => /\.(html|xml|md|json)$/.test(name));
+    const text = files.map((name) => readFileSync(join(site, name), 'utf8')).join();
+    expect([text.includes('alice'), text.includes('--config ~/zoo.cfg')]).toEqual([false, true]);
   });
 
   it('keeps apart campaigns whose names differ only in what a file name cannot hold', () => {

@@ -9,7 +9,7 @@ export function useBrowser() {
     browser = await chromium.launch({ executablePath: execaSync('sh', ['-c', 'command -v chromium']).stdout });
   });
   afterAll(() => browser?.close());
-  return async (address, options = {}) => {
+  return async (address, { now, ...options } = {}) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
     const problems = [];
     page.on('pageerror', (error) => problems.push(error.message));
@@ -19,6 +19,7 @@ export function useBrowser() {
       await page.close();
       expect(problems).toEqual([]);
     });
+    if (now) await page.clock.setFixedTime(now);
     await page.goto(String(address));
     return page;
   };

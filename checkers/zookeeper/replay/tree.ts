@@ -270,7 +270,8 @@ export class Tree {
       if (life.ttl) this.checkTimeToLive(node, life.ttl);
       // The node itself is removed by the caller, who knows that it was still there when it was last seen.
       owner?.nodes.delete(node);
-      if (owner) this.endSession(owner, { at, witness, vanished: { path, madeBy: this.cursor.seenBy.get(madeBy) ?? madeBy } });
+      if (owner)
+        this.endSession(owner, { at, witness, vanished: { path, madeBy: this.cursor.seenBy.get(madeBy) ?? madeBy } });
       return true;
     }
     if (canDelete) {

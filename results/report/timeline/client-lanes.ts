@@ -64,8 +64,11 @@ export function clientLanes(recording: Recording, findings: Clues[]): ClientLane
       finding: proven.get(operation),
     };
   };
-  const ownerOf = (operation: Operation): string =>
-    isCall(operation) || (operation.client && recording.history.calls.length === 0) ? recording.ownerOf(operation) : `${operation.workload} actions`;
+  const ownerOf = (operation: Operation): string => {
+    if (isCall(operation)) return recording.ownerOf(operation);
+    // Where requests are recorded, a client's lane shows those, and the actions that they make up stand apart.
+    return recording.history.calls.length > 0 ? `${operation.workload} actions` : (operation.client ?? 'clients');
+  };
   const lanes = [...groupBy(chosen, ownerOf)]
     .map(([name, operations]): Lane => ({ name, bars: operations.map(barOf) }))
     .sort(

@@ -1,7 +1,18 @@
 // What a report hands to its script. All times are seconds since the run began.
 
 export type BarStyle =
-  'ok' | 'fail' | 'info' | 'leader' | 'follower' | 'idle' | 'adrift' | 'down' | 'fault' | 'missed' | 'plain' | 'finding';
+  | 'ok'
+  | 'fail'
+  | 'info'
+  | 'leader'
+  | 'follower'
+  | 'idle'
+  | 'adrift'
+  | 'down'
+  | 'fault'
+  | 'missed'
+  | 'plain'
+  | 'finding';
 
 export interface Stretch {
   from: number;

@@ -14,7 +14,7 @@ import {
   nodeName,
   STEP_OUTCOMES,
 } from '../describe.js';
-import type { Position, Situation } from '../leadership.js';
+import type { Position } from '../leadership.js';
 import { type Recording, startOf } from '../recording.js';
 import type { Bar, Lane, Stretch } from './data.js';
 
@@ -35,7 +35,11 @@ const POSITIONS: Record<Exclude<Position['is'], 'down'>, State> = {
   unknown: { style: 'follower', label: 'role unknown' },
   observer: { style: 'follower', label: 'observer' },
   none: { style: 'idle', label: 'not serving' },
-  joining: { style: 'idle', label: 'catching up' },
+  joining: {
+    style: 'idle',
+    label: 'joining',
+    detail: 'It has asked a leader to take it in, and has not caught up yet.',
+  },
   forming: { style: 'idle', label: 'seeks a quorum' },
   leaderless: { style: 'idle', label: 'has lost its leader' },
   deposed: { style: 'adrift', label: 'deposed', detail: 'A later epoch has begun, and this node may not know it yet.' },
@@ -43,15 +47,18 @@ const POSITIONS: Record<Exclude<Position['is'], 'down'>, State> = {
 };
 
 /** A bar for each stretch in which `stateAfter` gives one state. */
-function stretches<Change extends NoteEvent | Situation>(changes: Change[], end: number, stateAfter: (change: Change) => State | undefined) {
+function stretches<Change extends { time: number }>(
+  changes: Change[],
+  end: number,
+  stateAfter: (change: Change) => State | undefined,
+) {
   const bars: Bar[] = [];
   let open: Bar | undefined;
   for (const change of changes) {
-    const note = 'note' in change ? change.note : change;
     const state = stateAfter(change);
     if (state?.label === open?.label) continue;
-    if (open) open.to = startOf(note);
-    open = state && { ...state, from: startOf(note), to: end };
+    if (open) open.to = secondsOf(change.time);
+    open = state && { ...state, from: secondsOf(change.time), to: end };
     if (open) bars.push(open);
   }
   return bars;
@@ -68,7 +75,10 @@ function stateOf(position: Position | undefined): State | undefined {
 function quorumBars({ leadership: { source, situations }, end }: Recording): Bar[] {
   return stretches(source === 'packets' ? situations : [], end, ({ serving }) =>
     serving
-      ? { style: 'leader', label: `${nodeName(serving.leader)} leads${serving.epoch === undefined ? '' : ` epoch ${serving.epoch}`}` }
+      ? {
+          style: 'leader',
+          label: `${nodeName(serving.leader)} leads${serving.epoch === undefined ? '' : ` epoch ${serving.epoch}`}`,
+        }
       : { style: 'adrift', label: 'no quorum', detail: 'No leader is followed by a majority that is running.' },
   );
 }
@@ -83,7 +93,10 @@ function nodeLanes(node: NodeId, { history, end, leadership }: Recording): Lane[
     ({ value }) => (describeClock(value) ? { style: 'fault', label: describeClock(value) } : undefined),
   );
   return [
-    { name: nodeName(node), bars: stretches(leadership.situations, end, ({ positions }) => stateOf(positions.get(node))) },
+    {
+      name: nodeName(node),
+      bars: stretches(leadership.situations, end, ({ positions }) => stateOf(positions.get(node))),
+    },
     { name: `${nodeName(node)} release`, bars: releases.length > 1 ? releases : [] },
     { name: `${nodeName(node)} clock`, bars: clocks },
   ];
@@ -103,7 +116,9 @@ function ruleBars({ history, end }: Recording): Bar[] {
 }
 
 function findingBars(findings: Clues[]): Bar[] {
-  const firsts = [...groupBy(findings, ({ finding }) => finding.id.replace(/[a-z]$/, '')).values()].map(([first]) => first);
+  const firsts = [...groupBy(findings, ({ finding }) => finding.id.replace(/[a-z]$/, '')).values()].map(
+    ([first]) => first,
+  );
   return firsts.flatMap(({ finding, stretch }): Bar[] => {
     const style = finding.tolerated ? 'plain' : 'finding';
     const label = `${finding.title}: ${finding.anomaly.type}`;
@@ -148,7 +163,10 @@ export function ensembleLanes(recording: Recording, findings: Clues[], quietPoin
   return [
     { name: 'findings', bars: findingBars(findings) },
     { name: 'phase', bars: phases },
-    { name: 'quiet points', bars: quietPoints.map((point): Bar => ({ ...point, style: 'plain', label: 'quiet point' })) },
+    {
+      name: 'quiet points',
+      bars: quietPoints.map((point): Bar => ({ ...point, style: 'plain', label: 'quiet point' })),
+    },
     { name: 'steps', bars: steps },
     { name: 'faults', bars: faults },
     { name: 'links and disks', bars: ruleBars(recording) },

@@ -29,7 +29,7 @@ export function Availability(props: { disruptions?: Disruption[]; faults: FaultC
                 {miss ? <b>did not land</b> : nodes.length > 0 && nodeNames(nodes)}
                 {miss?.evidence && <small>{miss.evidence}</small>}
               </td>
-              <td class="number wide" data-label="Sessions lost">
+              <td class="wide" data-label="Sessions lost">
                 {!isBlank && count(sessionsLost)}
               </td>
               <td class="wide" data-label="Longest outage of writes">
@@ -42,7 +42,9 @@ export function Availability(props: { disruptions?: Disruption[]; faults: FaultC
           );
         })}
       </Table>
-      <p class="aside">Each row counts from its own start to that of the next, so one long outage can stand in two rows.</p>
+      <p class="aside">
+        Each row counts from its own start to that of the next, so one long outage can stand in two rows.
+      </p>
       <LeftOut amount={disruptions.length - shown.length} what="shorter outage" where="result.json" />
     </Section>
   );

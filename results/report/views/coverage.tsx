@@ -67,8 +67,9 @@ export function Exercised({ result, exercise }: { result: Result; exercise: Exer
 
 /** Names that the rest of the page has for something else. */
 const FIGURE_WORDS = new Map([
-['nodesCompared', 'znodes compared'],
-['operations', 'operations in its scope']]);
+  ['nodesCompared', 'znodes compared'],
+  ['operations', 'operations in its scope'],
+]);
 
 /** `checkedExactly` and `checked-exactly` as "checked exactly". */
 function inWords(name: string): string {

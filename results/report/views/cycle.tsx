@@ -31,10 +31,13 @@ function transactionOf({ from }: Edge): { name: string; steps: string } {
 }
 
 /** Two letters for an arrow. The list spells them out. */
-const signOf = ({ dependency }: Edge): string => ({ process: 'po', realtime: 'rt' })[dependency] ?? dependency.slice(0, 2);
+const signOf = ({ dependency }: Edge): string =>
+  ({ process: 'po', realtime: 'rt' })[dependency] ?? dependency.slice(0, 2);
 
 function Ring({ edges }: { edges: Edge[] }): VNode | null {
-  const nodeRadius = Math.ceil(4 + (LETTER_WIDTH * Math.max(3, ...edges.slice(0, MOST_EDGES).map((edge) => transactionOf(edge).name.length))) / 2);
+  const nodeRadius = Math.ceil(
+    4 + (LETTER_WIDTH * Math.max(3, ...edges.slice(0, MOST_EDGES).map((edge) => transactionOf(edge).name.length))) / 2,
+  );
   const radius = Math.max(64, Math.ceil((edges.length * (2 * nodeRadius + ARROW_LENGTH)) / (2 * Math.PI)));
   const half = radius + Math.max(30, nodeRadius + 2);
   if (2 * half > WIDEST_RING) return null;
@@ -90,7 +93,10 @@ export function Cycle({ edges }: { edges: Edge[] }): VNode {
                 </small>
               </div>
               <p>
-                <b>↓ {nameOf(edge)} ({signOf(edge)}).</b> {clip(edge.sentence, LONGEST_LABEL)}
+                <b>
+                  ↓ {nameOf(edge)} ({signOf(edge)}).
+                </b>{' '}
+                {clip(edge.sentence, LONGEST_LABEL)}
               </p>
             </li>
           ))}

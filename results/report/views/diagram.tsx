@@ -72,7 +72,8 @@ export function Diagram({ exchange: { parties, leader, rows } }: { exchange: Exc
   return (
     <figure>
       <figcaption class="above">
-        Time runs down{leader !== undefined && `, and ${partyName(leader)} leads at first`}. Bold messages carry this finding's sessions or zxids.
+        Time runs down{leader !== undefined && `, and ${partyName(leader)} leads at first`}. Bold messages carry this
+        finding's sessions or zxids.
         {fates.has('held') && " A held packet waits in the harness's proxy until it is released."}
         {fates.has('cut') && ' At a cut packet, the proxy closed the link.'}
         {Object.entries(PACKETS).map(
@@ -85,7 +86,10 @@ export function Diagram({ exchange: { parties, leader, rows } }: { exchange: Exc
             ),
         )}
       </figcaption>
-      <ol class={parties.length > MOST_ROOMY_PARTIES ? 'diagram' : 'diagram roomy'} style={{ '--parties': parties.length }}>
+      <ol
+        class={parties.length > MOST_ROOMY_PARTIES ? 'diagram' : 'diagram roomy'}
+        style={{ '--parties': parties.length }}
+      >
         <li class="parties" aria-hidden="true">
           {parties.map((party) => (
             <span style={{ gridColumn: `${lifeline(party) - 1} / span 2` }}>{partyName(party)}</span>

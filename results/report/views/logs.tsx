@@ -1,15 +1,19 @@
 import type { VNode } from 'preact';
 import { clip, instant, plural } from '../../../history/format.js';
+import { withoutStamp } from '../../../history/server-log.js';
 import { LeftOut, Table } from '../../html/parts.js';
 import { nodeName } from '../describe.js';
-import { isFrame, startOfFailure } from '../log-entries.js';
+import { continuesEntry, isFrame, startOfFailure } from '../log-entries.js';
 import type { LogEntry } from '../logs.js';
 import { LONGEST_LABEL } from './witness.js';
 
 const MOST_LINES = 200;
 
 function Lines({ lines }: { lines: string[] }): VNode {
-  return <pre class="log">{lines.map((line) => clip(line, LONGEST_LABEL)).join('\n')}</pre>;
+  // An exception has the time of the line above it.
+  const shown = (line: string, at: number): string =>
+    clip(at > 0 && continuesEntry(withoutStamp(line)) ? withoutStamp(line) : line, LONGEST_LABEL);
+  return <pre class="log">{lines.map(shown).join('\n')}</pre>;
 }
 
 /** The end of a log that a checker or a doubt quotes. It opens at the error, and what came before is folded away. */

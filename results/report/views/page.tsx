@@ -89,7 +89,9 @@ export function renderFindingsPage(checked: Result): string {
           {groups
             .flatMap((group) => group.shown)
             .map((finding) => (
-              <EvidenceCard finding={finding} open={isOpen(finding, groups)}><Drawing anomaly={finding.anomaly} /></EvidenceCard>
+              <EvidenceCard finding={finding} open={isOpen(finding, groups)}>
+                <Drawing anomaly={finding.anomaly} />
+              </EvidenceCard>
             ))}
         </Section>
       )}

@@ -11,7 +11,7 @@ const ENDS: Record<string, string> = { DIFF: 'up to', TRUNC: 'back to', SNAP: 'w
 
 function describeCatchUp({ node, leader, how, seconds, from, to }: CatchUp): string {
   const zxids = [from && `from ${from}`, to && to !== NO_ID && `${ENDS[how]} ${to}`].filter(Boolean).join(' ');
-  return `${how} of ${nodeName(node)} by ${nodeName(leader)} at ${instant(seconds)}${zxids && `, ${zxids}`}`;
+  return `${how} of ${nodeName(node)} by ${nodeName(leader)} at ${instant(seconds).replace(' ', '\xa0')}${zxids && `, ${zxids}`}`;
 }
 
 function Row({ row, parting: { nodes, place } }: { row: PartingRow; parting: Parting }): VNode {
@@ -36,7 +36,7 @@ function Row({ row, parting: { nodes, place } }: { row: PartingRow; parting: Par
         </td>
       ))}
       <th scope="row">
-        {row === place && <b>They part here. </b>}
+        {row === place && <b>They part here.</b>}
         <code>{first === last ? first : `${first} to ${last}`}</code>
         <small>
           {plural(count, 'transaction')}
@@ -67,7 +67,9 @@ export function PartingPicture({ parting, terms }: { parting: Parting; terms: Te
         <thead>
           <tr>
             {nodes.map((node) => (
-              <th scope="col">{nodeName(node)}</th>
+              <th scope="col" class="node">
+                {nodeName(node)}
+              </th>
             ))}
             <th scope="col">In order of zxid</th>
           </tr>

@@ -17,7 +17,9 @@ function Steps({ history }: { history: History }): VNode {
       {notesOf(history, 'step').map(({ time, value: { name, outcome, startedAt } }, at) => (
         <tr>
           <td class="number">{instant(secondsOf(startedAt))}</td>
-          <td class="number" data-label="Took">{duration(secondsOf(time - startedAt) * 1000)}</td>
+          <td class="number" data-label="Took">
+            {duration(secondsOf(time - startedAt) * 1000)}
+          </td>
           <td class="wide">
             {STEP_SIGNS[outcome]} {at + 1}. {name}
             {outcome !== 'done' && <b> ({STEP_OUTCOMES[outcome]})</b>}
@@ -79,7 +81,7 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
           Started: plan.startedAt,
           Timing:
             start &&
- plan.target.kind !== 'system' &&
+            plan.target.kind !== 'system' &&
             `tick ${duration(start.timing.tickMs)}, initLimit ${start.timing.initLimit}, syncLimit ${start.timing.syncLimit}`,
           Capabilities: start?.capabilities.join(', '),
           'Other options': lines(otherOptions),

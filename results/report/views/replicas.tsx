@@ -52,7 +52,12 @@ function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] })
       </th>
       {nodes.map((node) => {
         const view = views.get(node);
-        if (!view) return <td class="aside wide" data-label={nodeName(node)}>not read</td>;
+        if (!view)
+          return (
+            <td class="aside wide" data-label={nodeName(node)}>
+              not read
+            </td>
+          );
         return (
           <td class={isOutvoted(view) ? 'odd view' : 'view'} data-label={nodeName(node)}>
             {isOutvoted(view) && <b>≠ </b>}
@@ -65,7 +70,13 @@ function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] })
 }
 
 /** `total` is how many znodes differ, of which a result keeps the views of only a few. */
-export function Replicas({ differences, total = differences.length }: { differences: Difference[]; total?: number }): VNode {
+export function Replicas({
+  differences,
+  total = differences.length,
+}: {
+  differences: Difference[];
+  total?: number;
+}): VNode {
   const shown = differences.slice(0, MOST_PATHS);
   const nodes = distinct(shown.flatMap(({ replicas }) => replicas.map(({ node }) => node))).sort((a, b) => a - b);
   return (

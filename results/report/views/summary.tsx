@@ -135,11 +135,15 @@ export function Summary({ result, groups, parts, circumstanceOf, children }: Sum
         <p class="lead">{meaningOf(result, groups)}</p>
       </header>
       <div class="cards">
-        {groups.map((group) => !group.tolerated && <GroupCard group={group} bugs={result.bugs} circumstanceOf={circumstanceOf} />)}
+        {groups.map(
+          (group) => !group.tolerated && <GroupCard group={group} bugs={result.bugs} circumstanceOf={circumstanceOf} />,
+        )}
         {result.doubts.slice(0, MOST_DOUBTS).map((doubt) => (
           <DoubtCard doubt={doubt} />
         ))}
-        {groups.map((group) => group.tolerated && <GroupCard group={group} bugs={result.bugs} circumstanceOf={circumstanceOf} />)}
+        {groups.map(
+          (group) => group.tolerated && <GroupCard group={group} bugs={result.bugs} circumstanceOf={circumstanceOf} />,
+        )}
       </div>
       <LeftOut amount={result.doubts.length - MOST_DOUBTS} what="doubt" where="the result's JSON" />
       {children}

@@ -22,7 +22,8 @@ const OF_ZOOKEEPER = {
   Session: "A client's lease on the ensemble. Its ephemeral znodes must go when it is closed or expires.",
   zxid: 'The place of a transaction in the one order that the leader gives to all writes.',
   Epoch: "One leader's term. It is what stands before the last eight digits of a zxid.",
-  'Catch-up': 'How a leader brings a node up to date: by DIFF, the transactions that it missed; by TRUNC, after cutting off some that it has; or by SNAP, a copy of the tree.',
+  'Catch-up':
+    'How a leader brings a node up to date: by DIFF, the transactions that it missed; by TRUNC, after cutting off some that it has; or by SNAP, a copy of the tree.',
   Barrier: 'A write that changes nothing. Once a node has answered it, that node must show every earlier write.',
   'Quiet point': QUIET_POINT,
   Harness:

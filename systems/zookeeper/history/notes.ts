@@ -111,6 +111,11 @@ declare module '../../../history/result.js' {
     session: { session: Id };
   }
 
+  interface Anomaly {
+    /** For lost, extra or diverged data: where it went wrong, in plain sentences. */
+    origin?: string;
+  }
+
   interface Subjects {
     /** The znodes that it is about. */
     paths?: string[];
