@@ -10,8 +10,11 @@ const LOOKS: Record<Standing['kind'], Omit<Look, 'word'>> = {
 
 const asSentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, '')}.`;
 
-/** Says whether a finding is news and, if its bug is known, where to read of it and what to do. */
-export function StandingLine({ standing }: { standing: Standing | undefined }): VNode | null {
+/**
+ * Says whether a finding is news and, if its bug is known, where to read of it and what to do. One that the site has
+ * shown on an earlier night `isOld`, and is not called new again.
+ */
+export function StandingLine({ standing, isOld }: { standing: Standing | undefined; isOld?: boolean }): VNode | null {
   if (!standing) return null;
   const { kind, word, bug } = standing;
   return (
