@@ -1,16 +1,14 @@
 // How large the report of a million operations is, and how long Chromium takes to open it, beside that of a short run.
-import { execSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { writeReport } from '../../dist/results/report/index.js';
 import { createRunFolder, writeResult } from '../../dist/results/store.js';
 import { longRun } from '../../tests/support/synthetic/long-run.js';
+import { launchChromium, timeOpening } from '../support/browser.js';
 import { median } from '../support/figures.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const ROUNDS = 5;
-const GOALS = { bytes: 10e6, openMs: 2000 };
+const GOALS = { bytes: 5e6, openMs: 2000 };
 
 async function reportOf(store, operations) {
   const { plan, history, result } = longRun(operations);
@@ -21,24 +19,12 @@ async function reportOf(store, operations) {
   return { operations, file, writeMs: performance.now() - started, openings: [] };
 }
 
-/** From the start of navigation until a frame with the whole timeline has been painted. */
-async function timeOpening(browser, file) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  await page.goto(pathToFileURL(file).href, { waitUntil: 'commit' });
-  await page.locator('#range:not(:empty)').waitFor();
-  const ms = await page.evaluate(
-    () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))),
-  );
-  await page.close();
-  return ms;
-}
-
 const store = scratchFolder();
-const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
+const browser = await launchChromium();
 try {
   const reports = [await reportOf(store, 1000), await reportOf(store, 1_000_000)];
   for (let round = 0; round < ROUNDS; round++) {
-    for (const { file, openings } of reports) openings.push(await timeOpening(browser, file));
+    for (const { file, openings } of reports) openings.push(await timeOpening(browser, file, '#range:not(:empty)'));
   }
   const [short, long] = reports.map(({ operations, file, writeMs, openings }) => {
     const figures = { bytes: statSync(file).size, openMs: median(openings) };
@@ -49,7 +35,7 @@ try {
     return figures;
   });
   console.log(`1000 times the operations open in ${(long.openMs / short.openMs).toFixed(1)} times the time`);
-  console.log(`size: ${(long.bytes / GOALS.bytes).toFixed(2)} of the 10 MB allowed (goal: under 1)`);
+  console.log(`size: ${(long.bytes / GOALS.bytes).toFixed(2)} of the 5 MB allowed (goal: under 1)`);
   console.log(`opening: ${(long.openMs / GOALS.openMs).toFixed(2)} of the 2 s allowed (goal: under 1)`);
 } finally {
   await browser.close();

@@ -1,6 +1,6 @@
 import xmlbuilder from 'xmlbuilder';
 import { describeStanding, standingOf } from '../standing.js';
-import { type Entry, type Night, STATUSES, standingsOf, titleOf } from './night.js';
+import { type Entry, type Night, STATUSES, explain, titleOf } from './night.js';
 
 const ELEMENTS = { bad: 'failure', unsure: 'error', known: 'skipped', plain: 'skipped', good: undefined } as const;
 
@@ -28,11 +28,10 @@ export function renderJUnit(nights: Night[]): string {
       time: night.entries.reduce((sum, { seconds }) => sum + seconds, 0).toFixed(3),
     });
     for (const entry of night.entries) {
-      const { name, target, seconds, status, remark, command, run } = entry;
+      const { name, target, seconds, status, command, run } = entry;
       const testCase = suite.ele('testcase', { classname: target, name, time: seconds.toFixed(3) });
       const element = elementOf(entry);
-      const message = [`${STATUSES[status].word}: ${remark}`, ...standingsOf(entry).map((each) => `(${each})`)];
-      if (element) testCase.ele(element, { message: message.join(' ') }, detailsOf(entry));
+      if (element) testCase.ele(element, { message: `${STATUSES[status].word}: ${explain(entry)}` }, detailsOf(entry));
       if (run) testCase.ele('system-out', {}, `run: ${run}\nrepeat: ${command}`);
     }
   }

@@ -3,7 +3,7 @@ import {
   NIGHT_LOOKS,
   type Night,
   STATUSES,
-  standingsOf,
+  explain,
   tallyOf,
   titleOf,
   verdictOfNight,
@@ -22,9 +22,8 @@ function renderNight(night: Night): string {
   const { sign, word } = NIGHT_LOOKS[verdictOfNight(night)];
   const notable = worstFirst(night.entries).filter(({ status }) => status !== 'passed' && status !== 'not-applicable');
   const rows = notable.slice(0, MOST_ROWS).map((entry) => {
-    const { status, name, remark, command = '' } = entry;
-    const why = [remark, ...standingsOf(entry).map((each) => `(${each})`)].join(' ');
-    const cells = [`${STATUSES[status].sign} ${STATUSES[status].word}`, name, why, command];
+    const { status, name, command = '' } = entry;
+    const cells = [`${STATUSES[status].sign} ${STATUSES[status].word}`, name, explain(entry), command];
     return `| ${cells.map(text).join(' | ')} |`;
   });
   return [

@@ -1,10 +1,10 @@
 // One night of one campaign, put together from the records of its shards.
 
-import { distinct, groupBy } from '../../history/collections.js';
+import { groupBy } from '../../history/collections.js';
 import { plural } from '../../history/format.js';
 import type { Verdict } from '../../history/result.js';
 import type { Look } from '../html/parts.js';
-import { describeStanding, standingOf } from '../standing.js';
+import { describeStanding, type Standing, standingOf } from '../standing.js';
 import type { Job, Outcome, RecordedFinding, ShardRecord } from './record.js';
 
 export type Status = Outcome['status'] | 'unfinished' | 'missing';
@@ -87,9 +87,15 @@ export function reasonOf(
   return finding.reason ?? (finding.expected && status === 'expected' ? remark : undefined);
 }
 
-/** For each of a run's findings, in words, whether it is known or new. */
-export function standingsOf({ findings, bugs }: Entry): string[] {
-  return distinct(findings.flatMap((finding) => standingOf(finding, bugs) ?? []).map(describeStanding));
+/** Whether a run's findings are known or new, with each answer once. */
+export function standingsOf({ findings, bugs }: Entry): Standing[] {
+  const standings = findings.flatMap((finding) => standingOf(finding, bugs) ?? []);
+  return [...groupBy(standings, ({ word }) => word).values()].map(([first]) => first);
+}
+
+/** Why a run has its status, in one line of plain text. */
+export function explain(entry: Entry): string {
+  return [entry.remark, ...standingsOf(entry).map((standing) => `(${describeStanding(standing)})`)].join(' ');
 }
 
 export function needsAttention({ status }: Entry): boolean {

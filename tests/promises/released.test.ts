@@ -49,8 +49,19 @@ test('its campaign means what it did, and a new night joins its site with no old
   const divergence = ([, job]) => job.outcome.findings.find(({ type }) => type === 'diverged-replica').difference;
   expect([divergence(old), divergence(fresh)]).toEqual(['existence', 'existence']);
 
+  const reports = join(cwd, 'site', 'reports');
+  const oldReports = readdirSync(reports).map((name) => [name, readFileSync(join(reports, name), 'utf8')]);
   expect((await zooquake(['report', 'store'], { cwd })).stderr).toBe('');
   expect(readRecords(join(cwd, 'site')).map(({ night }) => night)).toEqual(['2026-03-01', '2026-03-02']);
+  const read = (...names) => readFileSync(join(cwd, 'site', ...names), 'utf8');
+  const feed = read('feed.xml');
+  expect(feed).toMatch(/diverged-replica on .*: first seen \(.*2026-03-01/);
+  expect(feed).not.toMatch(/diverged-replica on .*2026-03-02/);
+  for (const [name, before] of oldReports) {
+    expect(read('reports', name)).toContain('Night after, 2026-03-02');
+    expect(read('reports', name).replace(/<!--site .*<!--\/site-->/s, '')).toBe(before);
+  }
+  expect(oldReports).toHaveLength(3);
 });
 
 test('its example of a workload and a checker works', async () => {

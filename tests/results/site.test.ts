@@ -91,7 +91,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
   it('shows the last night, its missing shard, the trend and first sightings', async () => {
     const page = await open(threeNights());
     expect(await page.locator('header').innerText()).toMatch(
-      /Needs attention nightly, 2026-03-03\s+2 new, 1 still failing. 6 runs: 2 failed, 1 missing, 1 failed as expected, 2 passed.*Shard 3 of 3 is missing/s,
+      /Needs attention nightly, 2026-03-03\s+2 new, 1 unresolved.\s+6 runs: 2 failed, 1 missing, 1 failed as expected, 2 passed.*Shard 3 of 3 is missing/s,
     );
     expect(await rowsOf(page, '#workloads')).toEqual([
       'Workload | 3.9.6 | ours',
@@ -116,7 +116,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
   it('puts the one new finding on the first screen, before any number of old ones', async () => {
     const old = [...'abcdefgh'].map((name) => [name, '3.9.6', 'finding', { message: 'Old.', hallmark: name }]);
     const page = await open(siteOf(old, [...old, ['z', '3.9.6', 'finding', { message: 'Fresh.' }]]));
-    expect(await page.locator('.lead').innerText()).toMatch(/^1 new, 8 still failing\./);
+    expect(await page.locator('.lead').innerText()).toMatch(/^1 new, 8 unresolved\./);
     expect((await page.getByText('Fresh.').boundingBox()).y).toBeLessThan(300);
   });
 
@@ -131,7 +131,7 @@ describe.skipIf(lacksCommands('chromium'))('the site in a browser', () => {
     expect(await cardsOf(page, '#new')).toEqual(['● new on this target lost-write on next']);
     await page.getByRole('link', { name: 'Night before' }).press('Enter');
     await page.waitForURL(/03-02/);
-    expect(await page.locator('.lead').innerText()).toMatch(/^Nothing is new\. /);
+    expect(await page.locator('.lead').innerText()).toMatch(/^Nothing is new\.$/);
     expect(await page.locator('#workloads tbody').innerText()).toContain('1 failed as expected');
 
     await page.getByRole('link', { name: 'set on old' }).last().press('Enter');

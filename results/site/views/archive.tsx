@@ -21,7 +21,7 @@ function Group({ group, lastNight, links }: { group: LikeFindings; lastNight: Ni
       <h3>
         <code>{distinct(byTarget.flat().map(({ type }) => type)).join(', ')}</code>
       </h3>
-      <Account sighting={last} />
+      <Account sighting={last} isOld={group.first.night !== lastNight} />
       <Table head={['Target', 'First seen', 'Last seen', 'Runs', 'Under']}>
         {byTarget.map((sightings) => (
           <tr>

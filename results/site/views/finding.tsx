@@ -5,7 +5,7 @@ import { standingOf } from '../../standing.js';
 import type { Sighting } from '../sightings.js';
 
 /** What was seen, whether the catalog knows it, and why the campaign expects it. */
-export function Account({ sighting }: { sighting: Sighting }): VNode {
+export function Account({ sighting, isOld }: { sighting: Sighting; isOld: boolean }): VNode {
   const { message, errorLine, expected, entry } = sighting;
   return (
     <>
@@ -15,7 +15,7 @@ export function Account({ sighting }: { sighting: Sighting }): VNode {
           <span class="aside">The server's reason:</span> <code>{errorLine}</code>
         </p>
       )}
-      <StandingLine standing={standingOf(sighting, entry.bugs)} />
+      <StandingLine standing={standingOf(sighting, entry.bugs)} isOld={isOld} />
       {expected && (
         <p>
           <span class="aside">The campaign expects it:</span> {reasonOf(sighting, entry) ?? 'see its file.'}

@@ -89,11 +89,10 @@ export function renderFrontPage(campaigns: CampaignHistory[], links: Links, { is
             {headline(ifOverdue)}
           </template>
         )}
-        <p class="lead">
-          {summaryOf(nights)} {only && <a href={links.night(only.news[0].night)}>{tallyOf(only.news[0].night)}</a>}
-        </p>
+        <p class="lead">{summaryOf(nights)}</p>
         {only ? (
           <>
+            <p><a href={links.night(only.news[0].night)}>{tallyOf(only.news[0].night)}</a></p>
             <Overdue campaign={only} now={now} />
             <MissingShards night={only.news[0].night} />
           </>

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { groupBy, namesOf } from '../../../history/collections.js';
 import { byStatus, countOf, type Entry, type Night, STATUSES } from '../../campaigns/night.js';
-import { Badge, Matrix, Section } from '../../html/parts.js';
+import { Matrix, Section } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { Legend, Mark } from './marks.js';
 
@@ -42,17 +42,22 @@ function addressOf(alike: [Entry, ...Entry[]], { night, links }: GridProps): str
 function WorkloadGrid(props: GridProps): VNode | null {
   const entries = props.night.entries.filter(({ kind }) => kind !== 'scenario');
   if (entries.length === 0) return null;
-  const cell = (alike: [Entry, ...Entry[]]): VNode => (
-    <a href={addressOf(alike, props)}>
-      <Badge look={{ ...STATUSES[alike[0].status], word: countOf(alike[0].status, alike.length) }} />
-    </a>
-  );
+  const cell = (alike: [Entry, ...Entry[]]): VNode => {
+    const { sign, tone } = STATUSES[alike[0].status];
+    const words = countOf(alike[0].status, alike.length);
+    return (
+      <a class={`badge ${tone}`} href={addressOf(alike, props)} aria-label={words}>
+        {sign} <span class="words">{words}</span>
+      </a>
+    );
+  };
   return (
     <Section id="workloads" title="Release by workload">
       <p class="aside">Random operations under random faults.</p>
-      <div class="grid">
+      <figure class="grid">
+        <Legend entries={entries} />
         <Grid entries={entries} topic="Workload" cell={cell} />
-      </div>
+      </figure>
     </Section>
   );
 }

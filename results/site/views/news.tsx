@@ -1,4 +1,4 @@
-// What is new comes first, then what was fixed and what still fails. What is known is folded away.
+// What is new comes first, then what was fixed and what is unresolved. What is known is folded away.
 import type { VNode } from 'preact';
 import { count, plural } from '../../../history/format.js';
 import { countOf, type Night, nameOf, STATUSES } from '../../campaigns/night.js';
@@ -38,7 +38,7 @@ function FindingCard({ news, night, links, campaign }: CardProps<FindingNews>): 
           </>
         ))}
       </h3>
-      <Account sighting={sightings[0]} />
+      <Account sighting={sightings[0]} isOld={group.first.night !== night} />
       <p class="aside">
         {campaign && `${campaign} · `}
         {sightings[0].entry.name}
@@ -103,7 +103,7 @@ export function News({ nights, links }: { nights: NightNews[]; links: Links }): 
         'Fixed, or not seen again',
         findingCards(({ change }) => change === 'gone'),
       )}
-      {part('lasting', 'Still failing', lasting)}
+      {part('lasting', 'Unresolved, from earlier nights', lasting)}
       {known.length > 0 && (
         <details id="known">
           <summary>
@@ -118,7 +118,7 @@ export function News({ nights, links }: { nights: NightNews[]; links: Links }): 
   );
 }
 
-/** Such as `2 new, 1 fixed, 3 still failing.` It counts the cards of `News`. */
+/** Such as `2 new, 1 no longer seen, 3 unresolved.` It counts the cards of `News`. */
 export function summaryOf(nights: NightNews[]): string {
   const [findings, runs] = [nights.flatMap((each) => each.findings), nights.flatMap((each) => each.runs)];
   const fresh = findings.filter(isFresh).length + runs.filter(({ isNew }) => isNew).length;
@@ -127,8 +127,8 @@ export function summaryOf(nights: NightNews[]): string {
     findings.filter(({ change }) => change === 'still').length + runs.filter(({ isNew }) => !isNew).length;
   const parts = [
     fresh > 0 ? `${count(fresh)} new` : 'Nothing is new',
-    fixed > 0 && `${count(fixed)} fixed`,
-    lasting > 0 && `${count(lasting)} still failing`,
+    fixed > 0 && `${count(fixed)} no longer seen`,
+    lasting > 0 && `${count(lasting)} unresolved`,
   ];
   return `${parts.filter(Boolean).join(', ')}.`;
 }

@@ -12,6 +12,7 @@ import {
 } from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, Command, Section, Table } from '../../html/parts.js';
+import { StandingLine } from '../../html/standing.js';
 import type { Links } from '../addresses.js';
 import { type NightNews, verdictOfNews } from '../news.js';
 import { Grids } from './grids.js';
@@ -41,7 +42,8 @@ function Runs({ entries, links, anchored }: { entries: Entry[]; links: Links; an
           </td>
           <td class="wide">
             {links.report(entry) ? <a href={links.report(entry)}>{entry.name}</a> : entry.name}
-            {[entry.remark, ...standingsOf(entry)].map((line) => line && <div>{line}</div>)}
+            {entry.remark && <div>{entry.remark}</div>}
+{standingsOf(entry).map((standing) => <StandingLine standing={standing} isOld />)}
             {entry.command && (
               <small>
                 <Command command={entry.command} />
@@ -73,9 +75,8 @@ export function renderNightPage(news: NightNews, neighbours: Neighbours, links: 
         <h1>
           <Badge look={look} /> {titleOf(night)}
         </h1>
-        <p class="lead">
-          {summaryOf([news])} <a href="#runs">{tallyOf(night)}</a>
-        </p>
+        <p class="lead">{summaryOf([news])}</p>
+<p><a href="#runs">{tallyOf(night)}</a></p>
         <MissingShards night={night} />
       </header>
       <News nights={[news]} links={links} />

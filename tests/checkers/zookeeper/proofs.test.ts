@@ -1,11 +1,12 @@
 // A proof must be a breach by itself, to someone who reads only its events.
 import { expect, test } from 'vitest';
-import { judged, record, withStat } from './support/script.js';
+import { replayOf } from '../../../checkers/zookeeper/replay/index.js';
+import { historyOf, record, withStat } from './support/script.js';
 
-/** The completions among the events of the first lost write. */
+/** The completions among the events of the first lost write that the replay finds. */
 function proofIn(story) {
   const events = record(story);
-  const { message, events: proof } = judged(events).anomalies.find(({ type }) => type === 'lost-write');
+  const { message, events: proof } = replayOf(historyOf(events)).anomalies.find(({ type }) => type === 'lost-write');
   const completions = proof.map((index) => events[index]).filter(({ type }) => type !== 'invoke');
   return { message, shown: completions.map(({ f, type }) => `${f} ${type}`) };
 }
