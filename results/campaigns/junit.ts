@@ -1,6 +1,6 @@
 import xmlbuilder from 'xmlbuilder';
 import { describeStanding, standingOf } from '../standing.js';
-import { type Entry, type Night, STATUSES, explain, titleOf } from './night.js';
+import { type Entry, explain, type Night, STATUSES, titleOf } from './night.js';
 
 const ELEMENTS = { bad: 'failure', unsure: 'error', known: 'skipped', plain: 'skipped', good: undefined } as const;
 

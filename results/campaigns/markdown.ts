@@ -1,14 +1,5 @@
 import { count } from '../../history/format.js';
-import {
-  NIGHT_LOOKS,
-  type Night,
-  STATUSES,
-  explain,
-  tallyOf,
-  titleOf,
-  verdictOfNight,
-  worstFirst,
-} from './night.js';
+import { explain, NIGHT_LOOKS, type Night, STATUSES, tallyOf, titleOf, verdictOfNight, worstFirst } from './night.js';
 
 /** GitHub shows no summary that is over a megabyte. */
 const MOST_ROWS = 100;

@@ -19,7 +19,8 @@ export function StandingLine({ standing, isOld }: { standing: Standing | undefin
   const { kind, word, bug } = standing;
   return (
     <p class="standing">
-      {!(isOld && kind === 'new') && <Badge look={{ ...LOOKS[kind], word }} />} {kind === 'new' && 'No bug in the catalog is known to have caused it.'}
+      {!(isOld && kind === 'new') && <Badge look={{ ...LOOKS[kind], word }} />}{' '}
+      {kind === 'new' && 'No bug in the catalog is known to have caused it.'}
       {kind === 'regression' && 'This target should have the fix, and still shows the cause of this bug: '}
       {bug && (
         <>

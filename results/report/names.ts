@@ -1,4 +1,5 @@
 // Checkers know a client by a number, and a report by its name.
+import { distinct } from '../../history/collections.js';
 import type { Anomaly, Evidence, WitnessOperation } from '../../history/result.js';
 import { isNote, type Recording } from './recording.js';
 
@@ -19,23 +20,25 @@ function withWitnesses(evidence: Evidence, change: (witness: WitnessOperation) =
 export function withClientNames(anomaly: Anomaly, recording: Recording): Anomaly {
   if (!anomaly.evidence) return anomaly;
   const happenings = recording.happeningsAt(new Set(anomaly.events));
-  const names = new Map<string, Set<string>>();
+  const numbers = new Map<WitnessOperation, string>();
   const named = withWitnesses(anomaly.evidence, (witness) => {
     const call = happenings.get(witness.completed ?? witness.invoked);
     if (!call || isNote(call) || !('process' in call) || String(call.process) !== witness.process) return witness;
-    const name = recording.ownerOf(call);
-    names.set(witness.process, (names.get(witness.process) ?? new Set<string>()).add(name));
-    return { ...witness, process: name };
+    const renamed = { ...witness, process: recording.ownerOf(call) };
+    numbers.set(renamed, witness.process);
+    return renamed;
   });
   // A workload's process numbers are used again, so one of them can stand for several clients.
-  const rename = (text: string): string =>
-    text.replace(/\b[Pp]rocess (\d+)\b/g, (whole, process: string) => {
-      const [name = whole, ...others] = names.get(process) ?? [];
-      return others.length > 0 ? whole : name;
+  const rename = (text: string, witnesses: WitnessOperation[], joiner: string): string =>
+    text.replace(/\b[Pp]rocess (\d+)\b/g, (whole, number: string) => {
+      const names = witnesses.filter((witness) => numbers.get(witness) === number).map(({ process }) => process);
+      return distinct(names).join(joiner) || whole;
     });
-  const evidence =
-    named.kind === 'cycle'
-      ? { ...named, edges: named.edges.map((edge) => ({ ...edge, sentence: rename(edge.sentence) })) }
-      : named;
-  return { ...anomaly, message: rename(anomaly.message), evidence };
+  const message = rename(anomaly.message, [...numbers.keys()], ' or ');
+  if (named.kind !== 'cycle') return { ...anomaly, message, evidence: named };
+  const edges = named.edges.map((edge, at, all) => {
+    const ends = [edge.from, (all[(at + 1) % all.length] ?? edge).from];
+    return { ...edge, sentence: rename(edge.sentence, ends, ' and ') };
+  });
+  return { ...anomaly, message, evidence: { ...named, edges } };
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { assertValid, runTest } from 'zooquake';
+import { assertValid, buildSite, runTest } from 'zooquake';
 import { readRecords } from '../../results/campaigns/record.js';
+import { storeShard } from '../results/stores.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { noIdTwice, uniqueIds } from './fixtures/examples/unique-ids.js';
 
@@ -49,19 +50,26 @@ test('its campaign means what it did, and a new night joins its site with no old
   const divergence = ([, job]) => job.outcome.findings.find(({ type }) => type === 'diverged-replica').difference;
   expect([divergence(old), divergence(fresh)]).toEqual(['existence', 'existence']);
 
-  const reports = join(cwd, 'site', 'reports');
-  const oldReports = readdirSync(reports).map((name) => [name, readFileSync(join(reports, name), 'utf8')]);
   expect((await zooquake(['report', 'store'], { cwd })).stderr).toBe('');
   expect(readRecords(join(cwd, 'site')).map(({ night }) => night)).toEqual(['2026-03-01', '2026-03-02']);
-  const read = (...names) => readFileSync(join(cwd, 'site', ...names), 'utf8');
-  const feed = read('feed.xml');
-  expect(feed).toMatch(/diverged-replica on .*: first seen \(.*2026-03-01/);
-  expect(feed).not.toMatch(/diverged-replica on .*2026-03-02/);
-  for (const [name, before] of oldReports) {
-    expect(read('reports', name)).toContain('Night after, 2026-03-02');
-    expect(read('reports', name).replace(/<!--site .*<!--\/site-->/s, '')).toBe(before);
+  const feed = readFileSync(join(cwd, 'site/feed.xml'), 'utf8');
+  expect(feed.match(/(?<=diverged-replica on .*: ).*\)/g)).toEqual(['first seen (night, 2026-03-01)']);
+});
+
+test('its site takes a new night, and keeps each old report whole under a banner', () => {
+  const site = join(stored().cwd, 'site');
+  const read = (name) => readFileSync(join(site, 'reports', name), 'utf8');
+  const old = readdirSync(join(site, 'reports')).map((name) => [name, read(name)]);
+  buildSite([storeShard('2026-03-02', [['set', 'sound', 'passed']], { campaign: 'night' })], site);
+  expect(readdirSync(join(site, 'nights'))).toEqual(['2026-03-01_night.html', '2026-03-02_night.html']);
+  expect(old).toHaveLength(3);
+  for (const [name, before] of old) {
+    expect(read(name)).toContain('Night after, 2026-03-02');
+    expect(read(name).replace(/<!--site .*<!--\/site-->/s, '')).toBe(before);
   }
-  expect(oldReports).toHaveLength(3);
+  expect(old.map(([name]) => read(name)).join()).toContain(
+    'The campaign expects missed-watch-event here: A planted defect.',
+  );
 });
 
 test('its example of a workload and a checker works', async () => {

@@ -92,7 +92,9 @@ export function renderFrontPage(campaigns: CampaignHistory[], links: Links, { is
         <p class="lead">{summaryOf(nights)}</p>
         {only ? (
           <>
-            <p><a href={links.night(only.news[0].night)}>{tallyOf(only.news[0].night)}</a></p>
+            <p>
+              <a href={links.night(only.news[0].night)}>{tallyOf(only.news[0].night)}</a>
+            </p>
             <Overdue campaign={only} now={now} />
             <MissingShards night={only.news[0].night} />
           </>

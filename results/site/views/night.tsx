@@ -43,7 +43,9 @@ function Runs({ entries, links, anchored }: { entries: Entry[]; links: Links; an
           <td class="wide">
             {links.report(entry) ? <a href={links.report(entry)}>{entry.name}</a> : entry.name}
             {entry.remark && <div>{entry.remark}</div>}
-{standingsOf(entry).map((standing) => <StandingLine standing={standing} isOld />)}
+            {standingsOf(entry).map((standing) => (
+              <StandingLine standing={standing} isOld />
+            ))}
             {entry.command && (
               <small>
                 <Command command={entry.command} />
@@ -76,7 +78,9 @@ export function renderNightPage(news: NightNews, neighbours: Neighbours, links: 
           <Badge look={look} /> {titleOf(night)}
         </h1>
         <p class="lead">{summaryOf([news])}</p>
-<p><a href="#runs">{tallyOf(night)}</a></p>
+        <p>
+          <a href="#runs">{tallyOf(night)}</a>
+        </p>
         <MissingShards night={night} />
       </header>
       <News nights={[news]} links={links} />
