@@ -63,7 +63,7 @@ function mirrorInTable(axis: TimeAxis, { ensemble, clients }: TimelineData): voi
     for (const { from, to, name, label, detail = '' } of rows) {
       const row = body.insertRow();
       for (const [at, textContent] of [instant(from), instant(to), name, label, detail].entries()) {
-        Object.assign(row.insertCell(), { textContent, className: at < 3 ? 'whole' : 'wide' });
+        Object.assign(row.insertCell(), { textContent, className: ['whole', 'whole', 'who'][at] ?? 'wide' });
       }
     }
     const hidden = panels.flat().length - rows.length;

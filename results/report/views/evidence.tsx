@@ -55,7 +55,7 @@ function StoryTable({ story }: { story: Story }): VNode {
               {proves && <b>▶ </b>}
               {instant(seconds)}
             </td>
-            <td class="whole">{who}</td>
+            <td class="who">{who}</td>
             <td class="wide">{clip(what, LONGEST_LABEL)}</td>
             <td class="wide">{outcome && `${OUTCOMES[outcome.type].sign} ${clip(outcome.text, LONGEST_LABEL)}`}</td>
             <td class="number aside" data-label="Event">

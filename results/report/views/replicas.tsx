@@ -54,7 +54,7 @@ function Row({ difference, nodes }: { difference: Difference; nodes: NodeId[] })
         const view = views.get(node);
         if (!view)
           return (
-            <td class="aside wide" data-label={nodeName(node)}>
+            <td class="aside view" data-label={nodeName(node)}>
               not read
             </td>
           );
