@@ -11,8 +11,8 @@ const targetSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('image'), image: z.string() }),
   z.object({ kind: z.literal('file'), file: z.string() }),
   z.object({ kind: z.literal('connect'), addresses: z.array(z.string()) }),
-  /** A user's own System, which only their program can give. */
-  z.object({ kind: z.literal('system'), name: z.string() }),
+  /** Another System. With no `home`, where it is installed, it is a user's own, which only their program can give. */
+  z.object({ kind: z.literal('system'), name: z.string(), home: z.string().optional() }),
 ]);
 
 /** Operations and faults to replay in place of generated ones, each at its time since the load began. */

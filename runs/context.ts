@@ -5,11 +5,19 @@ import type { Event } from '../history/event.js';
 import type { Checker } from '../history/history.js';
 import { lookUp } from '../history/lookup.js';
 import type { NewPlan, ScheduledOperation } from '../history/plan.js';
-import { nemeses } from '../nemesis/index.js';
+import { nemeses as commonNemeses } from '../nemesis/index.js';
+import { opensaf } from '../systems/opensaf/index.js';
+import { killDaemon, pauseDaemon } from '../systems/opensaf/nemeses.js';
+import { objects } from '../systems/opensaf/workload.js';
 import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { zookeeper } from '../systems/zookeeper/index.js';
-import { workloads } from '../workloads/index.js';
+import { workloads as zookeeperWorkloads } from '../workloads/index.js';
 import type { LoadedScenario } from './scenarios.js';
+import { isOpenSaf } from './target-options.js';
+
+/** All that can be named, whichever system they are for. */
+export const workloads: SystemWorkload<unknown>[] = [...zookeeperWorkloads, objects];
+export const nemeses: Nemesis[] = [...commonNemeses, pauseDaemon, killDaemon];
 
 /** Hears how a run is getting on. */
 export interface Observer {
@@ -69,5 +77,6 @@ export function hasOwnCode({ system, workload, nemeses = [], checkers = [] }: Ru
 
 /** Undefined for a user's own system that is not at hand. */
 export function systemOf(plan: NewPlan, { system }: RunContext): System | undefined {
+  if (isOpenSaf(plan.target)) return opensaf;
   return system ?? (plan.target.kind === 'system' ? undefined : zookeeper);
 }

@@ -13,6 +13,7 @@ import { readConfigFile } from '../systems/zookeeper/targets/config-file.js';
 import { DEFAULT_WORKLOAD } from '../workloads/index.js';
 import type { RunContext } from './context.js';
 import { findNemeses, findWorkload } from './context.js';
+import { refuseWithOpenSaf, stagingFor, withOpenSafDefaults } from './opensaf.js';
 import type { OptionValues, Values } from './options.js';
 import {
   type COMMON_OPTIONS,
@@ -26,7 +27,7 @@ import {
 } from './options.js';
 import { whyNotOn } from './runtimes.js';
 import type { LoadedScenario } from './scenarios.js';
-import { usualRuntime } from './target-options.js';
+import { isOpenSaf, usualRuntime } from './target-options.js';
 
 export interface RunOptions
   extends Values<typeof NODE_OPTIONS & typeof COMMON_OPTIONS>,
@@ -73,8 +74,9 @@ export function settle(options: Options): SettledOptions {
 /** Fills in the defaults, and refuses the options that cannot be met together. It is pure. */
 export function plan(options: SettledOptions): NewPlan {
   const { target, drive, checkers, values } = options.scenario
-    ? draftScenario(options.scenario, options)
+    ? draftScenario(stagingFor(options.scenario, options.target), options)
     : draftTest(options);
+  if (isOpenSaf(target)) refuseWithOpenSaf(values);
   for (const [key, row] of rowsOf(OPTIONS)) {
     const isAsFound = key === 'nodes' && target.kind === 'connect';
     if (values[key] !== undefined && !isAsFound) row.check?.(values[key]);
@@ -94,7 +96,8 @@ export function plan(options: SettledOptions): NewPlan {
   return planned as unknown as NewPlan;
 }
 
-function draftTest(options: SettledOptions): Drafted {
+function draftTest(given: SettledOptions): Drafted {
+  const options = given.target && isOpenSaf(given.target) ? withOpenSafDefaults(given) : given;
   const { system, exec, client, config, schedule } = options;
   const { copies = client === undefined ? undefined : DEFAULT_CONTENDERS } = options;
   const { target = system ? { kind: 'system', name: system.name } : { kind: 'builtin' } } = options;
@@ -190,11 +193,10 @@ function clientFor(id: string, { client }: Subject, asked: string | undefined): 
 
 function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
   const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
-  const { runtime = scenario.needs?.includes('addresses') ? 'namespace' : undefined } = options;
   const { control = false, config, jvmArgs, logLevel, seed } = options;
   const subject = control ? scenario.control : scenario.affected;
   if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
-  const { target = choiceOf(subject) } = options;
+  const { target = choiceOf(subject), runtime = usualRuntime(target, scenario.needs) } = options;
   if (target.kind === 'connect') {
     const cause = 'A scenario starts and stops servers, so it cannot be staged on the ensemble of --connect.';
     throw new NotApplicable(cause, 'Name its release with --zookeeper.');

@@ -29,6 +29,11 @@ export const TARGET_OPTIONS: TargetOption[] = [
     choice: (name, path) => ({ kind: 'home', folder: path(name) }),
   },
   {
+    flag: '--opensaf-home <dir>',
+    help: 'an installation of OpenSAF, in the place of ZooKeeper',
+    choice: (name, path) => ({ kind: 'system', name: 'OpenSAF', home: path(name) }),
+  },
+  {
     flag: '--image <name>',
     help: 'a container image with ZooKeeper in it',
     choice: (image) => ({ kind: 'image', image }),
@@ -60,6 +65,10 @@ export function targetFrom(given: (name: string) => unknown, path: (name: string
   return first?.choice(`${given(flagName(first))}`, path);
 }
 
+export function isOpenSaf(target: TargetChoice): target is { kind: 'system'; name: 'OpenSAF'; home: string } {
+  return target.kind === 'system' && target.name === 'OpenSAF' && target.home !== undefined;
+}
+
 export function targetWords(target: TargetChoice): string[] {
   switch (target.kind) {
     case 'builtin':
@@ -75,11 +84,12 @@ export function targetWords(target: TargetChoice): string[] {
     case 'connect':
       return ['--connect', target.addresses.join(',')];
     case 'system':
-      return [];
+      return isOpenSaf(target) ? ['--opensaf-home', target.home] : [];
   }
 }
 
-/** The runtime that a target gets when none is asked for. */
-export function usualRuntime({ kind }: TargetChoice): RuntimeName {
-  return kind === 'image' ? 'container' : 'process';
+/** The runtime that a target gets when none is asked for, for a scenario with these needs if it is one. */
+export function usualRuntime(target: TargetChoice, needs: readonly string[] = []): RuntimeName {
+  if (target.kind === 'image') return 'container';
+  return isOpenSaf(target) || needs.includes('addresses') ? 'namespace' : 'process';
 }

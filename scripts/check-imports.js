@@ -22,8 +22,9 @@ const mayImport = {
   'nemesis/index': ['harness', 'nemesis'],
   'nemesis/zookeeper': [...acting, 'nemesis'],
   workloads: acting,
-  scenarios: acting,
+  scenarios: [...acting, 'systems/opensaf'],
   simulation: [...core, 'runtimes', 'protocol', 'server'],
+  'systems/opensaf': [...core, 'runtimes', 'checkers', 'nemesis'],
   'systems/zookeeper/history': core,
   'systems/zookeeper': [...acting, 'runtimes', 'checkers', 'server'],
 };

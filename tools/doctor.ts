@@ -46,7 +46,7 @@ const CHECKS: { name: string; neededFor: string; find(): Promise<string> }[] = [
   },
   {
     name: 'namespaces',
-    neededFor: '--runtime namespace',
+    neededFor: '--runtime namespace, --opensaf-home and the bugs of addresses',
     find: async () => (await import('../runtimes/namespace/hub.js')).checkNamespaces(),
   },
 ];

@@ -6,8 +6,8 @@ const summaries = (items: readonly { name: string; summary: string }[]): Item[] 
   items.map(({ name, summary }) => ({ name, summary }));
 
 const LISTS: Record<string, () => Promise<Item[]>> = {
-  workloads: async () => summaries((await import('../../workloads/index.js')).workloads),
-  nemeses: async () => summaries((await import('../../nemesis/index.js')).nemeses),
+  workloads: async () => summaries((await import('../../runs/context.js')).workloads),
+  nemeses: async () => summaries((await import('../../runs/context.js')).nemeses),
   scenarios: async () => {
     const { describeFixes } = await import('../../tools/catalog/claims.js');
     const { clientScenarios } = await import('../../scenarios/clients/index.js');

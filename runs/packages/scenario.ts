@@ -7,6 +7,7 @@ import type { NewPlan } from '../../history/plan.js';
 import { Stage } from '../../scenarios/support/stage.js';
 import type { ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
 import type { RunContext } from '../context.js';
+import { stagingFor } from '../opensaf.js';
 import { findScenario } from '../scenarios.js';
 
 /** Whether the staging reached every step. What goes wrong once the faults are healed is not its doing. */
@@ -19,8 +20,9 @@ function isStaged(history: History): boolean {
 }
 
 /** A scenario's steps, in the place of a workload and nemeses. */
-export function scenarioPackage({ drive }: NewPlan, { scenario }: RunContext): Package<ZooKeeperRun> | undefined {
+export function scenarioPackage({ drive, target }: NewPlan, context: RunContext): Package<ZooKeeperRun> | undefined {
   if (drive.kind !== 'scenario') return undefined;
+  const scenario = context.scenario && stagingFor(context.scenario, target);
   return {
     // Any scenario may use `stage.links` without saying so, unless it is one of addresses.
     needs: scenario?.needs?.includes('addresses') ? scenario.needs : [...(scenario?.needs ?? []), 'proxy'],
@@ -29,7 +31,7 @@ export function scenarioPackage({ drive }: NewPlan, { scenario }: RunContext): P
       if (packets) packets.trace = 'all';
       const harmless = drive.control === true && scenario?.control?.harmless !== undefined;
       try {
-        await (scenario ?? (await findScenario(drive.id))).run(new Stage(run, time, harmless));
+        await (scenario ?? stagingFor(await findScenario(drive.id), target)).run(new Stage(run, time, harmless));
       } catch (error) {
         if (time.signal.aborted || error instanceof InputError || error instanceof Trouble) throw error;
         throw new Trouble({ cause: `The scenario threw ${error}`, nextStep: 'Mend the scenario.' });

@@ -43,6 +43,8 @@ export interface Scenario {
   control?: Subject & { harmless?: string };
   /** The first release with the fix on each line that got it. By default the control, if that is a later release. */
   fixedIn?: string[];
+  /** For a bug of OpenSAF, of which `run` is only a model: the real one, as `--opensaf-home` stages it. */
+  onOpenSaf?: Pick<Scenario, 'title' | 'account' | 'run'>;
   run(stage: Stage): Promise<void>;
 }
 

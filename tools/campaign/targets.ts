@@ -6,7 +6,7 @@ import { flagName } from '../../runs/options.js';
 import type { RunOptions, TestOptions } from '../../runs/plan.js';
 import { plan, settle } from '../../runs/plan.js';
 import { prepare } from '../../runs/prepare.js';
-import { TARGET_OPTIONS, targetFrom } from '../../runs/target-options.js';
+import { isOpenSaf, TARGET_OPTIONS, targetFrom } from '../../runs/target-options.js';
 import { runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
 import type { CampaignFile, Place } from './file.js';
 import type { TargetEntry } from './schema.js';
@@ -75,7 +75,9 @@ export function findTargets(file: CampaignFile, targets: NamedTarget[], names: s
   return Promise.all(names.map((name, at) => file.within([...place, at], () => find(name))));
 }
 
-export function runsIn({ kind }: TargetChoice, runtime: RuntimeName): boolean {
+export function runsIn(target: TargetChoice, runtime: RuntimeName): boolean {
+  const { kind } = target;
+  if (isOpenSaf(target)) return runtime === 'namespace';
   if (kind === 'image') return runtime === 'container';
   if (kind === 'connect') return runtime === 'process';
   return runtime !== 'simulation' || kind === 'builtin';
