@@ -17,7 +17,7 @@ export const move: Nemesis<Move> = {
     durationMs: Math.round(planDuration(context) / 2),
   }),
   async strike({ aim, hidesName }, { cluster, time }) {
-    const nodes = await resolveAim(aim, cluster, time);
+    const nodes = (await resolveAim(aim, cluster, time)).sort((a, b) => a - b);
     if (nodes.length === 0) return MISSED;
     const { names } = cluster;
     const addresses = (): Promise<(string | undefined)[]> => Promise.all(nodes.map((node) => names.resolve(node)));

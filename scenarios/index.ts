@@ -4,6 +4,7 @@ import zookeeper1118 from './zookeeper-1118.js';
 import zookeeper1208 from './zookeeper-1208.js';
 import zookeeper1366 from './zookeeper-1366.js';
 import zookeeper1496 from './zookeeper-1496.js';
+import zookeeper1506 from './zookeeper-1506.js';
 import zookeeper1549 from './zookeeper-1549.js';
 import zookeeper1675 from './zookeeper-1675.js';
 import zookeeper2332 from './zookeeper-2332.js';
@@ -11,10 +12,12 @@ import zookeeper2355 from './zookeeper-2355.js';
 import zookeeper3145 from './zookeeper-3145.js';
 import zookeeper3306 from './zookeeper-3306.js';
 import zookeeper3911 from './zookeeper-3911.js';
+import zookeeper3991 from './zookeeper-3991.js';
 import zookeeper4269 from './zookeeper-4269.js';
 import zookeeper4306 from './zookeeper-4306.js';
 import zookeeper4466 from './zookeeper-4466.js';
 import zookeeper4643 from './zookeeper-4643.js';
+import zookeeper4728 from './zookeeper-4728.js';
 import zookeeper4785 from './zookeeper-4785.js';
 import zookeeper4846 from './zookeeper-4846.js';
 import zookeeper4882 from './zookeeper-4882.js';
@@ -30,6 +33,7 @@ export const scenarios: Scenario[] = [
   zookeeper1208,
   zookeeper1366,
   zookeeper1496,
+  zookeeper1506,
   zookeeper1549,
   zookeeper1675,
   zookeeper2332,
@@ -37,10 +41,12 @@ export const scenarios: Scenario[] = [
   zookeeper3145,
   zookeeper3306,
   zookeeper3911,
+  zookeeper3991,
   zookeeper4269,
   zookeeper4306,
   zookeeper4466,
   zookeeper4643,
+  zookeeper4728,
   zookeeper4785,
   zookeeper4846,
   zookeeper4882,

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { interruptSignal } from '../dist/cli/interrupt.js';
 import { wholeNumber } from '../dist/cli/run-options.js';
+import { NotApplicable } from '../dist/history/input-error.js';
 import { runScenario } from '../dist/runs/run.js';
 import { scenarios } from '../dist/scenarios/index.js';
 import { describeControl, reproduces } from '../dist/tools/catalog/claims.js';
@@ -48,7 +49,10 @@ const rows = [];
 for (const scenario of scenarios.filter(({ affected }) => affected.zookeeper)) {
   const affected = await series(scenario, {}, wanted);
   const control = scenario.control ? await series(scenario, { control: true }, wanted) : [];
-  const ours = await series(scenario, { target: { kind: 'builtin' } }, Math.min(wanted, 1));
+  const ours = await series(scenario, { target: { kind: 'builtin' } }, Math.min(wanted, 1)).catch((error) => {
+    if (error instanceof NotApplicable) return [];
+    throw error;
+  });
   const seconds = [...affected, ...control].map(({ durationMs }) => durationMs / 1000).sort((a, b) => a - b);
   rows.push([
     scenario.link ? `[${scenario.id}](${scenario.link})` : scenario.id,

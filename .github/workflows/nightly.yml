@@ -55,6 +55,11 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - name: Allow the namespaces that bugs of addresses need
+        if: runner.environment == 'github-hosted'
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          command -v nft || sudo apt-get install -y nftables
       - run: npm ci
       - name: Run this shard
         # Less than a job may take, so that there is time left to keep the store.

@@ -14,7 +14,11 @@ test('every scenario is carried through on our own server, and is valid', async 
   // With this seed, a follower once joined a leader that had just given up, and waited a whole initLimit for it.
   const { exitCode, stdout } = await zooquake([...args, '--seed', '570886243']);
   expect(jsonLines(stdout)).toMatchObject(
-    scenarios.map(({ id }) => ({ name: id, outcome: 'not reproduced', verdict: 'valid', runs: { length: 1 } })),
+    scenarios.map(({ id, needs }) =>
+      needs?.includes('addresses')
+        ? { name: id, outcome: 'not applicable' }
+        : { name: id, outcome: 'not reproduced', verdict: 'valid', runs: { length: 1 } },
+    ),
   );
   expect(exitCode).toBe(0);
 }, 240_000);

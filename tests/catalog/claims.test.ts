@@ -22,7 +22,7 @@ test.each(ofZooKeeper)('$id names real findings and releases, and has its row in
   expect(Object.keys({ ...GUARANTEES, ...NODE_GUARANTEES })).toEqual(expect.arrayContaining([anomaly, ...alsoShowsAs]));
   expect(KNOWN_RELEASES).toEqual(expect.arrayContaining([affected.zookeeper, control.zookeeper, ...fixedIn]));
   for (const { zookeeper } of [affected, control]) {
-    expect([...capabilitiesOf(zookeeper), 'clocks', 'disks']).toEqual(expect.arrayContaining(needs));
+    expect([...capabilitiesOf(zookeeper), 'clocks', 'disks', 'addresses']).toEqual(expect.arrayContaining(needs));
   }
   expect(readFileSync(new URL('../../docs/catalog.md', import.meta.url), 'utf8')).toMatch(
     RegExp(`^\\| \\[?${id}\\b`, 'm'),

@@ -31,7 +31,7 @@ export async function runJob(workflowFile, job, { cwd, env, scratch, artifacts, 
       cpSync(join(temp, 'upload'), artifacts, { recursive: true });
     } else if (step.uses?.startsWith('actions/download-artifact')) {
       cpSync(artifacts, expand(step.with.path), { recursive: true });
-    } else if (step.run && step.run !== 'npm ci') {
+    } else if (step.run && step.run !== 'npm ci' && !step.if?.includes('github-hosted')) {
       const own = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, expand(value)]));
       await execa('bash', ['-e', ...(step.shell ? ['-o', 'pipefail'] : []), '-c', step.run], {
         cwd,

@@ -132,7 +132,7 @@ export class Matrix {
   }
 
   private addScenario(
-    { id, file, title, anomaly, alsoShowsAs = [] }: LoadedScenario,
+    { id, file, title, anomaly, alsoShowsAs = [], needs }: LoadedScenario,
     { name: targetName, written, options: ofTarget }: NamedTarget,
     side: 'affected target' | 'control' | undefined,
     entry: ScenariosEntry,
@@ -141,7 +141,7 @@ export class Matrix {
     const { strict } = entry;
     const control = side === 'control';
     const symptoms = [anomaly, ...alsoShowsAs];
-    for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place)) {
+    for (const runtime of this.runtimesOf(entry, targetName, ofTarget.target, place, needs)) {
       const target = labelOf(targetName, ofTarget.target, runtime);
       const cell: Cell = {
         kind: 'scenario',
@@ -178,8 +178,8 @@ export class Matrix {
     );
   }
 
-  private runtimesOf(entry: Entry, name: string, target: TargetChoice, place: Place) {
-    const runtimes = entry.runtimes ?? [usualRuntime(target)];
+  private runtimesOf(entry: Entry, name: string, target: TargetChoice, place: Place, needs?: string[]) {
+    const runtimes = entry.runtimes ?? [usualRuntime(target, needs)];
     const unfit = runtimes.findIndex((runtime) => !runsIn(target, runtime));
     if (unfit === -1) return runtimes;
     const cause = `The target ${name} cannot run in the ${runtimes[unfit]} runtime.`;

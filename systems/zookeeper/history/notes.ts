@@ -48,6 +48,8 @@ declare module '../../../history/notes.js' {
     'zab-packets': true;
     /** Its followers agree on an epoch (LEADERINFO, ACKEPOCH) and store it before they catch up. */
     'epoch-handshake': true;
+    /** `electionPortBindRetry` can make it try for ever to bind its election port. */
+    'bind-retry': true;
     acls: true;
     'digest-logins': true;
   }

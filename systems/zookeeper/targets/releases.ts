@@ -53,6 +53,7 @@ export function capabilitiesOf(version: string): Capability[] {
     'sequence-counts-creates': within(version, '3.4.0'),
     'zab-packets': true,
     'epoch-handshake': within(version, '3.4.0'),
+    'bind-retry': within(version, '3.5.6'),
     observers: true,
     membership: true,
     reconfig: within(version, '3.5.0'),

@@ -38,6 +38,13 @@ const DEFAULT_PROPERTIES: Settings = {
 /** Agents and remote JMX bind where they please. */
 const MAY_LISTEN = /^-(agentlib|agentpath|javaagent|Xrun|Dcom\.sun\.management\.)/;
 
+/** The JVM would keep a name's address for 30 s, and its absence for 10 s, which outlasts any fault. */
+const SHORT_NAME_CACHE = {
+  files: { 'java.security': 'networkaddress.cache.negative.ttl=1\n' },
+  // The JDK's own security properties set the time for an absence, and outrank any system property.
+  options: ['-Dsun.net.inetaddr.ttl=1', '-Djava.security.properties=java.security'],
+};
+
 /** A server without Netty would only exit, with a stack trace. */
 function checkNetty(settings: Settings, { args }: Jvm, { name, classpath }: Build): void {
   if (!wantsNetty(settings, args) || classpath.some((path) => basename(path).startsWith('netty'))) return;
@@ -56,9 +63,6 @@ function jvmOptions(userArgs: string[]): string[] {
     '-XX:TieredStopAtLevel=1',
     '-XX:-UsePerfData',
     '-Djava.net.preferIPv4Stack=true',
-    // The JVM would keep a name's address for 30 s, and its absence for 10 s, which outlasts any fault.
-    '-Dsun.net.inetaddr.ttl=1',
-    '-Dsun.net.inetaddr.negative.ttl=1',
     '-Dzookeeper.jmx.log4j.disable=true',
     '-Dznode.container.checkIntervalMs=250',
   ];
@@ -97,12 +101,19 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
       const sharesList = !given.advertised && within(version, '3.5.0') && [version, otherVersion].some(needsCommonList);
       const { layout, redirects } = sharesList || dynamic ? withCommonList(given) : { layout: given };
       const config = { 'zoo.cfg': zooCfg(layout, defaults, dynamic && RECONFIG_SETTINGS) };
+      const names = given.advertised && SHORT_NAME_CACHE;
       return {
-        files: { ...logging.files, ...(dynamic?.keepsItsList ? {} : config), 'data/myid': `${layout.id}\n` },
+        files: {
+          ...logging.files,
+          ...names?.files,
+          ...(dynamic?.keepsItsList ? {} : config),
+          'data/myid': `${layout.id}\n`,
+        },
         command: jvm.command,
         args: [
           ...jvmOptions(jvm.args),
           ...logging.options,
+          ...(names?.options ?? []),
           ...jvm.args,
           '-cp',
           classpath.join(delimiter),
