@@ -1,6 +1,9 @@
 /** What a server logs when another program has one of its ports. */
 export const TAKEN_PORT = /Address already in use|EADDRINUSE/i;
 
+/** The last line of a node's log when it was its container that ended, along with all the others of the run. */
+export const ENGINE_ENDED = 'zooquake: the engine ended the containers of this run';
+
 const EXCEPTION = /^[\w.$]*(Exception|Error)\b/;
 const LAST_WORDS = 25;
 

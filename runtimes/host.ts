@@ -5,6 +5,7 @@ import type { NodeId } from '../history/ids.js';
 import { nodeFolder, writeLaunchFiles } from './node-folder.js';
 import { buildShim } from './shim/build.js';
 import type { Control } from './shim/control.js';
+import { LocalShimFiles, type ShimFiles } from './shim/files.js';
 import { proveByListening } from './shim/proof.js';
 import { Shims } from './shim/shim.js';
 
@@ -23,6 +24,8 @@ export const STOP_GRACE_MS = 3000;
 export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort' | 'dial'> {
   /** Whether a node that binds every interface is out of other machines' reach all the same. */
   isolates: boolean;
+  /** Set if the nodes' folders are not on this machine. */
+  shimFiles?: ShimFiles;
   /** The node's files are written. If `shimFolder` is given, the node must be made to load the shim in it. */
   start(node: NodeId, launch: Launch, shimFolder?: string): Promise<RunningNode>;
   /** Every node has ended. */
@@ -33,17 +36,18 @@ export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort' | 
 export async function runtimeOn(
   openHost: () => Promise<Host>,
   { folder, abilities }: RuntimeOptions,
+  findShim: () => Promise<string> = buildShim,
 ): Promise<Runtime> {
-  let shimFolder = abilities.length > 0 ? buildShim() : undefined;
+  let shimFolder = abilities.length > 0 ? findShim() : undefined;
   await shimFolder;
   const host = await openHost();
-  const shims = new Shims(folder, abilities);
+  const shims = new Shims(host.shimFiles ?? new LocalShimFiles(folder), abilities);
   const lives = new Map<NodeId, Promise<RunningNode>>();
   const provenToLoadShim = new Set<string>();
   let closed: Promise<void> | undefined;
 
   async function begin(node: NodeId, launch: Launch, control?: Control): Promise<RunningNode> {
-    if (control) shimFolder ??= buildShim();
+    if (control) shimFolder ??= findShim();
     return host.start(node, launch, control && (await shimFolder));
   }
 

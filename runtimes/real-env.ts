@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import { networkInterfaces } from 'node:os';
 import type { Clock, Env, Network, Socket } from '../harness/env.js';
 import { Random } from '../harness/random.js';
 
@@ -36,24 +35,9 @@ export function socketOf(socket: net.Socket): Socket {
   };
 }
 
-/**
- * Linux answers for a bridge's address on every interface, so a neighbour with a route to it could reach the proxy.
- * One that feigns an address of the bridge's own subnet gets no reply.
- */
-function isOnNetworkOf(host: string, peer = ''): boolean {
-  if (host.startsWith('127.')) return true;
-  const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
-  const prefix = own.find(({ address }) => address === host)?.cidr?.split('/')[1];
-  const subnet = new net.BlockList();
-  subnet.addSubnet(host, Number(prefix ?? 32));
-  return subnet.check(peer);
-}
-
 export const network: Network = {
   async listen(host, onAccept) {
-    const server = net.createServer((socket) =>
-      isOnNetworkOf(host, socket.remoteAddress) ? onAccept(socketOf(socket)) : socketOf(socket).reset(),
-    );
+    const server = net.createServer((socket) => onAccept(socketOf(socket)));
     await once(server.listen({ host, port: 0, backlog: 4096 }), 'listening');
     return { address: { host, port: (server.address() as net.AddressInfo).port }, close: () => void server.close() };
   },

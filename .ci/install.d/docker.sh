@@ -4,3 +4,9 @@ set -eu
 command -v dockerd >/dev/null && command -v iptables >/dev/null ||
   apt-get install -y --no-install-recommends docker.io iptables
 command -v musl-gcc >/dev/null || apt-get install -y --no-install-recommends musl-tools
+# A real registry, for the tests of pulls. Its package is unpacked and not installed, which would start a service.
+command -v docker-registry >/dev/null && exit
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+(cd "$folder" && apt-get download -qq docker-registry && dpkg -x docker-registry_*.deb . &&
+  install usr/bin/docker-registry /usr/local/bin/)

@@ -4,7 +4,7 @@ import { median } from '../support/figures.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const ROUNDS = 3;
-const CONTAINER_GOAL_SECONDS = 10;
+const CONTAINER_GOAL_RATIO = 5;
 const WAYS = [
   { name: 'processes', runtime: 'process', nemeses: ['none'] },
   { name: 'processes, under the shim', runtime: 'process', nemeses: ['clock', 'slow-disk'] },
@@ -40,7 +40,7 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 const secondsOf = (way) => median(times.get(way) ?? []);
 for (const way of times.keys()) {
-  const goal = way.runtime === 'container' ? ` (goal: at most ${CONTAINER_GOAL_SECONDS} s)` : '';
+  const goal = way.runtime === 'container' ? ` (goal: at most ${CONTAINER_GOAL_RATIO})` : '';
   const ratio = (secondsOf(way) / secondsOf(WAYS[0])).toFixed(2);
-  console.log(`${way.name}: ${secondsOf(way).toFixed(2)} s${goal}, ${ratio} times processes`);
+  console.log(`${way.name}: ${secondsOf(way).toFixed(2)} s, ${ratio} times processes${goal}`);
 }

@@ -2,7 +2,7 @@ import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
-import { lastErrorIn, withoutStamp } from '../../history/server-log.js';
+import { ENGINE_ENDED, lastErrorIn, withoutStamp } from '../../history/server-log.js';
 import { memoized } from '../collections.js';
 import { nodeFinding } from './sentences.js';
 
@@ -47,6 +47,7 @@ export const livesOf = memoized((history: History): NodeLife[] => {
 /** What the node's machine is proved to have done to this life, if anything. A server that has served had room to start. */
 export function mishapOf({ end, hasServed }: NodeLife, log: readonly string[]): string | undefined {
   if (end?.value.takenPort) return `another program had taken its port ${end.value.takenPort}`;
+  if (log.at(-1)?.endsWith(ENGINE_ENDED)) return 'the engine ended its container';
   return !hasServed && log.some((line) => NO_ROOM.test(line)) ? 'its machine had no memory or threads left' : undefined;
 }
 

@@ -3,27 +3,53 @@ import { PassThrough, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Dockerode from 'dockerode';
-import { type ContainerRuntimeClient, getContainerRuntimeClient, ImageName } from 'testcontainers';
+import { getContainerRuntimeClient, ImageName } from 'testcontainers';
+import { getAuthConfig } from 'testcontainers/build/container-runtime/index.js';
 import { InputError } from '../../history/input-error.js';
 import type { Exit } from '../../history/notes.js';
 import type { Preparation } from '../cache.js';
 import { newLabels, removeLabelled } from './labels.js';
 
-const ANSWER_MS = 10_000;
+const ANSWER_MS = 30_000;
+/** That of the official images of ZooKeeper and of Node. No file is shared with this machine, so it need not be ours. */
+const USER = '1000:1000';
+/** How Docker, containerd and Podman say that a registry has an image's name but not its tag, or not for this machine. */
+const MISSING_TAG = /manifest unknown|manifest for \S+ not found|no matching manifest|no image found in|: not found$/;
 
 export type Image = Dockerode.ImageInspectInfo & { name: string };
 
-/** The registry answered, and has no such image for this machine. */
+/** The registry answered, and has no such tag for this machine. */
 export class NoSuchImage extends InputError {}
+
+export interface ContainerOptions extends Dockerode.ContainerCreateOptions {
+  /** Folders that get a new volume, besides those that the image asks for. */
+  volumes?: string[];
+  /** Tar archives to unpack before the start, by folder. */
+  archives?: Record<string, Buffer[]>;
+  /** Whether standard error goes to `output` too. */
+  joinsOutputs?: boolean;
+}
 
 export interface Started {
   container: Dockerode.Container;
   /** Its input, if it was made with `OpenStdin`. */
   input: NodeJS.WritableStream;
-  /** Both of its output streams. It ends when the container does. */
+  /** It ends when the container does. */
   output: Readable;
+  errors: Readable;
   /** Undefined if the engine does not say. */
   exit: Promise<Exit | undefined>;
+}
+
+/** What we use of the engine's account of itself. */
+interface Info {
+  ServerVersion: string;
+  OperatingSystem: string;
+  OSType: string;
+  DockerRootDir?: string;
+  IndexServerAddress?: string;
+  /** Only Podman has it. */
+  BuildahVersion?: string;
 }
 
 /** The engine's own words, on one line. */
@@ -47,112 +73,153 @@ async function orAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Pro
 }
 
 /**
- * The Docker engine that testcontainers finds, with its registry credentials. We use its client and not its
- * GenericContainer and Network, whose reaper publishes a port on every interface and whose networks are not internal.
+ * The engine that testcontainers finds, with its registry credentials. We use its client and not its GenericContainer
+ * and Network, whose reaper publishes a port on every interface.
  */
 export class Engine {
-  readonly docker: Dockerode;
-
-  private constructor(private readonly client: ContainerRuntimeClient) {
-    this.docker = client.container.dockerode;
-  }
+  constructor(
+    readonly docker: Dockerode,
+    private readonly info: Info,
+  ) {}
 
   static async connect(): Promise<Engine> {
-    const found = getContainerRuntimeClient().catch(() => undefined);
-    const client = await Promise.race([found, sleep(ANSWER_MS, undefined, { ref: false })]);
-    if (client) return new Engine(client);
-    throw new InputError(
-      `No Docker engine answers${process.env.DOCKER_HOST ? ` at ${process.env.DOCKER_HOST}` : ''}.`,
-      'Install and start Docker (`apt install docker.io`) so that `docker ps` works for you, or use --runtime process.',
-    );
+    if (process.platform === 'win32') {
+      throw new InputError(
+        "Containers cannot be given Windows' paths.",
+        'Run zooquake in WSL 2, where Docker Desktop works too.',
+      );
+    }
+    // We dial no published port. Without this, testcontainers would pull and run Alpine to find the host of those.
+    const wasSet = process.env.TESTCONTAINERS_HOST_OVERRIDE !== undefined;
+    if (!wasSet) process.env.TESTCONTAINERS_HOST_OVERRIDE = 'localhost';
+    const found = getContainerRuntimeClient()
+      .finally(() => wasSet || delete process.env.TESTCONTAINERS_HOST_OVERRIDE)
+      .then(async ({ container: { dockerode } }) => new Engine(dockerode, await dockerode.info()))
+      .catch(() => undefined);
+    const engine = await Promise.race([found, sleep(ANSWER_MS, undefined, { ref: false })]);
+    if (!engine) {
+      throw new InputError(
+        `No Docker engine answers${process.env.DOCKER_HOST ? ` at ${process.env.DOCKER_HOST}` : ''}.`,
+        "Start Docker or Podman's service, and set DOCKER_HOST if its socket is not the usual one; or use --runtime process.",
+      );
+    }
+    if (engine.info.OSType === 'linux') return engine;
+    throw new InputError(`${engine.description} does not run Linux containers.`, 'Switch it to those.');
   }
 
   get description(): string {
-    const { serverVersion, operatingSystem } = this.client.info.containerRuntime;
-    return `Docker ${serverVersion} on ${operatingSystem}`;
+    const { BuildahVersion, ServerVersion, OperatingSystem } = this.info;
+    return `${BuildahVersion ? 'Podman' : 'Docker'} ${ServerVersion} on ${OperatingSystem}`;
   }
 
-  /** Pulls the image unless the engine has it. */
-  async image(name: string, options: Preparation = {}): Promise<Image> {
-    const inspect = async (): Promise<Image> => ({ ...(await this.docker.getImage(name).inspect()), name });
+  /** The image if the engine has it: under its own name, or under that which a mirror's prefix gives it. */
+  async presentImage(name: string): Promise<Image | undefined> {
     // The name becomes part of a URL.
     if (!/^\w[\w.:/@-]*$/.test(name) || name.includes('..')) {
       throw new InputError(`${JSON.stringify(name)} is not the name of an image.`, 'Give one like zookeeper:3.9.');
     }
-    const present = await inspect().catch(() => undefined);
+    for (const stored of new Set([name, ImageName.fromString(name).string])) {
+      const found = await this.docker
+        .getImage(stored)
+        .inspect()
+        .catch(() => undefined);
+      if (found) return { ...found, name };
+    }
+    return undefined;
+  }
+
+  /** Pulls the image unless the engine has it. */
+  async image(name: string, options: Preparation = {}): Promise<Image> {
+    const present = await this.presentImage(name);
     if (present) return present;
-    options.progress?.(`Pulling the image ${name}`);
+    const source = ImageName.fromString(name);
+    options.progress?.(`Pulling the image ${source.string}`);
     try {
-      await orAborted(
-        this.client.image.pull(ImageName.fromString(name), { force: true, platform: undefined }),
-        options.signal,
-      );
-      return await inspect();
+      await orAborted(this.pull(source), options.signal);
+      return { ...(await this.docker.getImage(source.string).inspect()), name };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const Failure = (error as { statusCode?: number }).statusCode === 404 ? NoSuchImage : InputError;
-      throw new Failure(
-        `The image ${name} cannot be pulled: ${reasonOf(error)}`,
-        `Check its name, the network and \`docker login\`, until \`docker pull ${name}\` works.`,
+      const reason = reasonOf(error);
+      throw new (MISSING_TAG.test(reason) ? NoSuchImage : InputError)(
+        `The image ${source.string} cannot be pulled: ${reason}`,
+        `Check its name, the network and \`docker login\`, until \`docker pull ${source.string}\` works.`,
       );
     }
   }
 
-  /**
-   * Starts `command` in an unprivileged container that removes itself when it ends. It runs as the user of the harness,
-   * who can then read and delete what it writes. The image's entrypoint is passed over.
-   */
-  async start(image: Image, command: string[], options: Dockerode.ContainerCreateOptions): Promise<Started> {
-    const { Labels = {}, HostConfig: { Mounts = [], ...host } = {} } = options;
+  /** Starts `command` in an unprivileged container that removes itself when it ends. The image's entrypoint is passed over. */
+  async start(image: Image, command: string[], given: ContainerOptions): Promise<Started> {
+    const { volumes = [], archives = {}, joinsOutputs, ...options } = given;
+    const { Labels = {} } = options;
     // Left to the engine, the image's volumes would carry no label.
-    const volumes = Object.keys(image.Config.Volumes ?? {}).map(
+    const Mounts = [...Object.keys(image.Config.Volumes ?? {}), ...volumes].map(
       (Target) => ({ Type: 'volume', Target, VolumeOptions: { Labels } }) as Dockerode.MountSettings,
     );
+    // Under snap's AppArmor profile this option fails every exec. With no capability left there is little to gain anyway.
+    const isSnap = this.info.DockerRootDir?.startsWith('/var/snap/');
+    const failed = new AbortController();
     try {
       const container = await this.docker.createContainer({
         ...options,
         Image: image.Id,
         Entrypoint: command,
-        User: `${process.getuid?.()}:${process.getgid?.()}`,
+        User: USER,
         Healthcheck: { Test: ['NONE'] },
         StopSignal: 'SIGTERM',
         HostConfig: {
-          ...host,
-          Mounts: [...volumes, ...Mounts],
+          ...options.HostConfig,
+          Mounts,
           AutoRemove: true,
           CapDrop: ['ALL'],
-          SecurityOpt: ['no-new-privileges'],
+          SecurityOpt: isSnap ? [] : ['no-new-privileges'],
           LogConfig: { Type: 'none', Config: {} },
         },
       });
+      for (const [path, some] of Object.entries(archives)) {
+        for (const archive of some) await container.putArchive(archive, { path });
+      }
       // Before the start, so that no line is missed.
       const stdin = Boolean(options.OpenStdin);
-      const socket = await container.attach({ stream: true, hijack: true, stdin, stdout: true, stderr: true });
-      const output = new PassThrough();
-      this.docker.modem.demuxStream(socket, output, output);
+      const streams = { stream: true, hijack: true, stdin, stdout: true, stderr: true };
+      const socket = await container.attach({ ...streams, abortSignal: failed.signal });
+      // To a remote engine, small writes would otherwise wait for each other's acknowledgements.
+      (socket as { setNoDelay?(): void }).setNoDelay?.();
+      const [output, errors] = [new PassThrough(), new PassThrough()];
+      this.docker.modem.demuxStream(socket, output, joinsOutputs ? output : errors);
       socket.on('error', () => {}).on('close', () => output.end());
       const exit = container.wait({ condition: 'next-exit' }).then(
         ({ StatusCode }) => exitOf(StatusCode),
         () => undefined,
       );
       await container.start();
-      return { container, input: socket, output, exit };
+      return { container, input: socket, output, errors, exit };
     } catch (error) {
+      // Podman keeps a connection open after it has refused to attach, which would keep us alive.
+      failed.abort();
       throw new InputError(
-        `Docker cannot run ${command[0]} in the image ${image.name}: ${reasonOf(error)}`,
+        `${this.description} cannot run ${command[0]} in the image ${image.name}: ${reasonOf(error)}`,
         'See docs/containers.md for what an image must hold.',
       );
     }
   }
 
-  /** What a shell script prints in the image, with no network. */
-  async outputOf(image: Image, script: string, args: string[]): Promise<string> {
+  /** Runs a command to its end, with no network. */
+  async run(image: Image, command: string[], options: ContainerOptions = {}): Promise<{ exit?: Exit; output: string }> {
     const Labels = newLabels();
     try {
-      const command = ['sh', '-c', script, 'sh', ...args];
-      return await text((await this.start(image, command, { Labels, HostConfig: { NetworkMode: 'none' } })).output);
+      const HostConfig = { ...options.HostConfig, NetworkMode: 'none' };
+      const { output, exit } = await this.start(image, command, { ...options, Labels, HostConfig, joinsOutputs: true });
+      return { output: await text(output), exit: await exit };
     } finally {
       await removeLabelled(this.docker, Labels);
     }
+  }
+
+  /** Not testcontainers' own, which takes a pull that has begun for one that succeeded. */
+  private async pull({ registry, string }: ImageName): Promise<void> {
+    const authconfig = await getAuthConfig(registry ?? (this.info.IndexServerAddress || 'https://index.docker.io/v1/'));
+    const lines = (await text(await this.docker.pull(string, { authconfig }))).split('\n');
+    const failure = lines.find((line) => line.includes('"error":'));
+    if (failure) throw new Error(JSON.parse(failure).error);
   }
 }

@@ -42,7 +42,7 @@ async function find(docker: Dockerode, chooses: (labels: Labels) => boolean): Pr
   const filters = { label: [RUN_LABEL] };
   const chosen = <Item extends { Labels?: Labels }>(items: Item[] | null): Item[] =>
     (items ?? []).filter((item) => chooses(item.Labels ?? {}));
-  // Networks and volumes cannot go while a container uses them.
+  // Volumes cannot go while a container uses them.
   const containers = chosen(await docker.listContainers({ all: true, filters }));
   if (containers.length > 0) {
     return containers.map(
@@ -51,20 +51,12 @@ async function find(docker: Dockerode, chooses: (labels: Labels) => boolean): Pr
           docker.getContainer(Id).remove({ force: true, v: true }),
     );
   }
-  const networks = chosen(await docker.listNetworks({ filters }));
   const volumes = chosen((await docker.listVolumes({ filters })).Volumes);
-  return [
-    ...networks.map(
-      ({ Id }) =>
-        () =>
-          docker.getNetwork(Id).remove(),
-    ),
-    ...volumes.map(
-      ({ Name }) =>
-        () =>
-          docker.getVolume(Name).remove(),
-    ),
-  ];
+  return volumes.map(
+    ({ Name }) =>
+      () =>
+        docker.getVolume(Name).remove(),
+  );
 }
 
 /** A removal fails while the engine or another run is at the same one. What will not go is left to the next run. */

@@ -1,38 +1,64 @@
+import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import type { RunningNode } from '../../harness/runtime.js';
+import { Trouble } from '../../harness/trouble.js';
+import { ENGINE_ENDED } from '../../history/server-log.js';
 import { STOP_GRACE_MS } from '../host.js';
 import type { NodeLog } from '../node-folder.js';
-import { reasonOf, type Started } from './engine.js';
+import type { Started } from './engine.js';
+import type { Relay } from './relay/relay.js';
 
-const ENDING_MS = 5000;
+const ENDING_MS = 15_000;
+const RETRY_MS = 20;
 
-/** One life of a node, as a container that was started and whose output ends with it. */
-export function containerLife({ container, exit }: Started, log: NodeLog): Omit<RunningNode, 'dial'> {
-  const ended = log.complete.then(() => exit);
-  let isPaused = false;
+/**
+ * What a node prints, and its end, come by another stream than the hits of its disk rules. Each waits here until those
+ * are known, or a crash that we caused could be taken for the server's own.
+ */
+export function outputOf({ output }: Started, relay: Relay): Readable {
+  async function* inStep(): AsyncGenerator<Buffer> {
+    for await (const bytes of output) {
+      await relay.sync();
+      yield bytes;
+    }
+    if (!(await relay.sync())) yield Buffer.from(`\n${ENGINE_ENDED}\n`);
+  }
+  return Readable.from(inStep(), { objectMode: false });
+}
+
+/**
+ * One life of a node, as a container that holds the file `marker` and whose output ends with it. The relay sends the
+ * signals, since a rootless engine often cannot pause a container.
+ */
+export function containerLife(
+  { exit }: Started,
+  log: NodeLog,
+  relay: Relay,
+  marker: string,
+): Omit<RunningNode, 'dial'> {
+  let hasEnded = false;
+  const ended = log.complete.then(() => {
+    hasEnded = true;
+    return exit;
+  });
   let last = Promise.resolve();
 
-  /** Calls keep their order. The engine may refuse one only because the node has ended: a fault must never be lost. */
-  const inTurn = (call: () => Promise<unknown>): Promise<void> => {
+  /** Signals keep their order. A process is not found when it is just starting or has just ended: a fault must never be lost. */
+  const send = (signal: NodeJS.Signals): Promise<void> => {
     const attempt = async (): Promise<void> => {
-      try {
-        await Promise.race([ended, call()]);
-      } catch (error) {
-        if (await Promise.race([ended.then(() => true), sleep(ENDING_MS, false, { ref: false })])) return;
-        throw new Error(`Docker would not act on a running node: ${reasonOf(error)}`);
+      for (const deadline = performance.now() + ENDING_MS; performance.now() < deadline; await sleep(RETRY_MS)) {
+        if (hasEnded || (await relay.tunnel.call('signal', marker, signal).catch(() => false))) return;
       }
+      throw new Trouble({
+        cause: `${signal} could not be sent to a node, since its container's processes are hidden from the relay.`,
+        nextStep: "Check the engine's security options, or use --runtime process.",
+      });
     };
     last = last.then(attempt, attempt);
     return last;
   };
-  const setPaused = (paused: boolean): Promise<void> =>
-    inTurn(async () => {
-      if (paused !== isPaused) await (paused ? container.pause() : container.unpause());
-      isPaused = paused;
-    });
   const kill = async (): Promise<void> => {
-    await inTurn(() => container.kill());
+    await send('SIGKILL');
     await ended;
   };
 
@@ -42,12 +68,12 @@ export function containerLife({ container, exit }: Started, log: NodeLog): Omit<
     follow: log.follow,
     kill,
     async stop() {
-      await setPaused(false);
-      await inTurn(() => container.kill({ signal: 'SIGTERM' }));
+      await send('SIGCONT');
+      await send('SIGTERM');
       await Promise.race([ended, sleep(STOP_GRACE_MS, undefined, { ref: false })]);
       await kill();
     },
-    pause: () => setPaused(true),
-    resume: () => setPaused(false),
+    pause: () => send('SIGSTOP'),
+    resume: () => send('SIGCONT'),
   };
 }

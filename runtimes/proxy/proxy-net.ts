@@ -1,4 +1,4 @@
-import { type Address, type Listener, LOOPBACK, type Socket } from '../../harness/env.js';
+import { type Address, type Listener, LOOPBACK, type Network, type Socket } from '../../harness/env.js';
 import type { Directions, Net, NetOptions, PacketRules, TraceLevel, Wire } from '../../harness/net.js';
 import type { Decoder } from '../../harness/packets.js';
 import { describeFilters, matcherOf, type Packet, type PacketFilters } from '../../harness/packets.js';
@@ -37,10 +37,10 @@ export class ProxyNet implements Net, PacketRules {
   private readonly hearers: ((packet: Packet) => void)[] = [];
   private readonly relayHost: RelayHost;
 
-  /** `host` is where the nodes can reach us. */
+  /** `nodesNetwork` is the one that the nodes are on. Clients are on our own. */
   constructor(
     private readonly options: ProxyOptions,
-    private readonly host: string = LOOPBACK,
+    private readonly nodesNetwork: Network = options.env.network,
   ) {
     const { env, recorder, wire = UNREAD_WIRE } = options;
     this.relayHost = {
@@ -115,11 +115,11 @@ export class ProxyNet implements Net, PacketRules {
       const program = copy === undefined ? undefined : { copy, connection: ++this.programConnections };
       this.accept({ from, to, port, ...(program && { program }) }, socket);
     };
-    const host = from === 'client' ? LOOPBACK : this.host;
+    const network = from === 'client' ? this.options.env.network : this.nodesNetwork;
     const listener =
       this.listeners.get(key) ??
       (copy === undefined ? undefined : this.options.listenForProgram?.(to, accept)) ??
-      this.options.env.network.listen(host, accept);
+      network.listen(LOOPBACK, accept);
     this.listeners.set(key, listener);
     return (await listener).address;
   }
@@ -149,12 +149,12 @@ export class ProxyNet implements Net, PacketRules {
    * accepted and then closed, so we do its retrying for it.
    */
   private async reach({ to, port }: Route, isWanted: () => boolean): Promise<Socket | undefined> {
-    const { clock, network } = this.options.env;
+    const { clock } = this.options.env;
     const giveUpAt = clock.now() + (port === 'quorum' ? REDIAL_FOR_MS : 0);
     do {
       const address = this.addresses.get(to)?.[port];
       if (!address) return undefined;
-      const socket = await network.dial(address).catch(() => undefined);
+      const socket = await this.nodesNetwork.dial(address).catch(() => undefined);
       if (socket || clock.now() >= giveUpAt) return socket;
       await new Promise<void>((resolve) => clock.after(REDIAL_EVERY_MS, resolve));
     } while (isWanted());

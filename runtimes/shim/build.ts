@@ -9,7 +9,7 @@ export const SHIM_LIBRARY = 'libzooquake-shim.so';
 export const NEEDS_SHIM = 'Clock and disk faults, changes of membership and some old releases need the shim';
 
 /** The package ships the C files where they are written, not in dist/. */
-const SOURCES = fileURLToPath(new URL('.', import.meta.url)).replace(/dist\/(runtimes\/shim\/)$/, '$1');
+export const SHIM_SOURCES = fileURLToPath(new URL('.', import.meta.url)).replace(/dist\/(runtimes\/shim\/)$/, '$1');
 
 const FLAGS = [
   ...['-std=gnu11', '-O2', '-shared', '-fPIC', '-fvisibility=hidden', '-fno-delete-null-pointer-checks'],
@@ -17,10 +17,21 @@ const FLAGS = [
   ...['-nostdlib', '-fno-stack-protector', '-U_FORTIFY_SOURCE', '-Wl,-z,lazy'],
 ];
 
-async function compile(files: string[], folder: string): Promise<void> {
+const sourceNames = (): string[] => readdirSync(SHIM_SOURCES).filter((name) => /\.[ch]$/.test(name));
+
+/** `arch` is Node's name for it. `sources` is the folder of the C files, as the compiler sees it. */
+export function compilerArgs(arch: string, sources: string, output: string): string[] {
+  // Otherwise GCC's atomics call `__getauxval`, which musl lacks.
+  const ofArch = arch === 'arm64' ? ['-mno-outline-atomics'] : [];
+  const files = sourceNames().filter((name) => name.endsWith('.c'));
+  return [...FLAGS, ...ofArch, '-o', output, ...files.map((name) => join(sources, name)), '-lgcc'];
+}
+
+async function compile(folder: string): Promise<void> {
   const compiler = process.env.CC || 'cc';
-  const args = [...FLAGS, '-o', join(folder, SHIM_LIBRARY), ...files.filter((file) => file.endsWith('.c')), '-lgcc'];
-  const result = await execa(compiler, args, { reject: false });
+  const result = await execa(compiler, compilerArgs(process.arch, SHIM_SOURCES, join(folder, SHIM_LIBRARY)), {
+    reject: false,
+  });
   if (!result.failed) return;
   const complaint = /.*error.*/.exec(result.stderr ?? '')?.[0] ?? `exit code ${result.exitCode}`;
   throw new InputError(
@@ -29,18 +40,20 @@ async function compile(files: string[], folder: string): Promise<void> {
   );
 }
 
-/** Compiles the shim unless it is cached, and gives the folder that holds it. */
+/** Gives the folder that holds the shim for an architecture. `build` is called unless it is cached. */
+export async function cachedShim(arch: string, build: (folder: string) => Promise<void>): Promise<string> {
+  const sources = sourceNames().map((name) => readFileSync(join(SHIM_SOURCES, name), 'utf8'));
+  const digest = sha256Of([...compilerArgs(arch, '', ''), ...sources].join('\0'));
+  return (await cached({ shelf: 'shim', name: `${arch}-${digest.slice(0, 16)}`, title: 'the shim' }, build)).folder;
+}
+
+/** Gives the folder that holds the shim for this machine's own processes. */
 export async function buildShim(): Promise<string> {
   if (process.platform !== 'linux') {
     throw new InputError(
       `${NEEDS_SHIM}, which runs only on Linux.`,
-      'Run zooquake on Linux or in a Linux virtual machine.',
+      'Give --runtime container, or run zooquake on Linux.',
     );
   }
-  const files = readdirSync(SOURCES)
-    .filter((name) => /\.[ch]$/.test(name))
-    .map((name) => join(SOURCES, name));
-  const digest = sha256Of([...FLAGS, ...files.map((file) => readFileSync(file, 'utf8'))].join('\0'));
-  const slot = { shelf: 'shim', name: `${process.arch}-${digest.slice(0, 16)}`, title: 'the shim' };
-  return (await cached(slot, (draft) => compile(files, draft))).folder;
+  return cachedShim(process.arch, compile);
 }

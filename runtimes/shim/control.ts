@@ -1,15 +1,16 @@
-import { closeSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { ActiveDiskRule, ClockSetting, DiskRule, FileOperation } from '../../harness/runtime.js';
 import type { Launch } from '../../harness/target.js';
 import { InputError } from '../../history/input-error.js';
 import type { FileRole } from '../../history/notes.js';
+import type { ControlFile } from './files.js';
 
 // The layout of `struct control` in shim.h.
 const AT = {
   confines: 0,
   journals: 1,
   hasBound: 2,
+  hasSeenLogWrite: 3,
   baseOffset: 16,
   prefixes: 24,
   redirects: 1048,
@@ -72,21 +73,22 @@ function encodeRule({ roles, operations, namePrefix = '', skip = 0, times = Infi
 
 /** The harness's side of the file that one node's shim maps. What is written here takes effect at once. */
 export class Control {
-  private readonly descriptor: number;
+  private readonly file: ControlFile;
   private clockIndex = 0;
   /** Slots are never used again, so a rule's count stays its own. */
   private ruleCount = 0;
   /** The rules as they stood when the file was closed. */
   private lastRules?: Buffer;
 
-  constructor(file: string) {
-    this.descriptor = openSync(file, 'w+');
-    ftruncateSync(this.descriptor, AT.rules + RULE.most * RULE.size);
+  constructor(open: (size: number) => ControlFile) {
+    this.file = open(AT.rules + RULE.most * RULE.size);
+    this.file.follow(AT.hasBound, 2);
   }
 
   /** Only while the node is down. */
   prepare(launch: Launch, { confines, journals }: { confines: boolean; journals: boolean }): void {
     const bytes = encodeLaunch(launch);
+    bytes[AT.hasSeenLogWrite] = Number(this.hasSeenLogWrite());
     bytes[AT.confines] = Number(confines);
     bytes[AT.journals] = Number(journals);
     this.write(0, bytes);
@@ -95,6 +97,11 @@ export class Control {
   /** Whether the shim has seen this life of the node bind a port. */
   hasBound(): boolean {
     return !this.lastRules && this.read(AT.hasBound, 1)[0] === 1;
+  }
+
+  /** Whether any write of the node to its transaction log has passed through the shim, in any life. */
+  hasSeenLogWrite(): boolean {
+    return !this.lastRules && this.read(AT.hasSeenLogWrite, 1)[0] === 1;
   }
 
   setClock({ offsetMs, driftRate = 0, strobe }: ClockSetting): void {
@@ -112,6 +119,7 @@ export class Control {
     const index = this.ruleCount++;
     const at = AT.rules + index * RULE.size;
     let isLifted = false;
+    this.file.follow(AT.rules, this.ruleCount * RULE.size);
     this.write(at, encoded);
     this.write(AT.states + index, Buffer.of(STATES.active));
     return {
@@ -131,17 +139,15 @@ export class Control {
   close(): void {
     if (this.lastRules) return;
     this.lastRules = this.read(AT.rules, this.ruleCount * RULE.size);
-    closeSync(this.descriptor);
+    this.file.close();
   }
 
   private read(position: number, length: number): Buffer {
-    const bytes = Buffer.alloc(length);
-    readSync(this.descriptor, bytes, 0, length, position);
-    return bytes;
+    return this.file.read(position, length);
   }
 
   /** After the close, the descriptor's number may be another file's. */
   private write(position: number, bytes: Buffer): void {
-    if (!this.lastRules) writeSync(this.descriptor, bytes, 0, bytes.length, position);
+    if (!this.lastRules) this.file.write(position, bytes);
   }
 }

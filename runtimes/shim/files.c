@@ -95,6 +95,7 @@ __attribute__((noinline)) static struct verdict before_write(int fd, int64_t off
   char path[PATH_MAX];
   const char *name = name_of(fd, path);
   if (!name && fd < TRACKED_DESCRIPTORS) may_be_data[fd] = 0;
+  if (name && role_of(name) == ROLE_LOG) control->has_seen_log_write = 1;
   struct verdict verdict = judge(OP_WRITE, name);
   if (!name || verdict.error || !control->journals || role_of(name) != ROLE_LOG) return verdict;
   if (fcntl(fd, F_GETFL) & O_DSYNC) undo_forget(fd);
@@ -163,7 +164,7 @@ HOOK int remove(const char *path) {
   return result != 0 && errno == EISDIR ? rmdir(path) : result;
 }
 
-#ifdef __GLIBC__
+// Built against musl too, since it may be loaded into a server that has glibc.
 ALSO_AS(open64, open);
 ALSO_AS(openat64, openat);
 ALSO_AS(__open64_2, __open_2);
@@ -171,4 +172,3 @@ ALSO_AS(pwrite64, pwrite);
 ALSO_AS(pwritev64, pwritev);
 ALSO_AS(ftruncate64, ftruncate);
 ALSO_AS(truncate64, truncate);
-#endif

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #define HOOK __attribute__((visibility("default")))
-// On a 64-bit system, `open64` is `open`, and so on.
-#define ALSO_AS(name, original) HOOK __typeof__(original) name __attribute__((alias(#original)))
+// On a 64-bit system, `open64` is `open`, and so on. The linker gives the name, since musl's headers make it a macro.
+#define ALSO_AS(name, original) HOOK __typeof__(original) also_##name __asm__(#name) __attribute__((alias(#original)))
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 enum { MAX_PREFIXES = 16, MAX_REDIRECTS = 64, MAX_RULES = 65536 };
@@ -50,6 +50,7 @@ struct control {
   // Written before each start.
   uint8_t confines, journals;
   uint8_t has_bound; // Set by the shim: proof that it is inside the process that serves.
+  uint8_t has_seen_log_write; // Set by the shim: proof that the server's writes pass through it.
   int64_t writes;    // Counted by the shim, to number the records of its journals.
   double base_offset_ms;
   struct prefix prefixes[MAX_PREFIXES];

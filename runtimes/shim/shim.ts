@@ -1,13 +1,11 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Ability, Runtime } from '../../harness/runtime.js';
 import type { Launch } from '../../harness/target.js';
+import { Trouble } from '../../harness/trouble.js';
 import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
-import { nodeFolder } from '../node-folder.js';
 import { SHIM_LIBRARY } from './build.js';
 import { Control } from './control.js';
-import { undoUnsynced } from './power-loss.js';
+import type { ShimFiles } from './files.js';
 
 type Environment = Record<string, string | undefined>;
 
@@ -27,9 +25,10 @@ export function shimEnvironment(folders: { node: string; library: string }, inhe
 /** The shims of one run's nodes. Each keeps its files in `.shim/` in its node's folder, until the run ends. */
 export class Shims {
   private readonly controls = new Map<NodeId, Control>();
+  private readonly logPrefixes = new Map<NodeId, string[]>();
 
   constructor(
-    private readonly nodesFolder: string,
+    private readonly files: ShimFiles,
     private readonly abilities: Ability[],
   ) {}
 
@@ -41,8 +40,8 @@ export class Shims {
         add: (node, rule) => this.control(node).addRule(rule),
         loseUnsynced: async (node) => {
           if (isAlive(node)) throw new Error(`Node ${node} cannot lose its unsynced writes while it is alive.`);
-          this.control(node);
-          return undoUnsynced(join(nodeFolder(this.nodesFolder, node), 'data'), this.path(node, 'undo'));
+          await this.proveSeesWrites(node);
+          return this.files.undoUnsynced(node);
         },
       },
     };
@@ -62,27 +61,32 @@ export class Shims {
     const control = this.control(node);
     control.prepare(launch, { confines, journals });
     // What an earlier life wrote counts as written back by now.
-    rmSync(this.path(node, 'undo'), { recursive: true });
-    mkdirSync(this.path(node, 'undo'));
+    this.files.clearJournals(node);
+    this.logPrefixes.set(node, launch.filePrefixes?.log ?? []);
     return control;
   }
 
   close(): void {
     for (const [node, control] of this.controls) {
       control.close();
-      rmSync(this.path(node), { recursive: true, force: true });
+      this.files.remove(node);
     }
   }
 
-  private path(node: NodeId, name = ''): string {
-    return join(nodeFolder(this.nodesFolder, node), '.shim', name);
+  /** A rule that strikes nothing does not count as landed. But a power loss with nothing to undo would. */
+  private async proveSeesWrites(node: NodeId): Promise<void> {
+    if (this.control(node).hasSeenLogWrite() || !(await this.files.hasData(node, this.logPrefixes.get(node) ?? [])))
+      return;
+    throw new Trouble({
+      cause: `Node ${node} writes its log in a way that the shim does not see, so no disk fault can strike it.`,
+      nextStep: 'Test it without disk faults. They need a server that writes through the C library, and not by mmap.',
+    });
   }
 
   private control(node: NodeId): Control {
     let control = this.controls.get(node);
     if (!control) {
-      mkdirSync(this.path(node, 'undo'), { recursive: true });
-      control = new Control(this.path(node, 'control'));
+      control = new Control((size) => this.files.openControl(node, size));
       this.controls.set(node, control);
     }
     return control;

@@ -1,71 +1,53 @@
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { realEnv } from '../../runtimes/real-env.js';
-import { CLI, scratchFolder, zooquake } from '../support/cli.js';
-import { lacks, lacksCommands } from '../support/tools.js';
-import { describeFaults, describeLives, proxyHostOf } from './contract.js';
-import { docker, labelled, lacksDocker, NODE_IMAGE } from './docker.js';
-import { fixture, startOtherHarness, tell, testRuntime } from './puppets.js';
+import { archiveOf } from '../../runtimes/container/archive.js';
+import { checkEngine } from '../../runtimes/container/runtime.js';
+import { scratchFolder, zooquake } from '../support/cli.js';
+import { setEnvironment } from '../support/environment.js';
+import { lacksCommands } from '../support/tools.js';
+import { describeFaults, describeLives } from './contract.js';
+import { docker, inRelay, labelled, lacksDocker, NODE_IMAGE } from './docker.js';
+import { fixture, startOtherHarness, testRuntime } from './puppets.js';
 
-/** Only there may a test add interfaces and routes. */
-const hasOwnNetwork = Boolean(process.env.ZOOQUAKE_DOCKER_WORK);
-
-/** Another machine on this one's network, which sends everything through it. Gives what a dial from there hears. */
-async function startNeighbour() {
-  const machine = execa('unshare', ['--net', 'sh', '-c', 'echo ready; exec sleep 600'], { reject: false });
-  onTestFinished(() => void machine.kill());
-  await once(machine.stdout, 'data');
-  const there = (...command) => execa('nsenter', ['--target', `${machine.pid}`, '--net', ...command]);
-  await execa('ip', `link add near type veth peer name far netns ${machine.pid}`.split(' '));
-  await execa('sh', ['-ec', 'ip address add 192.0.2.1/24 dev near; ip link set near up']);
-  await there(
-    'sh',
-    '-ec',
-    'ip address add 192.0.2.2/24 dev far; ip link set far up; ip route add default via 192.0.2.1',
-  );
-  const script = `const socket = net.connect(+process.argv[2], process.argv[1]).setTimeout(1500, () => process.exit());
-    socket.on('error', () => {}).pipe(process.stdout); socket.write('["about"]');`;
-  return async ({ host, port }) => (await there(process.execPath, '-e', script, host, `${port}`)).stdout;
-}
+const NOTHING = { containers: [], volumes: [] };
 
 describe.skipIf(lacksDocker())('the container runtime', () => {
   describeLives('container');
   describeFaults('container');
 
-  it('runs nodes with no privileges and no published port, and removes all that it made', async () => {
-    const { startPuppet, runtime } = await testRuntime('container');
-    await startPuppet();
-    const made = await labelled(process.pid);
-    expect([made.containers.length, made.networks.length]).toEqual([2, 1]);
-    for (const { HostConfig, Config } of JSON.parse(await docker('inspect', ...made.containers))) {
-      expect(HostConfig).toMatchObject({ Privileged: false, CapDrop: ['ALL'], PublishAllPorts: false });
-      expect(HostConfig.PortBindings ?? {}).toEqual({});
-      expect(Config.User).toBe(`${process.getuid()}:${process.getgid()}`);
+  it('runs nodes with no privileges and no network, copies their data out, and removes all that it made', async () => {
+    const { startPuppet, runtime, path } = await testRuntime('container');
+    const node = await startPuppet();
+    await node.ask('open', 'kept');
+    await node.ask('write', 'kept', 'data');
+    const { containers } = await labelled(process.pid);
+    expect(containers).toHaveLength(2);
+    for (const { HostConfig, Config, Mounts } of JSON.parse(await docker('inspect', ...containers))) {
+      expect(HostConfig).toMatchObject({ Privileged: false, NetworkMode: expect.stringMatching(/^(none|container:)/) });
+      expect(Mounts.map(({ Type }) => Type)).toEqual(['volume']);
+      expect(Config.User).toBe('1000:1000');
     }
+    const { pid } = await node.ask('about');
+    const about = (file) => inRelay(`fs.readFileSync('/proc/${pid}/${file}', 'utf8')`);
+    expect(about('status')).toMatch(/^CapBnd:\s+0+$.*^NoNewPrivs:\s+1$/ms);
+    expect(Number(/^Max open files +\d+ +(\d+)/m.exec(about('limits'))[1])).toBeLessThanOrEqual(65_536);
+    expect(inRelay('Object.keys(os.networkInterfaces())')).toEqual(['lo']);
     await runtime.close();
-    expect(await labelled(process.pid)).toEqual({ containers: [], networks: [], volumes: [] });
+    expect(readFileSync(path(1, 'data/kept'), 'utf8')).toBe('data');
+    expect(await labelled(process.pid)).toEqual(NOTHING);
   });
 
-  it.skipIf(lacks('.ci/with-docker', hasOwnNetwork))('lets no other machine reach a node or the proxy', async () => {
-    const { startPuppet, runtime } = await testRuntime('container');
-    const node = await startPuppet();
-    const greet = (socket) => {
-      socket.write(Buffer.from('proxy'));
-      socket.read({ data() {}, close() {} });
-    };
-    const dial = await startNeighbour();
-    const proxy = await realEnv(1).network.listen(await proxyHostOf(runtime), greet);
-    const open = await realEnv(1).network.listen('192.0.2.1', greet);
-    onTestFinished(() => [proxy, open].forEach((listener) => void listener.close()));
+  it('is tried by the doctor, who leaves nothing', async () => {
+    expect(await checkEngine()).toMatch(/^(Docker|Podman) \d/);
+    expect(await labelled(process.pid)).toEqual(NOTHING);
+  });
 
-    const ports = [node.dial.client.port, proxy.address.port].map((port) => ({ host: '192.0.2.1', port }));
-    const heard = await Promise.all([open.address, node.dial.client, proxy.address, ...ports].map(dial));
-    expect(heard).toEqual(['proxy', '', '', '', '']);
-    expect(await node.ask('dial', proxy.address)).toBe('proxy');
+  it('builds the shim in a container where this machine has no compiler', async () => {
+    setEnvironment({ XDG_CACHE_HOME: scratchFolder(), CC: 'no-such-compiler' });
+    const node = await (await testRuntime('container')).startPuppet(1, { clockOffsetMs: 1e10 });
+    expect(((await node.ask('time')).wall - Date.now()) / 1e10).toBeCloseTo(1, 3);
   });
 
   it("clears what a killed run left at the next run, and nothing of a live run's or anyone else's", async () => {
@@ -75,12 +57,19 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
     const [killed, alive] = await Promise.all([startOtherHarness('container'), startOtherHarness('container')]);
     const ofAlive = await labelled(alive.pid);
     await killed.kill();
-    expect((await labelled(killed.pid)).networks).toHaveLength(1);
+    // Its relay ends with its input, and takes even the paused node along.
+    await expect
+      .poll(async () => (await labelled(killed.pid, '--filter=status=running')).containers, { timeout: 30_000 })
+      .toEqual([]);
+    // As an engine that was stopped meanwhile would have kept it.
+    const [{ Config }] = JSON.parse(await docker('inspect', ofAlive.containers[0]));
+    const owner = Config.Labels['zooquake.owner'].replace(/\d+$/, killed.pid);
+    await docker('volume', 'create', '--label', 'zooquake.run=x', '--label', `zooquake.owner=${owner}`);
 
     await testRuntime('container');
-    expect(await labelled(killed.pid)).toEqual({ containers: [], networks: [], volumes: [] });
+    expect(await labelled(killed.pid)).toEqual(NOTHING);
     expect(await labelled(alive.pid)).toEqual(ofAlive);
-    expect(await tell(alive.nodes[0].address, 'time')).toHaveProperty('wall');
+    expect((await labelled(alive.pid, '--filter=status=running')).containers).toHaveLength(3);
     expect(await docker('volume', 'ls', '--quiet')).toContain(foreign);
     await alive.kill();
     await testRuntime('container');
@@ -93,6 +82,7 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
     const args = [`${(await runtime.place(1)).listen.client.port}`];
     const launch = { files: {}, command: program, args, container: { image: NODE_IMAGE, mounts: [program] } };
     await expect(runtime.start(1, launch)).rejects.toThrow(`did not load in ${program} of the image ${NODE_IMAGE}`);
+    await runtime.close();
     expect(existsSync(path(1, 'served'))).toBe(true);
   });
 
@@ -117,22 +107,16 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
       expectRefusal([], /^error: No Docker engine answers/, { DOCKER_HOST: `unix://${scratchFolder()}/none.sock` }),
     );
 
-    it('for an image that cannot be pulled', async () => {
-      const registry = createServer((request, response) =>
-        response.writeHead(request.url === '/v2/' ? 200 : 404).end(),
-      );
-      onTestFinished(() => void registry.close());
-      await once(registry.listen(0, '127.0.0.1'), 'listening');
-      await expectRefusal(['--image', `127.0.0.1:${registry.address().port}/none:1`], /none:1 cannot be pulled/);
-    });
-
-    it.skipIf(lacks('.ci/with-docker', hasOwnNetwork))('for an engine whose networks are elsewhere', async () => {
-      const cwd = scratchFolder();
-      const command = [process.execPath, CLI, 'test', '--runtime', 'container'];
-      const args = ['--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command];
-      const { exitCode, stderr } = await execa('unshare', args, { cwd, reject: false });
-      expect(stderr).toMatch(/^error: The networks of Docker .* are not on this machine.*\n.*--runtime process/);
-      expect(exitCode).toBe(254);
+    it('for an image whose programs the engine cannot execute', async () => {
+      const name = `foreign-${process.pid}:1`;
+      // Our own shell, marked as one for a processor that nothing emulates.
+      const [shell, bytes] = [join(scratchFolder(), 'sh'), readFileSync('/bin/sh')];
+      bytes.writeUInt16LE(0x7fff, 18);
+      writeFileSync(shell, bytes, { mode: 0o755 });
+      const foreign = await archiveOf([{ from: shell, to: '/bin/sh' }]);
+      await execa('docker', ['import', '--change', 'ENV PATH=/bin', '-', name], { input: foreign });
+      onTestFinished(() => docker('rmi', name));
+      await expectRefusal(['--image', name], /exec format error/i);
     });
   });
 });

@@ -1,9 +1,9 @@
 // What every real runtime must do. The same suite runs on processes, containers and namespaces.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { realEnv } from '../../runtimes/real-env.js';
-import { NODE_IMAGE } from './docker.js';
+import { labelled, NODE_IMAGE } from './docker.js';
 import { eventually, isAlive, startOtherHarness, tell, testRuntime } from './puppets.js';
 
 const HOUR = 3_600_000;
@@ -105,7 +105,11 @@ export function describeLives(name) {
       const harness = await startOtherHarness(name);
       const [{ address, pid }] = harness.nodes;
       // Nothing outside a run's namespaces can dial its nodes, but they are processes of this machine.
-      const isUp = async () => (name === 'namespace' ? isAlive(pid) : (await tell(address, 'time')).wall !== undefined);
+      const isUp = {
+        process: async () => (await tell(address, 'time')).wall !== undefined,
+        namespace: () => isAlive(pid),
+        container: async () => (await labelled(harness.pid, '--filter=status=running')).containers.length > 0,
+      }[name];
       process.kill(-harness.pid, 'SIGINT');
       expect(await harness.nextLine()).toBe('interrupted');
       expect(await isUp()).toBe(true);
@@ -197,7 +201,7 @@ export function describeFaults(name) {
     });
 
     it('crashes a node just before or after an operation, by a rule that was added while it was down', async () => {
-      const { startPuppet, runtime, path } = await testRuntime(name, ['disks']);
+      const { startPuppet, runtime, path, list } = await testRuntime(name, ['disks']);
       for (const [when, left] of [
         ['before', 'currentEpoch.tmp'],
         ['after', 'currentEpoch'],
@@ -212,7 +216,7 @@ export function describeFaults(name) {
         expect(await node.ask('rename', 'currentEpoch.tmp', 'currentEpoch')).toBe('ECONNRESET');
         await node.ended;
         rule.lift();
-        expect([readdirSync(path(1, 'data')), rule.hits()]).toEqual([[left], 1]);
+        expect([list(1, 'data'), rule.hits()]).toEqual([[left], 1]);
       }
       await runtime.close();
       expect(existsSync(path(1, '.shim'))).toBe(false);
@@ -244,12 +248,4 @@ export function describeFaults(name) {
       expect(await runtime.disks.loseUnsynced(1)).toBe(0);
     });
   });
-}
-
-/** Where the runtime's proxy listens for its nodes. */
-export async function proxyHostOf(runtime) {
-  const net = runtime.openNet({ env: realEnv(1) });
-  const { host } = await net.address(1, 2, 'quorum');
-  await net.close();
-  return host;
 }

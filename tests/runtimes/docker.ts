@@ -10,14 +10,21 @@ export async function docker(...args) {
 }
 
 /** What the engine holds for the harness with this process id. */
-export async function labelled(pid) {
+export async function labelled(pid, ...filters) {
   const list = async (kind, name, ...options) => {
     const lines = await docker(kind, 'ls', ...options, '--format', `{{.${name}}} {{.Label "zooquake.owner"}}`);
     return lines.split('\n').flatMap((line) => (line.endsWith(` ${pid}`) ? line.split(' ')[0] : []));
   };
   return {
-    containers: (await list('container', 'ID', '--all')).sort(),
-    networks: await list('network', 'ID'),
+    containers: (await list('container', 'ID', '--all', ...filters)).sort(),
     volumes: await list('volume', 'Name'),
   };
+}
+
+/** What a Node expression gives in the relay of this process's runtime, where the nodes' folders are. */
+export function inRelay(expression) {
+  const format = '{{.ID}} {{.Label "zooquake.owner"}} node{{.Label "zooquake.node"}}';
+  const lines = execaSync('docker', ['ps', '--format', format]).stdout.split('\n');
+  const [id] = lines.find((line) => line.endsWith(` ${process.pid} node`)).split(' ');
+  return JSON.parse(execaSync('docker', ['exec', id, 'node', '-p', `JSON.stringify(${expression})`]).stdout);
 }

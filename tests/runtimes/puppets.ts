@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import fs from 'node:fs';
 import net from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -8,7 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { openRuntime } from '../../runs/runtimes.js';
 import { realEnv } from '../../runtimes/real-env.js';
 import { scratchFolder } from '../support/cli.js';
-import { NODE_IMAGE } from './docker.js';
+import { inRelay, NODE_IMAGE } from './docker.js';
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 export const eventually = (ask) => expect.poll(ask, { interval: 20, timeout: 30_000 });
@@ -70,7 +70,12 @@ export async function testRuntime(runtimeName, abilities = []) {
     await eventually(() => ask('time')).toHaveProperty('wall');
     return { ...life, place, ask };
   }
-  return { runtime, clock, path, startPuppet, read: (id, name) => readFileSync(path(id, name), 'utf8') };
+  /** Until a runtime closes, a container's files are in the engine. Only its log is here. */
+  const look = (how) => (id, name) =>
+    runtimeName === 'container' && name !== 'server.log'
+      ? inRelay(`fs.${how}('/zooquake/nodes/n${id}/${name}', 'utf8')`)
+      : fs[how](path(id, name), 'utf8');
+  return { runtime, clock, path, startPuppet, read: look('readFileSync'), list: look('readdirSync') };
 }
 
 /** Another process with a runtime of its own, in a process group of its own, as a terminal would start it. */

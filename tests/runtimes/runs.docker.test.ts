@@ -1,20 +1,26 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { readHistory, readPlan } from '../../history/run-files.js';
-import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
-import { labelled, lacksDocker } from './docker.js';
+import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { lacks } from '../support/tools.js';
+import { docker, labelled, lacksDocker } from './docker.js';
 
-const NOTHING = { containers: [], networks: [], volumes: [] };
+const NOTHING = { containers: [], volumes: [] };
 
+/** As root, in a network namespace of its own, so that zooquake has nothing of the engine but its socket. */
 function inContainers(command) {
-  return zooquake([...command.split(' '), '--runtime', 'container', '--json', '--store', scratchFolder()]);
+  const args = [...command.split(' '), '--runtime', 'container', '--json', '--store', scratchFolder()];
+  if (lacks('root', process.getuid() === 0)) return zooquake(args);
+  const apart = ['--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+  return execa('unshare', [...apart, process.execPath, CLI, ...args], { reject: false });
 }
 
 describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () => {
   it('finds 3.9.6, in its official image, valid under partition, pause, kill and clock', async () => {
     const running = inContainers(
-      'test --zookeeper 3.9.6 --workload ephemeral --nemesis partition,pause,kill,clock --time-limit 36s --seed 1',
+      'test --image zookeeper:3.9.6 --workload ephemeral --nemesis partition,pause,kill,clock --time-limit 36s --seed 1',
     );
     const [result] = jsonLines((await running).stdout);
     expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
@@ -39,7 +45,20 @@ describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () =>
     expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', tested: expect.stringContaining('own server') }]);
   });
 
-  it("removes containers, network and volumes on Ctrl-C, and keeps the run's logs", async () => {
+  it('is unknown, and blames no server, when the engine ends its containers', async () => {
+    const running = inContainers('test --workload register --nemesis none --time-limit 10s');
+    await new Promise((loading) => running.stderr.on('data', (text) => / load$/m.test(text) && loading()));
+    const nodes = (await labelled(running.pid, '--filter=label=zooquake.node')).containers;
+    await docker(
+      'kill',
+      (await labelled(running.pid)).containers.find((id) => !nodes.includes(id)),
+    );
+    const [result] = jsonLines((await running).stdout);
+    expect(result).toMatchObject({ verdict: 'unknown', anomalies: [] });
+    expect(JSON.stringify(result.doubts)).toContain('the engine');
+  });
+
+  it("removes containers and volumes on Ctrl-C, and keeps the run's logs", async () => {
     const running = inContainers('test --image zookeeper:3.9.6 --nodes 1 --workload register --time-limit 10m');
     await new Promise((loading) => running.stderr.on('data', (text) => / load$/m.test(text) && loading()));
     expect((await labelled(running.pid)).volumes).not.toEqual([]);

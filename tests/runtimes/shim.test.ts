@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
@@ -100,6 +100,23 @@ describe.skipIf(lacks('Linux', process.platform === 'linux') || lacksCommands('c
     const wrapped = { files: {}, command: 'env', args: [command, ...launch.args] };
     await expect(runtime.start(1, wrapped)).rejects.toThrow('did not load in env');
     await eventually(() => existsSync(path(1, 'served'))).toBe(true);
+  });
+
+  it('will not call it a power loss when the log was written where it could not see', async () => {
+    const { startPuppet, runtime, path } = await testRuntime('process', ['disks']);
+    await (await startPuppet()).kill();
+    expect(await runtime.disks.loseUnsynced(1)).toBe(0);
+    writeFileSync(path(1, 'data/log.1'), 'unseen');
+    await expect(runtime.disks.loseUnsynced(1)).rejects.toThrow('in a way that the shim does not see');
+  });
+
+  it.skipIf(lacksCommands('musl-gcc'))("strikes glibc's servers when it was built against musl", async () => {
+    setEnvironment({ XDG_CACHE_HOME: scratchFolder(), CC: 'musl-gcc' });
+    const { startPuppet, runtime } = await testRuntime('process', ['disks']);
+    const node = await startPuppet();
+    await node.ask('open', 'log.1');
+    runtime.disks.add(1, { roles: ['log'], operations: ['write', 'truncate'], effect: { kind: 'fail', error: 'EIO' } });
+    expect([await node.ask('write', 'log.1', 'x', 3), await node.ask('truncate', 'log.1', 0)]).toEqual(['EIO', 'EIO']);
   });
 
   it('refuses disk faults on a target that does not name its files', async () => {

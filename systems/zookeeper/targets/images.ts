@@ -3,6 +3,7 @@ import type { Target } from '../../../harness/target.js';
 import { InputError } from '../../../history/input-error.js';
 import type { Preparation } from '../../../runtimes/cache.js';
 import { Engine, type Image, NoSuchImage } from '../../../runtimes/container/engine.js';
+import { NODE_IMAGE } from '../../../runtimes/container/relay/relay.js';
 import type { Build, JvmTargetOptions } from './build.js';
 import { BUILTIN_FILES, type NodeJs } from './builtin.js';
 import { JAR_FOLDERS, pickJars, readHome } from './home.js';
@@ -12,13 +13,18 @@ import { compareVersions, publishedVersion, within } from './releases.js';
 import { zookeeperTarget } from './zookeeper.js';
 
 const JRE_IMAGE = 'eclipse-temurin:17-jre';
-const NODE_IMAGE = `node:${Number.parseInt(process.versions.node, 10)}-slim`;
+/**
+ * We set no limits for a JVM to find, and those from before 2023 throw as they look for them on Linux 6.12 and later.
+ * The earliest do not look, and do not know the option.
+ */
+const NO_CGROUPS = '-XX:-UseContainerSupport';
 
 /** Prints a line for Java, for ZooKeeper's home, and for each jar in the folders that it is given. */
 const SURVEY = `
 java=$JAVA_HOME/bin/java
 [ -x "$java" ] || java=$(command -v java)
 echo "java $java"
+if "$java" ${NO_CGROUPS} -version >/dev/null 2>&1; then echo "option ${NO_CGROUPS}"; fi
 if [ -n "$ZOOKEEPER_HOME" ]; then cd "$ZOOKEEPER_HOME"
 elif script=$(command -v zkServer.sh); then script=$(readlink -f "$script" || echo "$script"); cd "\${script%/*}/.."
 fi
@@ -36,8 +42,16 @@ function digestOf(image: Image): Build['sha256'] {
 }
 
 async function targetInImage(engine: Engine, image: Image, { jvmArgs, logLevel }: JvmTargetOptions): Promise<Target> {
-  const survey = await engine.outputOf(image, SURVEY, JAR_FOLDERS);
-  const [command, home = '/'] = ['java', 'home'].map((key) => new RegExp(`^${key} (.+)$`, 'm').exec(survey)?.[1]);
+  const { output: survey } = await engine.run(image, ['sh', '-c', SURVEY, 'sh', ...JAR_FOLDERS]);
+  const [command, home, option] = ['java', 'home', 'option'].map(
+    (key) => new RegExp(`^${key} (.+)$`, 'm').exec(survey)?.[1],
+  );
+  if (!home) {
+    throw new InputError(
+      `The image ${image.name}, which is for ${image.Architecture}, does not run on ${engine.description}: ${survey.trim().split('\n')[0] || 'it printed nothing.'}`,
+      "Use an image of the engine's architecture that has `sh`.",
+    );
+  }
   const listed = [...survey.matchAll(/^jar (\w*) (.+)$/gm)].map(([, sum = '', jar = '']) => ({
     jar: normalize(jar),
     sum,
@@ -57,7 +71,12 @@ async function targetInImage(engine: Engine, image: Image, { jvmArgs, logLevel }
     classpath: jars.map((jar) => join(home, jar)),
     sha256: { ...digestOf(image), ...Object.fromEntries(hashed.map(({ jar, sum }) => [jar, sum])) },
   };
-  return zookeeperTarget(build, { command, args: jvmArgs, logLevel, container: { image: image.name, mounts: [] } });
+  return zookeeperTarget(build, {
+    command,
+    args: option ? [option, ...jvmArgs] : jvmArgs,
+    logLevel,
+    container: { image: image.name, mounts: [] },
+  });
 }
 
 async function targetOnJre(engine: Engine, build: Build, options: JvmTargetOptions): Promise<Target> {
@@ -66,27 +85,35 @@ async function targetOnJre(engine: Engine, build: Build, options: JvmTargetOptio
     { ...build, name: `${build.name} on the image ${JRE_IMAGE}`, sha256: { ...digestOf(image), ...build.sha256 } },
     {
       command: 'java',
-      args: options.jvmArgs,
+      args: [NO_CGROUPS, ...options.jvmArgs],
       logLevel: options.logLevel,
       container: { image: JRE_IMAGE, mounts: build.classpath },
     },
   );
 }
 
+/** Every run in containers needs Node's image, for the relay. */
+async function readyEngine(options: Preparation): Promise<Engine> {
+  const engine = await Engine.connect();
+  await engine.image(NODE_IMAGE, options);
+  return engine;
+}
+
 /** The ZooKeeper in a user's own image. */
 export async function imageTarget(name: string, options: JvmTargetOptions): Promise<Target> {
-  const engine = await Engine.connect();
+  const engine = await readyEngine(options);
   return targetInImage(engine, await engine.image(name, options), options);
 }
 
 /** A release's official image, or its jars on a JRE image if it has none. */
 export async function containerRelease(release: string, options: JvmTargetOptions): Promise<Target> {
-  const engine = await Engine.connect();
+  const engine = await readyEngine(options);
   const name = `zookeeper:${publishedVersion(release)}`;
   const official =
     hasOfficialImage(release) &&
     (await engine.image(name, options).catch((error: unknown) => {
       if (!(error instanceof NoSuchImage)) throw error;
+      options.progress?.(`The registry has no ${name}, so the release's jars are tested on ${JRE_IMAGE}`);
     }));
   if (!official)
     return targetOnJre(
@@ -105,11 +132,11 @@ export async function containerRelease(release: string, options: JvmTargetOption
 /** An unpacked distribution or a built source tree of this machine, on a JRE image. */
 export async function containerHome(folder: string, options: JvmTargetOptions): Promise<Target> {
   const build = readHome(folder);
-  return targetOnJre(await Engine.connect(), build, options);
+  return targetOnJre(await readyEngine(options), build, options);
 }
 
 /** The Node on which our own server runs in containers: the same major version as here. */
 export async function containerNode(options: Preparation): Promise<NodeJs> {
-  await (await Engine.connect()).image(NODE_IMAGE, options);
+  await readyEngine(options);
   return { command: 'node', container: { image: NODE_IMAGE, mounts: BUILTIN_FILES } };
 }

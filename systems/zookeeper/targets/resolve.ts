@@ -42,6 +42,7 @@ export async function resolveTarget(
       return (await import('./builtin.js')).builtinTarget(node, defect);
     }
     case 'file':
+      if (inContainers) await (await images()).containerNode(options);
       return (await import('./user-target.js')).loadUserTarget(choice.file);
     case 'release': {
       const release = parseRelease(choice.version);
