@@ -34,12 +34,13 @@ function environmentOf(image: Image): Record<string, string> {
  * It ends when the relay does, and so when the harness does, however that happens.
  */
 function beside({ container: { id }, fileLimit }: Relay): ContainerOptions['HostConfig'] {
-  const most = Math.min(MOST_OPEN_FILES, fileLimit);
   return {
     NetworkMode: `container:${id}`,
     PidMode: `container:${id}`,
     VolumesFrom: [id],
-    Ulimits: [{ Name: 'nofile', Soft: most, Hard: most }],
+    // Only to lower it. A rootless engine cannot raise a limit, and Podman drops its own limits for any that are given.
+    Ulimits:
+      fileLimit > MOST_OPEN_FILES ? [{ Name: 'nofile', Soft: MOST_OPEN_FILES, Hard: MOST_OPEN_FILES }] : undefined,
   };
 }
 

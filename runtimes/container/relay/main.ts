@@ -87,6 +87,13 @@ tunnel.urgentCalls = () =>
   });
 setInterval(() => tunnel.flush(), POLL_MS);
 
-process.stdin.on('data', (bytes: Buffer) => tunnel.receive(bytes)).on('close', () => process.exit());
+// Some engines pass on the body of the request to attach, which is JSON, as input. The harness's first byte is a zero.
+let hasBegun = false;
+process.stdin.on('data', (bytes: Buffer) => {
+  const start = hasBegun ? 0 : bytes.indexOf(0) + 1;
+  hasBegun ||= start > 0;
+  if (hasBegun) tunnel.receive(bytes.subarray(start));
+});
+process.stdin.on('close', () => process.exit());
 // A process 1 ignores the signals that it does not handle, and an engine that is stopping sends this one.
 process.on('SIGTERM', () => process.exit());

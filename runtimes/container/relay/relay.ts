@@ -50,6 +50,8 @@ export class Relay {
       accepted: (listener, connection) => this.acceptors.get(listener)?.(this.tunnel.open(connection)),
       controlChanged: (node, position, base64) => void this.controls.get(node)?.write(base64, position, 'base64'),
     };
+    // The relay skips all before this.
+    input.write(Buffer.of(0));
     this.tunnel = new Tunnel((bytes) => input.write(bytes), calls);
     let complaint = '';
     errors.on('data', (bytes) => {
