@@ -31,7 +31,7 @@ jobs:
       - run: for image in node:20-slim gcc:14 eclipse-temurin:17-jre zookeeper:3.9.6; do docker pull --quiet "$image"; done
       - run: node dist/cli/main.js doctor
       # As root, so that the runs can have a network namespace of their own. The registry's tests need .ci/with-docker.
-      - run: sudo --preserve-env env "PATH=$PATH" npx vitest run container.docker runs.docker
+      - run: sudo --preserve-env env "PATH=$PATH" npx vitest run container.docker engines.docker runs.docker
       # Java 8 on Debian, and a JRE from before Linux 6.12.
       - run: |
           for release in 3.4.14 3.8.0; do

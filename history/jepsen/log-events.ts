@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { EventReader } from './data-events.js';
 import { EdnParser } from './edn.js';
 import { CUT_SHORT, Malformed, type Source } from './source.js';
@@ -6,7 +7,7 @@ import { CUT_SHORT, Malformed, type Source } from './source.js';
 const PREFIX = /^(?:.{0,200}?\bjepsen\.(?:util|print)\b:?\s+(?:-\s+)?|\s*)(?=(?:\d+|:nemesis)(?:\s|$))/;
 const COLUMNS = /^:?(\w+)\s+:(invoke|ok|fail|info)\s+:?(\S+)\s*/;
 /** What may be an event that is damaged, and so must never be passed over. */
-const LIKE_AN_EVENT = /^\d+\s+:\w+\s+:|(?:^|\s)\d+\s+:(?:invoke|ok|fail|info)\b/;
+const LIKE_AN_EVENT = /^\d+\s+:\w+(?:\s+:|$)|\d\s+:(?:invoke|ok|fail|info)\s+:/;
 const OTHER_ENTRY = /^.{0,80}?\b(?:TRACE|DEBUG|INFO|WARN|ERROR)\b/;
 
 /** Events in Jepsen's text log: process, type, function and value in columns, perhaps with an error after them. */
@@ -24,7 +25,9 @@ export class LogEvents implements EventReader {
       if (source.offset >= source.text.length) return undefined;
       const end = Math.min(source.lineEnd, source.text.length);
       this.line = source.lineAt(source.offset);
-      const event = this.parse(source.text.slice(source.offset, end).trim());
+      const line = source.text.slice(source.offset, end);
+      // A log that was saved from a terminal has colours.
+      const event = this.parse((line.includes('\x1b') ? stripVTControlCharacters(line) : line).trim());
       source.offset = end + 1;
       if (event) return event;
     }

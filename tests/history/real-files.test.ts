@@ -32,9 +32,15 @@ describe('an error over several lines', () => {
     'bad reply:\n\n{:code 11}\n[1 2\n503 Service Unavailable',
     'HTTP/1.1 500\r\nServer: x\rprogress 10%\r\n',
     '"never closed\nat all',
+    'so far\n{:count 10 :ok 5 :ok-count 5}',
   ])('hides no event: %j', async (error) => {
     expect(await outcome(around(error, 8), 'register')).toBe('valid');
     expect(await outcome(around(error, 9), 'register')).toBe('invalid non-linearizable');
+  });
+
+  test('hides no event in colour', async () => {
+    const coloured = around('refused', 9).replace(/^4.*/gm, '\x1b[32m$&\x1b[0m');
+    expect(await outcome(coloured, 'register')).toBe('invalid non-linearizable');
   });
 
   test.each([
