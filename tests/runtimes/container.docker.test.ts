@@ -113,7 +113,7 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
       const [shell, bytes] = [join(scratchFolder(), 'sh'), readFileSync('/bin/sh')];
       bytes.writeUInt16LE(0x7fff, 18);
       writeFileSync(shell, bytes, { mode: 0o755 });
-      const foreign = await archiveOf([{ from: shell, to: '/bin/sh' }]);
+      const foreign = await archiveOf([{ to: '/bin/' }, { from: shell, to: '/bin/sh' }]);
       await execa('docker', ['import', '--change', 'ENV PATH=/bin', '-', name], { input: foreign });
       onTestFinished(() => docker('rmi', name));
       await expectRefusal(['--image', name], /exec format error/i);
