@@ -6,6 +6,7 @@ import curator696 from './curator-696.js';
 import curator724 from './curator-724.js';
 import kazoo649 from './kazoo-649.js';
 import zookeeper706 from './zookeeper-706.js';
+import zookeeper2184 from './zookeeper-2184.js';
 import zookeeper4921 from './zookeeper-4921.js';
 
 /** The bugs of client libraries. An audit of a server leaves them out. */
@@ -16,6 +17,7 @@ export const clientScenarios: Scenario[] = [
   curator724,
   kazoo649,
   zookeeper706,
+  zookeeper2184,
   zookeeper4921,
 ];
 

@@ -3,6 +3,7 @@ import java.io.InputStreamReader;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.security.Security;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -21,6 +22,12 @@ import org.apache.zookeeper.data.Stat;
 abstract class Contender {
   static final String CONNECT = System.getenv("ZOOQUAKE_CONNECT");
   static final int SESSION_MS = Integer.parseInt(System.getenv("ZOOQUAKE_SESSION_MS"));
+
+  // The JVM would remember a server's old address for 30 s, and the library would be blamed for not finding it.
+  static {
+    Security.setProperty("networkaddress.cache.ttl", "1");
+    Security.setProperty("networkaddress.cache.negative.ttl", "1");
+  }
 
   /** How often the library said that a session had expired, when it had never had one. */
   volatile int phantomExpiries;
