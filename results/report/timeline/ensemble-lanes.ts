@@ -17,6 +17,7 @@ import {
 import type { Position } from '../leadership.js';
 import { type Recording, startOf } from '../recording.js';
 import type { Bar, Lane, Stretch } from './data.js';
+import { programLanes } from './program-lanes.js';
 
 type State = Pick<Bar, 'style' | 'label' | 'detail'>;
 
@@ -173,6 +174,7 @@ export function ensembleLanes(recording: Recording, findings: Clues[], quietPoin
     { name: 'members', bars: members },
     { name: 'quorum', bars: quorumBars(recording) },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
+    ...programLanes(recording),
     { name: 'harness stalls', bars: stalls },
   ]
     .filter((lane) => lane.bars.length > 0)
