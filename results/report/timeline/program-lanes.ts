@@ -11,13 +11,17 @@ type SessionNote = NoteEvent<'program-session'>;
 /** A program that opens a session for each piece of work would bury the other lanes. */
 const MOST_SESSIONS = 40;
 
+/** Whole ids do not fit beside the lanes, so the bars have them. */
+const shortly = (id: string): string => (id.length > 6 ? `…${id.slice(-5)}` : id);
+
 function barOf({ time, value }: SessionNote, to: number): Bar[] {
-  const from = secondsOf(time);
-  if (value.state === 'connected') return [{ from, to, style: 'follower', label: `on ${nodeName(value.node)}` }];
-  if (value.state === 'disconnected') return [{ from, to, style: 'adrift', label: 'not connected' }];
-  if (value.state !== 'lost') return [{ from, to: from, style: 'plain', label: 'closed' }];
-  const detail = `It owned ${value.owned.join(', ') || 'no ephemeral znode'}.`;
-  return [{ from, to: from, style: 'down', label: 'lost', detail }];
+  const [from, detail] = [secondsOf(time), `Session ${value.session}.`];
+  if (value.state === 'connected')
+    return [{ from, to, detail, style: 'follower', label: `on ${nodeName(value.node)}` }];
+  if (value.state === 'disconnected') return [{ from, to, detail, style: 'adrift', label: 'not connected' }];
+  if (value.state !== 'lost') return [{ from, to: from, detail, style: 'plain', label: 'closed' }];
+  const owned = `It owned ${value.owned.join(', ') || 'no ephemeral znode'}.`;
+  return [{ from, to: from, style: 'down', label: 'lost', detail: `${detail} ${owned}` }];
 }
 
 /** A lane for each session of a user's program or of a client library, and one for each copy that a fault struck. */
@@ -42,7 +46,7 @@ export function programLanes({ history, end }: Pick<Recording, 'history' | 'end'
     .filter((notes) => shown.has(notes))
     .sort(([a], [b]) => a.value.copy - b.value.copy)
     .map((notes) => ({
-      name: `${copies.length > 1 ? `copy ${notes[0].value.copy}` : 'program'} ${notes[0].value.session}`,
+      name: `${copies.length > 1 ? `copy ${notes[0].value.copy}` : 'program'} ${shortly(notes[0].value.session)}`,
       bars: notes.flatMap((note, at) => barOf(note, until(notes[at + 1]))),
     }));
   const label = `${all.length - shown.size} more sessions of the program are left out`;

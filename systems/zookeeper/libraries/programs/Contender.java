@@ -62,7 +62,8 @@ abstract class Contender {
       System.out.println(words[1] + " " + words[2] + ": " + error);
       fields = "false";
     }
-    System.out.println("zooquake-answer {\"id\":" + words[0] + ",\"ok\":" + fields + "}");
+    // One write with its newline, so that the library's log cannot get in between.
+    System.out.print("zooquake-answer {\"id\":" + words[0] + ",\"ok\":" + fields + "}\n");
   }
 
   private String status() throws Exception {
