@@ -9,6 +9,7 @@ import { withoutStamp } from '../../history/server-log.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { type MultiStep, NO_SUCH_VERSION } from '../../systems/zookeeper/history/requests.js';
 import { withoutHome } from '../home-paths.js';
+import { describeProgramNote } from './describe-clients.js';
 
 const LONGEST_DATA = 48;
 const LONGEST_VALUE = 200;
@@ -188,8 +189,6 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':
       return `step "${note.value.name}": ${STEP_OUTCOMES[note.value.outcome]}`;
-    case 'program':
-      return `${note.value.copy ? `copy ${note.value.copy}` : 'your program'} ${'exit' in note.value ? `ends with ${note.value.exit}` : `is ${note.value.state}`}`;
     case 'protocol-error':
       return `is sent ${note.value.detail}`;
     case 'exception':
@@ -197,6 +196,6 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
     case 'trouble':
       return withoutHome(note.value.cause);
     default:
-      return `${note.f} ${describeValue(note.value)}`;
+      return describeProgramNote(note) ?? `${note.f} ${describeValue(note.value)}`;
   }
 }

@@ -15,6 +15,8 @@ export interface Exercise {
   faults: { name: string; tried: number; landed: number }[];
   /** Rules on links and disks that came into force. */
   rules: number;
+  /** It took steps and ran no workload, so its faults were not drawn by nemeses. */
+  isScripted: boolean;
   operations: { name: string; tried: number; succeeded: number }[];
 }
 
@@ -50,6 +52,7 @@ export function measureExercise({ history, leadership }: Recording): Exercise {
       landed: faults.filter((fault) => fault.landed).length,
     })),
     rules: notesOf(history, 'rule').filter(({ value }) => value.active).length,
+    isScripted: notesOf(history, 'step').length > 0 && notesOf(history, 'tally').length === 0,
     operations: notesOf(history, 'tally').flatMap(({ value }) =>
       Object.entries(value.operations).map(([name, tally]) => ({ name, ...tally })),
     ),

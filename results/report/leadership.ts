@@ -17,7 +17,7 @@ export interface Term {
 /** What a node does, as far as the ensemble is concerned and whatever it believes itself. */
 export type Position =
   | { is: 'down'; state: Notes['node']['state'] }
-  | { is: Role | 'joining' | 'forming' | 'deposed' | 'without-quorum' | 'leaderless'; epoch?: number };
+  | { is: Role | 'joining' | 'forming' | 'deposed' | 'without-quorum' | 'leaderless' | 'cut-off'; epoch?: number };
 
 /** The ensemble from one moment on. `serving` is the term that has a quorum. */
 export interface Situation {
@@ -37,7 +37,10 @@ interface Member {
   halt?: Notes['node']['state'];
   /** The last NEWLEADER that it sent or was sent. */
   link?: { leader: NodeId; epoch: number };
+  /** The ends of that link whose packets the proxy is holding, or has cut. */
+  muted?: Set<NodeId>;
   isObserver?: boolean;
+  startedAt?: number;
   /** When the packets showed that it was up to date. */
   readyAt?: number;
 }
@@ -65,7 +68,7 @@ class Ensemble {
       const { node, state } = note.value;
       const halt = state === 'started' || state === 'resumed' ? undefined : state;
       if (state === 'paused' || state === 'resumed') this.member(node).halt = halt;
-      else this.members.set(node, { role: 'none', halt });
+      else this.members.set(node, { role: 'none', halt, startedAt: note.time });
     } else return false;
     return true;
   }
@@ -89,7 +92,8 @@ class Ensemble {
     if (role === 'none' && note.time - (member.readyAt ?? -Infinity) < this.tickTime) return;
     member.role = role;
     // A lone voter sends no packets, and neither does a system whose packets we cannot read.
-    if (role === 'leader' && (!this.readsPackets || this.voters.length === 1)) this.beginTerm(node, note);
+    if (role === 'leader' && (!this.readsPackets || (this.voters.length === 1 && !member.link)))
+      this.beginTerm(node, note);
   }
 
   private learnPacket(note: NoteEvent<'packet'>): boolean {
@@ -99,12 +103,20 @@ class Ensemble {
     // A packet that is released tells what its sender did long ago, and one that is held has not arrived.
     const isSent = fate !== 'released' && !sender.halt;
     const hasArrived = fate === 'passed' || fate === 'released';
+    const isRerouted = fate !== 'passed' && this.learnFate(from, to, fate);
     const link = { leader: from, epoch: epochOf(zxid) };
     if (packet === 'FOLLOWERINFO' || packet === 'OBSERVERINFO') {
-      if (isSent) Object.assign(sender, { role: 'joining', link: undefined, isObserver: packet === 'OBSERVERINFO' });
+      if (isSent)
+        Object.assign(sender, {
+          role: 'joining',
+          link: undefined,
+          muted: undefined,
+          isObserver: packet === 'OBSERVERINFO',
+        });
     } else if (packet === 'LEADERINFO' || packet === 'NEWLEADER') {
       // A follower passes its own epoch on to the observers behind it.
-      if (isSent && sender.link?.epoch !== link.epoch) Object.assign(sender, { role: 'forming', link });
+      if (isSent && sender.link?.epoch !== link.epoch)
+        Object.assign(sender, { role: 'forming', link, muted: undefined });
       if (hasArrived && packet === 'NEWLEADER' && !receiver.halt)
         receiver.link = { ...link, leader: sender.link?.leader ?? from };
     } else if (packet === 'UPTODATE') {
@@ -119,11 +131,26 @@ class Ensemble {
         receiver.readyAt = note.time;
         this.joined.add(to);
       }
-    } else return false;
+    } else return isRerouted;
+    return true;
+  }
+
+  /** Gives whether the packet was between a follower and its leader. */
+  private learnFate(from: NodeId, to: NodeId, fate: 'held' | 'released' | 'cut'): boolean {
+    const follower = [this.member(from), this.member(to)].find(
+      ({ link }, at) => link?.leader === (at === 0 ? to : from),
+    );
+    if (!follower) return false;
+    follower.muted ??= new Set();
+    if (fate === 'released') follower.muted.delete(from);
+    else follower.muted.add(from);
     return true;
   }
 
   private beginTerm(leader: NodeId, began: NoteEvent, epoch?: number): void {
+    const last = this.terms.at(-1);
+    // A lone voter may answer a poll before its first observer joins.
+    if (last?.leader === leader && last.began.time > (this.member(leader).startedAt ?? 0)) last.epoch ??= epoch;
     const isKnown = this.terms.some((term) => term.leader === leader && term.epoch === epoch);
     // Without epochs, a leader that answers again after a pause cannot be told from one that was elected again.
     if (epoch === undefined || !isKnown) this.terms.push({ leader, epoch, began });
@@ -132,13 +159,13 @@ class Ensemble {
   private hasQuorum(leader: NodeId, epoch: number): boolean {
     const voters = this.voters.filter((node) => this.joined.has(node));
     const supporters = voters.filter((node) => {
-      const { halt, role, link } = this.members.get(node) ?? {};
-      return !halt && role !== 'none' && link?.leader === leader && link.epoch === epoch;
+      const { halt, role, link, muted } = this.members.get(node) ?? {};
+      return !halt && !muted?.size && role !== 'none' && link?.leader === leader && link.epoch === epoch;
     });
     return 2 * supporters.length > voters.length;
   }
 
-  private positionOf(node: NodeId, { halt, role, link }: Member): Position {
+  private positionOf(node: NodeId, { halt, role, link, muted }: Member): Position {
     if (halt) return { is: 'down', state: halt };
     if (!link || role === 'none' || role === 'joining') return { is: role };
     const { leader, epoch } = link;
@@ -149,7 +176,8 @@ class Ensemble {
     }
     const theirs = this.member(leader);
     const isLed = theirs.role === 'leader' && theirs.link?.epoch === epoch;
-    return isLed && !isPast ? { is: role, epoch } : { is: 'leaderless' };
+    if (!isLed || isPast) return { is: 'leaderless' };
+    return muted?.size ? { is: 'cut-off' } : { is: role, epoch };
   }
 }
 

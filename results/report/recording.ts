@@ -45,6 +45,7 @@ export class Recording {
   /** Until then, in seconds, the ensemble was only forming. */
   readonly formedAt: number;
   readonly leadership: Leadership;
+  private readonly hasCopies: boolean;
   private readonly clients = new Map<number, string>();
 
   constructor(readonly history: History) {
@@ -61,6 +62,7 @@ export class Recording {
     // A scenario's load begins before it starts any node.
     const firstStep = notesOf(history, 'step')[0]?.value.startedAt;
     this.formedAt = secondsOf(firstStep ?? load?.time ?? 0);
+    this.hasCopies = notesOf(history, 'program').some(({ value }) => value.copy);
     this.leadership = traceLeadership(history);
     const founders = notesOf(history, 'start').flatMap((note) => note.value.nodes);
     const started = notesOf(history, 'node').map((note) => note.value.node);
@@ -69,6 +71,11 @@ export class Recording {
 
   clientOf(process: number): string {
     return this.clients.get(process) ?? `connection ${process}`;
+  }
+
+  /** The sessions of a program with no copies are all its own, whatever number they have. */
+  copyName(copy: number | undefined): string {
+    return this.hasCopies ? `copy ${copy}` : 'your program';
   }
 
   /** Older histories do not say which client a workload's operation was of. */
@@ -127,6 +134,8 @@ export class Recording {
   private subjectOf({ f, value }: NoteEvent): string {
     if (f === 'packet') return 'packet';
     if (f === 'rule') return 'fault';
+    if (f === 'program' || f === 'contender' || f === 'fenced-write' || f === 'program-session')
+      return this.copyName(value.copy);
     if ('process' in value) return this.clientOf(value.process);
     return 'node' in value && value.node !== undefined ? nodeName(value.node) : HARNESS;
   }

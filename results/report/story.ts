@@ -19,7 +19,9 @@ function lifeOfSession({ session }: Clues, { history }: Recording): Happening[] 
   if (session === undefined) return [];
   return [
     ...history.calls.filter((call) => call.session === session),
-    ...history.notes.filter(({ f, value }) => (f === 'disconnect' || f === 'watch') && value.session === session),
+    ...history.notes.filter(
+      ({ f, value }) => (f === 'disconnect' || f === 'watch' || f === 'program-session') && value.session === session,
+    ),
   ];
 }
 
@@ -45,11 +47,13 @@ function circumstances(known: Happening[], recording: Recording): Happening[] {
   const from = Math.max(recording.formedAt, Math.min(...known.map(startOf)) - LEAD_SECONDS);
   const to = Math.max(...known.map(startOf));
   const telling = notes.filter(
-    ({ f }) =>
+    ({ f, value }) =>
       f === 'node' ||
       f === 'clock' ||
       f === 'stall' ||
       f === 'members' ||
+      f === 'program' ||
+      (f === 'program-session' && value.state !== 'worked' && value.state !== 'made-ephemeral') ||
       // Under a nemesis, a rule only repeats its fault.
       (f === 'rule' && faults.length === 0),
   );

@@ -67,3 +67,15 @@ it('lets no expected finding hide unknown rounds, nor count in a staging that br
   expect(statusOf(invalid(restart('epoch')), valid)).toBe('expected');
   expect(statusOf({ ...invalid(restart('epoch')), isStaged: false })).toBe('unknown');
 });
+
+it('keeps why a finding is expected, and its bug, beside news with the same symptom', () => {
+  const bugs = { 'BUG-1': { title: 'A bug', remedy: 'fixed in 2' } };
+  const anomalies = [{ ...restart('epoch'), known: 'BUG-1' }, { ...restart('epoch'), known: null }, anomalyWith()];
+  const outcome = weigh(resultWith({ anomalies, bugs }), [known]);
+  expect(outcome.findings.map((finding) => [finding.known, finding.reason])).toEqual([
+    [undefined, undefined],
+    ['BUG-1', 'a known bug'],
+    [null, 'a known bug'],
+  ]);
+  expect(outcome.bugs).toEqual(bugs);
+});

@@ -64,10 +64,35 @@ it('shows the loss of a quorum and its return, which no poll saw', async () => {
   expect([2.5, 3.5, 4.5].map((seconds) => at(seconds)[0])).toEqual([3, undefined, 3]);
 });
 
+it('shows a partition from its first held packet to its release, before any node has noticed', async () => {
+  const { send, join, trace } = ensemble();
+  send(2, 3, 1, 'PROPOSAL', { fate: 'held' });
+  send(3, 2, 3, 'ACK', { fate: 'held' });
+  send(4, 2, 3, 'ACK', { fate: 'released' });
+  join(5, 2, 1, 2);
+  expect([2.5, 3.5, 4.5, 6].map((await trace()).at)).toEqual([
+    [3, 'cut-off', 'follower', 'leader'],
+    [undefined, 'cut-off', 'cut-off', 'without-quorum'],
+    [3, 'cut-off', 'follower', 'leader'],
+    [1, 'leader', 'follower', 'deposed'],
+  ]);
+});
+
 it('is not misled by a late answer, or by a packet that was held long ago', async () => {
   const { script, send, join, trace } = ensemble();
   join(2, 1, 2, 2);
   script.note(2.031, 'role', { node: 2, role: 'none' });
   send(3, 1, 3, 'FOLLOWERINFO', { fate: 'released' });
   expect((await trace()).at(4)).toEqual([2, 'follower', 'leader', 'deposed']);
+});
+
+it.each([0.3, 2])('counts one term for a lone voter whose observer joins at %d s', async (seconds) => {
+  const script = new Script();
+  script.note(0, 'members', { voters: [3], observers: [1] });
+  const packet = { port: 'quorum', fate: 'passed', zxid: '0x100000000' };
+  script.note(seconds, 'packet', { ...packet, from: 1, to: 3, packet: 'OBSERVERINFO' });
+  for (const name of ['NEWLEADER', 'UPTODATE'])
+    script.note(seconds, 'packet', { ...packet, from: 3, to: 1, packet: name });
+  const { terms } = traceLeadership(await readHistory(script.save(scratchFolder())));
+  expect(terms.map(({ epoch, leader }) => [epoch, leader])).toEqual([[1, 3]]);
 });

@@ -299,6 +299,23 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     expect((await rowsInView(page)).join()).toContain('3.000 s\t3.500 s\tquiet points');
   });
 
+  it('shows what each copy of a program believed, in words and on the timeline', async () => {
+    const script = new Script();
+    const holds = [{ path: '/election', kind: 'leader' }];
+    const events = [1, 2].map((copy) => {
+      script.note(1.5, 'program', { copy, state: 'started' });
+      script.note(2, 'program-session', { copy, session: `0xa${copy}`, state: 'connected', node: 1, timeoutMs: 900 });
+      return script.note(2 + copy, 'contender', { copy, session: `0xa${copy}`, holds, wants: holds });
+    });
+    script.note(3.5, 'program-session', { copy: 1, session: '0xa1', state: 'lost', owned: ['/election/a'] });
+    script.note(5, 'program', { copy: 1, state: 'killed' });
+    const page = await open(script, { result: { anomalies: [anomalyWith({ events })] } });
+    const story = await page.locator('.story').innerText();
+    expect(story).toContain('copy 1\tloses session 0xa1, and with it /election/a');
+    expect(story).toContain('copy 2\tbelieves that it holds the lead of /election; is connected on session 0xa2');
+    expect((await rowsInView(page)).join()).toContain('3.000 s\t5.000 s\tcopy 1 holds\tthe lead of /election');
+  });
+
   it('marks the replica that differs, and only the fields that do', async () => {
     const entry = (data, version) => ({ path: '/a', data, stat: { ...STAT, version } });
     const views = (...entries) => entries.map((entry, at) => ({ node: at + 1, entry }));

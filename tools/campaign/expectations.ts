@@ -64,7 +64,8 @@ export function weigh(
   const isCovered = (anomaly: Anomaly): boolean => expectations.some((expectation) => covers(expectation, anomaly));
   const isBroken = runs.some(({ result }) => result.isStaged === false);
   const bugShowed = !isBroken && anomalies.some((anomaly) => symptoms.includes(anomaly.type) && isCovered(anomaly));
-  const found = findingsAndCountOf(runs, (anomaly) => bugShowed || isCovered(anomaly));
+  const reasonOf = (anomaly: Anomaly) => expectations.find((expectation) => covers(expectation, anomaly))?.reason;
+  const found = findingsAndCountOf(runs, (anomaly) => bugShowed || isCovered(anomaly), reasonOf);
   const [first] = found.findings;
   // What was expected is set aside, and the rest of the job must have proved something by itself.
   const others = runs.map(({ result }) => result.verdict).filter((each) => each !== 'invalid');

@@ -16,10 +16,10 @@ import {
 } from '../describe.js';
 import type { Position } from '../leadership.js';
 import { type Recording, startOf } from '../recording.js';
+import { claimLanes } from './claim-lanes.js';
 import type { Bar, Lane, Stretch } from './data.js';
 import { programLanes } from './program-lanes.js';
-
-type State = Pick<Bar, 'style' | 'label' | 'detail'>;
+import { type State, stretches } from './stretches.js';
 
 const PHASES: Record<Phase, Omit<State, 'style'>> = {
   setup: { label: 'setup', detail: 'The ensemble forms.' },
@@ -43,27 +43,10 @@ const POSITIONS: Record<Exclude<Position['is'], 'down'>, State> = {
   },
   forming: { style: 'idle', label: 'seeks a quorum' },
   leaderless: { style: 'idle', label: 'has lost its leader' },
+  'cut-off': { style: 'idle', label: 'cut off from its leader', detail: 'It may still answer reads.' },
   deposed: { style: 'adrift', label: 'deposed', detail: 'A later epoch has begun, and this node may not know it yet.' },
   'without-quorum': { style: 'adrift', label: 'leader without a quorum' },
 };
-
-/** A bar for each stretch in which `stateAfter` gives one state. */
-function stretches<Change extends { time: number }>(
-  changes: Change[],
-  end: number,
-  stateAfter: (change: Change) => State | undefined,
-) {
-  const bars: Bar[] = [];
-  let open: Bar | undefined;
-  for (const change of changes) {
-    const state = stateAfter(change);
-    if (state?.label === open?.label) continue;
-    if (open) open.to = secondsOf(change.time);
-    open = state && { ...state, from: secondsOf(change.time), to: end };
-    if (open) bars.push(open);
-  }
-  return bars;
-}
 
 function stateOf(position: Position | undefined): State | undefined {
   if (!position) return undefined;
@@ -80,7 +63,11 @@ function quorumBars({ leadership: { source, situations }, end }: Recording): Bar
           style: 'leader',
           label: `${nodeName(serving.leader)} leads${serving.epoch === undefined ? '' : ` epoch ${serving.epoch}`}`,
         }
-      : { style: 'adrift', label: 'no quorum', detail: 'No leader is followed by a majority that is running.' },
+      : {
+          style: 'adrift',
+          label: 'no quorum',
+          detail: 'No leader is followed by a majority that is running and that it can reach.',
+        },
   );
 }
 
@@ -175,6 +162,7 @@ export function ensembleLanes(recording: Recording, findings: Clues[], quietPoin
     { name: 'quorum', bars: quorumBars(recording) },
     ...recording.nodes.flatMap((node) => nodeLanes(node, recording)),
     ...programLanes(recording),
+    ...claimLanes(recording),
     { name: 'harness stalls', bars: stalls },
   ]
     .filter((lane) => lane.bars.length > 0)

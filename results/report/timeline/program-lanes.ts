@@ -18,7 +18,7 @@ function barOf({ time, value }: SessionNote, to: number): Bar[] {
   const [from, detail] = [secondsOf(time), `Session ${value.session}.`];
   if (value.state === 'connected')
     return [{ from, to, detail, style: 'follower', label: `on ${nodeName(value.node)}` }];
-  if (value.state === 'disconnected') return [{ from, to, detail, style: 'adrift', label: 'not connected' }];
+  if (value.state === 'disconnected') return [{ from, to, detail, style: 'idle', label: 'not connected' }];
   if (value.state !== 'lost') return [{ from, to: from, detail, style: 'plain', label: 'closed' }];
   const owned = `It owned ${value.owned.join(', ') || 'no ephemeral znode'}.`;
   return [{ from, to: from, style: 'down', label: 'lost', detail: `${detail} ${owned}` }];

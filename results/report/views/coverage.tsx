@@ -19,7 +19,7 @@ function ExactShare({ checkers }: Pick<Result, 'checkers'>): VNode | null {
 
 export function Exercised({ result, exercise }: { result: Result; exercise: Exercise }): VNode {
   const { ok, fail, info } = result.operations;
-  const { leadership, syncs, restarts, sessions, faults, rules } = exercise;
+  const { leadership, syncs, restarts, sessions, faults, rules, isScripted } = exercise;
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
   const counted = (amount: number, one: string, many: string) => ({
     figure: count(amount),
@@ -31,9 +31,10 @@ export function Exercised({ result, exercise }: { result: Result; exercise: Exer
         <Tile {...counted(ok, 'operation succeeded', 'operations succeeded')}>
           {count(fail)} failed, {count(info)} of unknown outcome
         </Tile>
-        {faults.length === 0 && rules > 0 ? (
+        {faults.length === 0 && rules > 0 && (
           <Tile {...counted(rules, 'fault on a link or a disk', 'faults on links and disks')} />
-        ) : (
+        )}
+        {(faults.length > 0 || (rules === 0 && !isScripted)) && (
           <Tile {...counted(sum(faults.map(({ landed }) => landed)), 'fault landed', 'faults landed')}>
             {faults.map(({ name, landed, tried }) => `${name}\xa0${landed}\xa0of\xa0${tried}`).join(', ')}
           </Tile>

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { distinct } from '../../../history/collections.js';
 import { clip, count, plural } from '../../../history/format.js';
 import type { Doubt, Result } from '../../../history/result.js';
+import { lastErrorIn } from '../../../history/server-log.js';
 import { Badge, type Children, LeftOut } from '../../html/parts.js';
 import { StandingLine } from '../../html/standing.js';
 import { errorLineOf } from '../../signature.js';
@@ -32,8 +33,8 @@ interface CardContext {
 }
 
 function Cause({ finding, circumstanceOf }: { finding: Finding } & CardContext): VNode | null {
-  const { origin, message } = finding.anomaly;
-  const errorLine = errorLineOf(finding.anomaly);
+  const { origin, message, evidence } = finding.anomaly;
+  const errorLine = errorLineOf({ evidence }) ?? (evidence?.kind === 'log' ? lastErrorIn(evidence.lines) : undefined);
   if (errorLine && !origin) {
     return message.includes(errorLine) ? null : (
       <p>

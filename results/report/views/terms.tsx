@@ -26,6 +26,7 @@ const OF_ZOOKEEPER = {
     'How a leader brings a node up to date: by DIFF, the transactions that it missed; by TRUNC, after cutting off some that it has; or by SNAP, a copy of the tree.',
   Barrier: 'A write that changes nothing. Once a node has answered it, that node must show every earlier write.',
   'Quiet point': QUIET_POINT,
+  Copy: 'One process of your program, or of the program that drives a client library.',
   Harness:
     "zooquake's own clients. After the load they wait for sessions to expire, and read each replica before and after a restart.",
 };

@@ -40,7 +40,7 @@ export function Timeline({ recording, findings }: { recording: Recording; findin
       <div id="panels" data-timeline={gzipSync(JSON.stringify(data), { level: 1 }).toString('base64')} />
       <p class="aside">
         {recording.leadership.source === 'packets'
-          ? 'Leaders and epochs are read from the packets between the nodes. A node that is cut off keeps its role until it or its peers notice.'
+          ? 'Leaders and epochs are read from the packets between the nodes. A node counts as cut off from the first packet of its link that was held or cut.'
           : 'Roles are what each node said when it was asked, so a change shows late, and a short one may not show.'}
       </p>
       {quietPoints.length > 0 && <p class="aside">A grey band is a quiet point. {QUIET_POINT}</p>}
