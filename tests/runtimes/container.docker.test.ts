@@ -8,7 +8,7 @@ import { scratchFolder, zooquake } from '../support/cli.js';
 import { setEnvironment } from '../support/environment.js';
 import { lacksCommands } from '../support/tools.js';
 import { describeFaults, describeLives } from './contract.js';
-import { docker, inRelay, labelled, lacksDocker, NODE_IMAGE } from './docker.js';
+import { docker, inRelay, labelled, lacksDocker, NODE_IMAGE, watchVolumes } from './docker.js';
 import { fixture, startOtherHarness, testRuntime } from './puppets.js';
 
 const NOTHING = { containers: [], volumes: [] };
@@ -56,6 +56,7 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
     onTestFinished(() => docker('volume', 'rm', foreign));
     const [killed, alive] = await Promise.all([startOtherHarness('container'), startOtherHarness('container')]);
     const ofAlive = await labelled(alive.pid);
+    const volumesLeft = await watchVolumes(killed.pid);
     await killed.kill();
     // Its relay ends with its input, and takes even the paused node along.
     await expect
@@ -68,6 +69,7 @@ describe.skipIf(lacksDocker())('the container runtime', () => {
 
     await testRuntime('container');
     expect(await labelled(killed.pid)).toEqual(NOTHING);
+    expect(await volumesLeft()).toEqual([]);
     expect(await labelled(alive.pid)).toEqual(ofAlive);
     expect((await labelled(alive.pid, '--filter=status=running')).containers).toHaveLength(3);
     expect(await docker('volume', 'ls', '--quiet')).toContain(foreign);

@@ -28,3 +28,10 @@ export function inRelay(expression) {
   const [id] = lines.find((line) => line.endsWith(` ${process.pid} node`)).split(' ');
   return JSON.parse(execaSync('docker', ['exec', id, 'node', '-p', `JSON.stringify(${expression})`]).stdout);
 }
+
+/** Gives a way to ask which of the volumes that a harness uses now are still there. Podman keeps no labels on them. */
+export async function watchVolumes(pid) {
+  const containers = JSON.parse(await docker('inspect', ...(await labelled(pid)).containers));
+  const names = containers.flatMap(({ Mounts }) => Mounts.map(({ Name }) => Name));
+  return async () => (await docker('volume', 'ls', '--quiet')).split('\n').filter((name) => names.includes(name));
+}

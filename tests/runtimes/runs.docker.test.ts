@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { readHistory, readPlan } from '../../history/run-files.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacks } from '../support/tools.js';
-import { docker, labelled, lacksDocker } from './docker.js';
+import { docker, labelled, lacksDocker, watchVolumes } from './docker.js';
 
 const NOTHING = { containers: [], volumes: [] };
 
@@ -41,7 +41,8 @@ describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () =>
   });
 
   it('finds our own server valid after a power loss', async () => {
-    const { stdout } = await inContainers('test --workload register --nemesis power-loss --time-limit 3s --seed 1');
+    // Longer than three containers take to start again on a busy machine, or no operation would succeed.
+    const { stdout } = await inContainers('test --workload register --nemesis power-loss --time-limit 20s --seed 1');
     expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', tested: expect.stringContaining('own server') }]);
   });
 
@@ -61,11 +62,13 @@ describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () =>
   it("removes containers and volumes on Ctrl-C, and keeps the run's logs", async () => {
     const running = inContainers('test --image zookeeper:3.9.6 --nodes 1 --workload register --time-limit 10m');
     await new Promise((loading) => running.stderr.on('data', (text) => / load$/m.test(text) && loading()));
-    expect((await labelled(running.pid)).volumes).not.toEqual([]);
+    const volumesLeft = await watchVolumes(running.pid);
+    expect(await volumesLeft()).toHaveLength(4);
     running.kill('SIGINT');
     const [result] = jsonLines((await running).stdout);
     expect(result.verdict).toBe('unknown');
     expect(existsSync(join(result.run, 'nodes/n1/server.log'))).toBe(true);
+    expect(await volumesLeft()).toEqual([]);
     expect(await labelled(running.pid)).toEqual(NOTHING);
   });
 });
