@@ -54,6 +54,7 @@ export { findScenario } from './runs/scenarios.js';
 export { defineScenario, type Scenario } from './scenarios/support/scenario.js';
 export type { Stage } from './scenarios/support/stage.js';
 export * from './scenarios/support/staging.js';
+export type { Trace } from './scenarios/support/trace.js';
 export { type RunningServer, type ServerOptions, startServer } from './server/start-server.js';
 export type { Client } from './systems/zookeeper/client/client.js';
 export type { WorkerContext, Workload, ZooKeeperNemesis as Nemesis } from './systems/zookeeper/client/clients.js';

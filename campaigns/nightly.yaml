@@ -1,6 +1,8 @@
 # What .github/workflows/nightly.yml runs. docs/campaigns.md describes the keys.
 name: nightly
 budget: 2h
+# Open bugs of the catalog, which random faults meet now and then, are told by their cause and are no news.
+allow-known: true
 
 targets:
   # Our own server.
@@ -8,8 +10,8 @@ targets:
   # These tags follow the newest release of each line.
   image-3.9: { image: "zookeeper:3.9" }
   image-3.8: { image: "zookeeper:3.8" }
-  3.9.6: { zookeeper: 3.9.6 }
-  3.8.6: { zookeeper: 3.8.6 }
+  3.9.7: { zookeeper: 3.9.7 }
+  3.8.7: { zookeeper: 3.8.7 }
 
 tests:
   - targets: builtin
@@ -22,10 +24,9 @@ tests:
     nemeses: all
     time-limit: 60s
 
-  # All but disk-full. That meets ZOOKEEPER-4882, whose lost writes cannot be expected without hiding all others.
   - targets: [image-3.9, image-3.8]
     workloads: *each
-    nemeses: &faults partition,pause,kill,restart,delay,clock,slow-disk,power-loss
+    nemeses: &faults partition,pause,kill,restart,delay,clock,slow-disk,power-loss,disk-full
     time-limit: 60s
 
   - targets: [builtin, image-3.9, image-3.8]
@@ -37,7 +38,7 @@ tests:
     workloads: compatibility
     nemeses: none
 
-  - targets: [builtin, 3.9.6]
+  - targets: [builtin, 3.9.7]
     workloads: mixed
     nemeses: *faults
     nodes: 5
@@ -49,14 +50,14 @@ tests:
     nemeses: all
     repeat: 20
 
-  - targets: 3.9.6
+  - targets: 3.9.7
     workloads: mixed
     nemeses: [[membership, partition]]
     observers: 1
     time-limit: 2m
 
-  - targets: 3.8.6
-    upgrade-to: 3.9.6
+  - targets: 3.8.7
+    upgrade-to: 3.9.7
     workloads: mixed
     nemeses: [none, partition]
     time-limit: 2m
@@ -69,50 +70,5 @@ scenarios:
     runtimes: simulation
 
 hunts:
-  - targets: [builtin, 3.9.6]
+  - targets: [builtin, 3.9.7]
     time-limit: 20m
-
-# Open bugs that random faults meet now and then. Each is told by its own words, so that it hides no other.
-expected:
-  - reason: ZOOQUAKE-1, a follower killed during catch-up never starts again
-    targets: &releases [image-3.9, image-3.8, 3.9.6, 3.8.6]
-    anomalies: failed-restart
-    containing: is older than the last zxid
-    sometimes: true
-
-  - reason: ZOOKEEPER-2332, an empty log stops a server from starting
-    targets: [image-3.8, 3.8.6]
-    anomalies: failed-restart
-    containing: FileHeader.deserialize
-    sometimes: true
-
-  - reason: ZOOKEEPER-4882, a passing disk error leaves a hole in the log
-    targets: *releases
-    anomalies: failed-restart
-    containing: Committed proposal cached out of order
-    sometimes: true
-
-  - reason: ZOOQUAKE-4, a change of ACL during a snapshot stops a server from starting
-    targets: *releases
-    anomalies: failed-restart
-    containing: Failed to fetch acls
-    sometimes: true
-
-  - reason: ZOOQUAKE-5, a follower killed just after a snapshot transfer never starts again
-    targets: *releases
-    anomalies: failed-restart
-    containing: currentEpoch.tmp
-    sometimes: true
-
-  # Only the races of a hunt meet these two.
-  - reason: ZOOQUAKE-2, deleting an empty node is refused as not empty
-    targets: 3.9.6
-    anomalies: false-not-empty
-    containing: /races/
-    sometimes: true
-
-  - reason: ZOOQUAKE-3, a write passes an ACL that forbids it
-    targets: 3.9.6
-    anomalies: acl-violation
-    containing: /races/
-    sometimes: true

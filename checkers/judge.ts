@@ -42,7 +42,9 @@ export function abridged<R extends Pick<Result, 'anomalies' | 'notes'>>(result: 
 
 function firstOfEachType(findings: Anomaly[]): Anomaly[] {
   const byType = new Map<string, Anomaly[]>();
-  for (const finding of findings) append(byType, finding.type, finding);
+  // News comes first, so that a known bug cannot crowd it out.
+  for (const finding of findings.toSorted((a, b) => Number(!!a.known) - Number(!!b.known)))
+    append(byType, finding.type, finding);
   return [...byType.values()].flatMap((alike) => {
     if (alike.length <= MOST_OF_A_TYPE) return alike;
     return alike

@@ -3,7 +3,7 @@ import { consistencyNamed } from '../checkers/elle/consistency.js';
 import { models } from '../checkers/models.js';
 import { InputError } from '../history/input-error.js';
 import { parseEdn } from '../history/jepsen/edn.js';
-import { type Verdict, worstVerdict } from '../history/result.js';
+import { standingVerdict, type Verdict, worstVerdict } from '../history/result.js';
 import { checkFile, type FileOptions, type FileResult, modelFor } from '../runs/check-file.js';
 import { EXIT_CODES } from './exit-codes.js';
 import { plain, printResult } from './output.js';
@@ -23,13 +23,14 @@ interface FileFlags {
 
 interface Flags extends FileFlags {
   json?: boolean;
+  allowKnown?: boolean;
   timeLimit?: number;
   memoryLimit?: number;
   out?: string;
 }
 
 export async function check(paths: string[], flags: Flags): Promise<void> {
-  const { json, out, timeLimit, memoryLimit, ...fileFlags } = flags;
+  const { json, out, allowKnown, timeLimit, memoryLimit, ...fileFlags } = flags;
   const isRun = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined && flags.model === undefined) {
@@ -50,7 +51,7 @@ export async function check(paths: string[], flags: Flags): Promise<void> {
       } else {
         const { result, report } = await (await import('./check-run.js')).checkStoredRun(path, limits, reports);
         printResult(result, { run: path, report }, json);
-        verdicts.push(result.verdict);
+        verdicts.push(standingVerdict(result, allowKnown));
       }
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

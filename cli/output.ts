@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { styleText } from 'node:util';
+import { distinct } from '../history/collections.js';
 import { duration } from '../history/format.js';
 import type { Anomaly, Result, Verdict } from '../history/result.js';
 
@@ -35,13 +36,32 @@ function excerpt(log: readonly string[]): string[] {
   return log.slice(start, start + SHOWN_LOG_LINES).map((line) => `    | ${line}`);
 }
 
-function findingLines(findings: readonly Anomaly[], prefix: string): string[] {
+/** Such as `known: ZOOKEEPER-2332, fixed in 3.9.3`. */
+export function describeStanding(
+  { known, regressionOf }: Pick<Anomaly, 'known' | 'regressionOf'>,
+  bugs: Result['bugs'],
+): string {
+  const id = known ?? regressionOf;
+  if (!id) return 'new';
+  return `${known ? 'known:' : 'new: a regression of'} ${id}, ${bugs?.[id]?.remedy}`;
+}
+
+function standingOfAll({ anomalies, bugs }: Result): string {
+  const standings = distinct(
+    anomalies.filter(({ known }) => known !== undefined).map((each) => describeStanding(each, bugs)),
+  );
+  return standings.map((standing) => ` [${standing}]`).join('');
+}
+
+function findingLines(findings: readonly Anomaly[], prefix: string, bugs: Result['bugs']): string[] {
   // One of each type comes first, so that a common finding does not hide a rare one.
   const isFirst = (finding: Anomaly): boolean => findings.find(({ type }) => type === finding.type) === finding;
   const firsts = findings.filter(isFirst);
   const shown = [...firsts, ...findings.filter((f) => !isFirst(f))].slice(0, Math.max(SHOWN_FINDINGS, firsts.length));
-  const lines = shown.flatMap(({ type, message, evidence, step }) => [
+  const lines = shown.flatMap(({ type, message, evidence, step, origin, ...finding }) => [
     `  ${prefix}${type}: ${message}${step ? ` Seen at the step: ${step}.` : ''}`,
+    ...(origin ? [`    ${origin}`] : []),
+    ...(finding.known === undefined || (prefix && !finding.known) ? [] : [`    ${describeStanding(finding, bugs)}`]),
     ...(evidence?.kind === 'log' ? excerpt(evidence.lines) : []),
   ]);
   const total = firsts.reduce(
@@ -78,16 +98,23 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
   }
   const { ok, fail, info } = result.operations;
   const lines = [
-    ...findingLines(result.anomalies, ''),
-    ...findingLines(result.notes, 'note: '),
+    ...findingLines(result.anomalies, '', result.bugs),
+    ...findingLines(result.notes, 'note: ', result.bugs),
     ...result.doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
     `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
     ...availabilityLines(result),
+    ...(result.gains
+      ? [`  this upgrade gains ${result.gains.ids.join(', ')}, by the catalog; see: ${result.gains.command}`]
+      : []),
     ...(origin.replaced?.length ? [`  replaced or left out: ${origin.replaced.join(', ')}`] : []),
     ...(report ? [`  report: ${report}`] : []),
     ...(origin.command ? [`  repeat: ${origin.command}`] : []),
   ];
-  console.log([`${styledVerdict(result.verdict)}: ${plain(result.tested)}`, ...lines.map(plain)].join('\n'));
+  console.log(
+    [`${styledVerdict(result.verdict)}: ${plain(result.tested + standingOfAll(result))}`, ...lines.map(plain)].join(
+      '\n',
+    ),
+  );
 }
 
 /** Columns as wide as their content. */

@@ -11,10 +11,11 @@ import { reproduces } from '../tools/catalog/claims.js';
 import { verdictOfPair } from '../tools/catalog/verdicts.js';
 import { verdictOfSeries } from '../tools/repeat.js';
 import { audit } from './audit.js';
+import { compareReleases } from './comparison.js';
 import { printSummary } from './output.js';
 import { describeVerdicts, runSeries } from './series.js';
 
-type Options = RunOptions & { signal: AbortSignal; client?: string };
+type Options = RunOptions & { signal: AbortSignal; client?: string; upgradeTo?: string };
 
 interface Flags {
   repeat: number;
@@ -69,6 +70,18 @@ async function reproduceAll(options: Options, flags: Flags): Promise<Verdict> {
 
 /** Stages one scenario, or all of them, and prints what showed. */
 export async function runReproduction(idOrFile: string, options: Options, flags: Flags): Promise<Verdict> {
-  if (idOrFile.trim().toLowerCase() === 'all') return reproduceAll(options, flags);
+  const isAll = idOrFile.trim().toLowerCase() === 'all';
+  const { target, upgradeTo } = options;
+  if (upgradeTo !== undefined) {
+    if (!target || flags.control) {
+      throw new InputError(
+        '--upgrade-to compares a target with a release.',
+        'Give --zookeeper VERSION, and no --control.',
+      );
+    }
+    const chosen = isAll ? scenarios : [await findScenario(idOrFile)];
+    return compareReleases(chosen, { ...options, target }, { upgradeTo, passes: flags.repeat, json: flags.json });
+  }
+  if (isAll) return reproduceAll(options, flags);
   return runSides(await findScenario(idOrFile), options, flags);
 }

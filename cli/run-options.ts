@@ -6,7 +6,7 @@ import type { TestOptions } from '../runs/plan.js';
 import { TARGET_OPTIONS, targetFrom } from '../runs/target-options.js';
 import { interruptSignal } from './interrupt.js';
 
-export type Flags = Record<string, unknown> & { store: string; json?: boolean };
+export type Flags = Record<string, unknown> & { store: string; json?: boolean; allowKnown?: boolean };
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');

@@ -45,5 +45,7 @@ export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   /** Its first fault comes before those of other nemeses, so that even a short run has one. */
   goesFirst?: boolean;
   plan(context: FaultContext): F;
+  /** Variants of a fault that each do one thing less, for shrinking. */
+  simplify?(fault: F): F[];
   strike(fault: F, run: R): Promise<Strike>;
 }

@@ -1,6 +1,5 @@
 import type { CallReader } from '../history/history-builder.js';
 import type { NodeId } from '../history/ids.js';
-import type { Capability } from '../history/notes.js';
 import type { NewPlan } from '../history/plan.js';
 import type { Cluster } from './cluster.js';
 import type { Wire } from './net.js';
@@ -41,7 +40,7 @@ export interface System<C = unknown, S extends ClientSource<C> = ClientSource<C>
   /** Whether a write through this node succeeds now. A node can claim a role before it takes writes. */
   takesWrites(client: C, node: NodeId): Promise<boolean>;
   /** How the net reads its packets. With `isDynamic`, members change by `reconfig`. */
-  wire?(capabilities: readonly Capability[], isDynamic: boolean): Wire;
+  wire?(context: Pick<Run, 'capabilities' | 'recorder'> & { isDynamic: boolean }): Wire;
   /** Reads its requests back from a history, if its clients record any. */
   callReader?(): CallReader;
   /** What every run of it does and checks, such as comparing replicas. */

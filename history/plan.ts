@@ -57,6 +57,8 @@ const scenarioSchema = z.object({
   /** The bug's cause, in a few sentences. */
   account: z.string().optional(),
   expectedAnomaly: z.string(),
+  /** The release that its steps move nodes to. */
+  upgradeTo: z.string().optional(),
   /** Whether this is the side on which the bug must not show. */
   control: z.boolean().optional(),
 });

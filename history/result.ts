@@ -106,6 +106,8 @@ export interface Result {
   bugs?: Record<string, { title: string; link?: string; remedy: string }>;
   operations: OperationCounts;
   checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
+  /** For an upgrade: the catalog's bugs that the newer release has and the older lacks, and the command that shows them. */
+  gains?: { ids: string[]; command: string };
   /** For a test, in order of time. */
   availability?: Disruption[];
   /** For a test: the longest time in which writes were tried and none was answered, with a fault or without. */
@@ -118,6 +120,16 @@ export interface Result {
 export function verdictOf({ anomalies, doubts = [] }: Findings): Verdict {
   if (anomalies.length > 0) return 'invalid';
   return doubts.length > 0 ? 'unknown' : 'valid';
+}
+
+/** Whether it is invalid for known bugs alone. */
+export function isAllKnown({ anomalies }: Pick<Result, 'anomalies'>): boolean {
+  return anomalies.length > 0 && anomalies.every(({ known }) => known);
+}
+
+/** What decides the exit code. With `allowKnown`, findings that have an id do not count. */
+export function standingVerdict(result: Result, allowKnown: boolean | undefined): Verdict {
+  return allowKnown && isAllKnown(result) ? 'valid' : result.verdict;
 }
 
 export function worstVerdict(verdicts: readonly Verdict[]): Verdict {

@@ -56,7 +56,11 @@ export function commandFor(plan: NewPlan): string {
   const values = optionsOf(plan);
   // A scenario has its own size, and only a simulation of it depends on the seed.
   if (drive.kind === 'scenario')
-    Object.assign(values, { nodes: undefined }, plan.runtime !== 'simulation' && { seed: undefined });
+    Object.assign(
+      values,
+      { nodes: undefined, observers: undefined },
+      plan.runtime !== 'simulation' && { seed: undefined },
+    );
   return commandLine([
     'zooquake',
     ...(drive.kind === 'test' ? ['test'] : ['reproduce', drive.file ?? drive.id]),

@@ -192,8 +192,11 @@ function clientFor(id: string, { client }: Subject, asked: string | undefined): 
 }
 
 function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
+
   const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
+  const { observers, upgradeTo, checkers = [] } = scenario;
   const { control = false, config, jvmArgs, logLevel, seed } = options;
+
   const subject = control ? scenario.control : scenario.affected;
   if (!subject) throw new InputError(`The scenario ${id} has no control.`, 'Leave out --control.');
   const { target = choiceOf(subject), runtime = usualRuntime(target, scenario.needs) } = options;
@@ -205,8 +208,8 @@ function draftScenario(scenario: LoadedScenario, options: SettledOptions): Draft
   const settings = { ...scenario.settings, ...subject.settings, ...options.settings };
   return {
     target,
-    drive: { kind: 'scenario', id, file, sha256, title, link, account, expectedAnomaly, control },
-    checkers: [],
+    drive: { kind: 'scenario', id, file, sha256, title, link, account, expectedAnomaly, control, upgradeTo },
+    checkers: checkers.map(({ name }) => name),
     values: {
       client: clientFor(id, subject, options.client),
       runtime,
@@ -216,6 +219,7 @@ function draftScenario(scenario: LoadedScenario, options: SettledOptions): Draft
       logLevel,
       seed,
       nodes,
+      observers,
       strict: options.strict || scenario.strict,
     },
   };

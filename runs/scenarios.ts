@@ -13,12 +13,8 @@ import type { Scenario } from '../scenarios/support/scenario.js';
 export type LoadedScenario = Scenario & { file?: string; sha256?: string };
 
 const settings = z.record(z.string(), z.string()).optional();
-const subject = {
-  zookeeper: z.string().optional(),
-  defect: z.string().optional(),
-  client: z.string().optional(),
-  settings,
-};
+const method = z.custom((value) => typeof value === 'function', 'expected a function');
+const subject = { zookeeper: z.string().optional(), defect: z.string().optional(), client: z.string().optional(), settings };
 
 // Nothing has checked the types of a user's file.
 const scenarioSchema = z.strictObject({
@@ -30,12 +26,17 @@ const scenarioSchema = z.strictObject({
   alsoShowsAs: z.array(z.string()).optional(),
   needs: z.array(z.string()).optional(),
   nodes: z.int().optional(),
+  observers: z.int().optional(),
+  upgradeTo: z.string().optional(),
+  checkers: z.array(z.looseObject({ name: z.string(), check: method })).optional(),
+  cameIn: z.array(z.string()).optional(),
+  explains: method.optional(),
   settings,
   strict: z.boolean().optional(),
   affected: z.strictObject(subject),
   control: z.strictObject({ ...subject, harmless: z.string().optional() }).optional(),
   fixedIn: z.array(z.string()).optional(),
-  run: z.custom((value) => typeof value === 'function', 'expected a function'),
+  run: method,
 });
 
 export function namesFile(idOrFile: string): boolean {

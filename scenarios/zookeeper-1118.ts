@@ -1,3 +1,4 @@
+import { compareZxids } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
 
 /** Under the 500 beyond which the leader would send a snapshot. */
@@ -19,6 +20,16 @@ export default defineScenario({
   settings: { initLimit: '6', syncLimit: '100' },
   affected: { zookeeper: '3.3.2' },
   control: { zookeeper: '3.3.3' },
+
+  explains(finding, trace) {
+    const origin = trace.originOf(finding);
+    if (origin?.kind !== 'forgotten' || origin.catchUp.value.how !== 'DIFF') return false;
+    // The snapshot of that catch-up claims the transaction.
+    const { node, zxid, catchUp, claim } = origin;
+    return trace
+      .snapshotsOf(node, catchUp.value.startedAt, claim.value.startedAt)
+      .some((stamp) => compareZxids(stamp, zxid) >= 0);
+  },
 
   async run(stage) {
     const { cluster } = stage;

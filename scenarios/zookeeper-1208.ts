@@ -16,6 +16,11 @@ export default defineScenario({
   control: { zookeeper: '3.3.4' },
   fixedIn: ['3.3.4', '3.4.0'],
 
+  explains(finding, trace) {
+    const orphan = trace.orphanOf(finding);
+    return orphan?.close !== undefined && orphan.close.invoked < orphan.create.invoked;
+  },
+
   async run(stage) {
     const { leader } = await stage.form();
     const client = await stage.step('a client connects', () => stage.session(leader));

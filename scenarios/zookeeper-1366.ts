@@ -16,6 +16,12 @@ export default defineScenario({
   control: { zookeeper: '3.4.11' },
   fixedIn: ['3.4.11', '3.5.1'],
 
+  explains(finding, trace) {
+    const direction = { 'expired-early': 1, 'never-expired': -1 }[finding.type];
+    const { from, to } = trace.periodOf(finding);
+    return direction !== undefined && trace.clockJumps(from, to).some((jump) => Math.sign(jump) === direction);
+  },
+
   async run(stage) {
     const { leader } = await stage.form();
     const owner = await stage.step('a client with a 30 s session makes an ephemeral node', async () => {

@@ -1,3 +1,4 @@
+import { NANOSECONDS_PER_MS } from '../history/event.js';
 import { defineScenario } from './support/scenario.js';
 
 export default defineScenario({
@@ -15,6 +16,13 @@ export default defineScenario({
   affected: { zookeeper: '3.4.3' },
   control: { zookeeper: '3.4.4' },
   fixedIn: ['3.4.4', '3.5.0'],
+
+  explains(finding, trace) {
+    const { opening, close } = trace.orphanOf(finding) ?? {};
+    if (opening?.f !== 'connect' || opening.type !== 'ok' || close) return false;
+    // The session's timer ran out before its handshake was answered.
+    return opening.completedAt - opening.invokedAt >= opening.value.grantedMs * NANOSECONDS_PER_MS;
+  },
 
   async run(stage) {
     const { leader } = await stage.form();

@@ -1,3 +1,4 @@
+import { compareZxids, epochOf } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
 import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from './support/staging.js';
 
@@ -14,6 +15,15 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.4.6' },
+  cameIn: ['3.4.7', '3.5.0'],
+
+  explains(finding, trace) {
+    const origin = trace.originOf(finding);
+    if (origin?.kind !== 'kept' || origin.catchUp?.value.how !== 'TRUNC') return false;
+    const { node, zxid, catchUp } = origin;
+    const stamps = trace.snapshotsOf(node, 0, catchUp.value.startedAt);
+    return stamps.some((stamp) => epochOf(stamp) === epochOf(zxid) && compareZxids(stamp, zxid) >= 0);
+  },
 
   async run(stage) {
     const { cluster } = stage;

@@ -1,3 +1,4 @@
+import { epochOf } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
 import { cutOff, PATIENT_SETTINGS } from './support/staging.js';
 
@@ -13,6 +14,11 @@ export default defineScenario({
   strict: true,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'a write in place of sync' },
+
+  explains({ type, zxids: [served, missed] = [] }) {
+    // The node that answered was still in the epoch of a leader that had been replaced.
+    return type === 'stale-read-after-sync' && !!served && !!missed && epochOf(served) < epochOf(missed);
+  },
 
   async run(stage) {
     const { leader, followers } = await stage.form();

@@ -13,6 +13,11 @@ export default defineScenario({
   affected: { zookeeper: '3.9.2' },
   control: { zookeeper: '3.9.3' },
 
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    return start?.wasInterrupted === true && /EOFException[\s\S]*FileHeader\.deserialize/.test(start.log);
+  },
+
   async run(stage) {
     const { leader, followers } = await stage.form();
     const [victim] = followers;

@@ -15,6 +15,12 @@ export default defineScenario({
   control: { zookeeper: '3.4.11' },
   fixedIn: ['3.4.11', '3.5.4'],
 
+  explains(finding, trace) {
+    const origin = trace.originOf(finding);
+    if (origin?.kind !== 'broken-off' || origin.catchUp.value.how !== 'DIFF') return false;
+    return !trace.wasRestarted(origin.node, origin.catchUp.value.startedAt, origin.claim.value.startedAt);
+  },
+
   async run(stage) {
     const { leader, followers } = await stage.form();
     const [victim] = followers;

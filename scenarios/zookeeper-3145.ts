@@ -1,5 +1,6 @@
 import { defineScenario } from './support/scenario.js';
 import { duringSnapshotTransfer, formUnder, resumeOn, SNAPSHOT_SETTINGS } from './support/staging.js';
+import { makesEphemeral } from './support/trace.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-3145',
@@ -14,6 +15,16 @@ export default defineScenario({
   settings: SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.5.10' },
   control: { zookeeper: '3.6.0' },
+
+  explains(finding, trace) {
+    if (finding.type !== 'missed-watch-event' && !(finding.type === 'diverged-replica' && finding.cause === 'pzxid'))
+      return false;
+    const [parent = ''] = finding.paths ?? [];
+    const closes = trace
+      .writesUnder(parent)
+      .flatMap((write) => (makesEphemeral(write) && trace.closeOf(write.session)) || []);
+    return closes.some((close) => finding.nodes?.some((node) => trace.wasBeingSentSnapshot(node, close)));
+  },
 
   async run(stage) {
     const { leader } = await formUnder(stage, 3);

@@ -17,6 +17,11 @@ export default defineScenario({
   affected: { zookeeper: '3.5.10' },
   control: { zookeeper: '3.6.0' },
 
+  explains(finding, trace) {
+    const unreadable = trace.unreadableAclOf(finding);
+    return unreadable?.write.f === 'create' && trace.wasBeingSentSnapshot(unreadable.node, unreadable.write);
+  },
+
   async run(stage) {
     const { leader } = await formUnder(stage, 3);
     const client = await stage.step('a client connects', () => stage.session(leader));

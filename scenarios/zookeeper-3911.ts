@@ -16,6 +16,8 @@ export default defineScenario({
   control: { zookeeper: '3.6.3' },
   fixedIn: ['3.5.10', '3.6.3', '3.7.0'],
 
+  explains: (finding, trace) => trace.crashedHeirOf(finding)?.reached === 'ACK',
+
   async run(stage) {
     const { cluster } = stage;
     const { leader, followers } = await stage.form();

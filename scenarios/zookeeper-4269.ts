@@ -15,6 +15,11 @@ export default defineScenario({
   control: { zookeeper: '3.6.3' },
   fixedIn: ['3.5.10', '3.6.3', '3.7.1', '3.8.0'],
 
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    return start?.brokenCatchUp?.how === 'SNAP' && start.log.includes('is older than the last zxid');
+  },
+
   async run(stage) {
     const [victim] = (await stage.form()).followers;
 

@@ -1,5 +1,7 @@
+import { groupBy } from '../history/collections.js';
 import { defineScenario } from './support/scenario.js';
 import { killAll } from './support/staging.js';
+import { makesEphemeral } from './support/trace.js';
 
 const SESSION_MS = 4000;
 const NODES = 25;
@@ -17,6 +19,17 @@ export default defineScenario({
   needs: ['zab-packets'],
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', settings: { 'closeSessionTxn.enabled': 'false' } },
+  cameIn: ['3.6.0'],
+
+  explains(finding, trace) {
+    const length = Number(/Unreasonable length = (\d+)/.exec(trace.failedStartOf(finding)?.log ?? '')?.[1]);
+    if (Number.isNaN(length)) return false;
+    // The record that cannot be read is as long as the names of one session's ephemeral nodes.
+    const bySession = groupBy(trace.history.calls.filter(makesEphemeral), ({ session }) => session);
+    return [...bySession.values()].some(
+      (creates) => creates.reduce((sum, { value }) => sum + JSON.stringify(value).length, 0) >= length / 2,
+    );
+  },
 
   async run(stage) {
     const { leader, followers } = await stage.form();

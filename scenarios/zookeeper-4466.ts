@@ -1,4 +1,6 @@
+import { distinct } from '../history/collections.js';
 import { defineScenario } from './support/scenario.js';
+import { setsWatch } from './support/trace.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-4466',
@@ -12,6 +14,17 @@ export default defineScenario({
   nodes: 1,
   affected: { zookeeper: '3.8.6' },
   control: { zookeeper: '3.9.0' },
+  cameIn: ['3.6.0'],
+
+  explains(finding, trace) {
+    if (finding.type !== 'missed-watch-event') return false;
+    const [setting] = trace.callsOf(finding).filter(setsWatch);
+    const onPath = trace.history.calls.filter(
+      (call) => call.process === setting?.process && setsWatch(call) && call.value.path === setting.value.path,
+    );
+    // Watches of two kinds met on one path of one connection.
+    return distinct(onPath.map((call) => (call.f === 'addWatch' ? call.value.recursive : 'once'))).length > 1;
+  },
 
   async run(stage) {
     const { leader } = await stage.form();

@@ -24,6 +24,8 @@ export default defineScenario({
   control: { zookeeper: '3.9.2' },
   fixedIn: ['3.8.5', '3.9.2'],
 
+  explains: (finding, trace) => ['ACK', 'UPTODATE'].includes(trace.crashedHeirOf(finding)?.reached ?? ''),
+
   async run(stage) {
     const { cluster } = stage;
     const { leader, followers } = await stage.form();

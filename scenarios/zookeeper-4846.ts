@@ -19,6 +19,11 @@ export default defineScenario({
   control: { zookeeper: '3.9.4' },
   fixedIn: ['3.8.5', '3.9.4'],
 
+  explains(finding, trace) {
+    const unreadable = trace.unreadableAclOf(finding);
+    return unreadable?.write.f === 'create' && trace.startedFromSnapshotBefore(unreadable.node, unreadable.write);
+  },
+
   async run(stage) {
     const [victim] = (await stage.form()).followers;
     const client = await stage.step('a client connects to a follower', () => stage.session(victim));

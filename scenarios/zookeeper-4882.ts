@@ -16,6 +16,14 @@ export default defineScenario({
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'the fsync succeeds' },
 
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    const [, after] = /cached out of order: \w+ is not the next proposal of (\w+)/.exec(start?.log ?? '') ?? [];
+    if (start && after) return trace.outlivedLogError(start.node, after);
+    const origin = trace.originOf(finding);
+    return origin?.kind === 'unlogged' && trace.outlivedLogError(origin.node, origin.zxid);
+  },
+
   async run(stage) {
     const { cluster } = stage;
     const { leader, followers } = await stage.form();

@@ -16,6 +16,15 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.3' },
   control: { zookeeper: '3.9.4' },
+  cameIn: ['3.9.3'],
+
+  explains(finding, trace) {
+    const origin = trace.originOf(finding);
+    if (origin?.kind !== 'skipped' || origin.leaderCatchUp?.value.how !== 'DIFF') return false;
+    // The list is in memory, and a restart makes it anew from the log.
+    const { leader, startedAt } = origin.catchUp.value;
+    return !trace.wasRestarted(leader, origin.leaderCatchUp.time, startedAt);
+  },
 
   async run(stage) {
     const { cluster } = stage;

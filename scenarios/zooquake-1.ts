@@ -1,3 +1,5 @@
+import { formatId } from '../systems/zookeeper/history/ids.js';
+import { carries } from '../systems/zookeeper/history/notes.js';
 import { defineScenario } from './support/scenario.js';
 import { crashWhileRejoining, newEpoch, PATIENT_SETTINGS } from './support/staging.js';
 
@@ -13,6 +15,15 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.1' },
+  cameIn: ['3.8.5', '3.9.2'],
+
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    const [, last] = /is older than the last zxid, (\d+)/.exec(start?.log ?? '') ?? [];
+    return (
+      last !== undefined && start?.brokenCatchUp !== undefined && carries(start.brokenCatchUp, formatId(BigInt(last)))
+    );
+  },
 
   async run(stage) {
     const [victim] = (await stage.form()).followers;

@@ -2,6 +2,7 @@ import type { Client } from '../systems/zookeeper/client/client.js';
 import { compareZxids } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
 import { PATIENT_SETTINGS } from './support/staging.js';
+import { makesEphemeral } from './support/trace.js';
 
 export default defineScenario({
   id: 'ZOOQUAKE-2',
@@ -15,6 +16,23 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'the parent is idle' },
+
+  explains(finding, trace) {
+    if (finding.type !== 'false-not-empty') return false;
+    const [path = ''] = finding.paths ?? [];
+    const refused = trace.callsOf(finding).findLast((call) => call.type === 'fail' && call.error === 'NotEmpty');
+    if (!refused) return false;
+    // The record of the parent lived from the end of a child's session until the refusal.
+    const since = trace.busySince(path, refused);
+    return trace
+      .writesUnder(path)
+      .some(
+        (write) =>
+          makesEphemeral(write) &&
+          write.invoked < refused.completed &&
+          (trace.closeOf(write.session)?.completed ?? Infinity) > since,
+      );
+  },
 
   async run(stage) {
     const { leader } = await stage.form();

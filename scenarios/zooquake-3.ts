@@ -1,3 +1,4 @@
+import { isTreeWrite } from '../checkers/zookeeper/calls.js';
 import { defineScenario } from './support/scenario.js';
 import { PATIENT_SETTINGS } from './support/staging.js';
 
@@ -16,6 +17,25 @@ export default defineScenario({
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'the node is idle' },
+
+  explains(finding, trace) {
+    if (finding.type !== 'acl-violation') return false;
+    const [path = ''] = finding.paths ?? [];
+    const judged = trace.callsOf(finding).findLast((call) => call.f !== 'setAcl') ?? trace.callsOf(finding).at(-1);
+    if (!judged || !isTreeWrite(judged)) return false;
+    // The record of the znode lived from a setACL until this write.
+    const since = trace.busySince(path, judged);
+    return trace
+      .writesUnder(path)
+      .some(
+        (write) =>
+          write.f === 'setAcl' &&
+          write.value.path === path &&
+          write !== judged &&
+          write.invoked < judged.completed &&
+          write.completed > since,
+      );
+  },
 
   async run(stage) {
     const { leader } = await stage.form();

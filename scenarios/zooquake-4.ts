@@ -16,6 +16,13 @@ export default defineScenario({
   settings: FREQUENT_SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.1' },
+  cameIn: ['3.8.4', '3.9.2'],
+
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    if (!start || !/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(start.log)) return false;
+    return trace.history.calls.some((call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(start.node, call));
+  },
 
   async run(stage) {
     const [victim] = (await stage.form()).followers;

@@ -13,6 +13,12 @@ export default defineScenario({
   settings: SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'it crashes once the file is written' },
+  cameIn: ['3.5.10', '3.6.3', '3.7.1', '3.8.0'],
+
+  explains(finding, trace) {
+    const start = trace.failedStartOf(finding);
+    return start?.brokenCatchUp?.how === 'SNAP' && /currentEpoch\.tmp|is older than the last zxid/.test(start.log);
+  },
 
   async run(stage) {
     const [victim] = (await stage.form()).followers;

@@ -22,7 +22,7 @@ const mayImport = {
   'nemesis/index': ['harness', 'nemesis'],
   'nemesis/zookeeper': [...acting, 'nemesis'],
   workloads: acting,
-  scenarios: [...acting, 'systems/opensaf'],
+  scenarios: [...acting, 'checkers', 'nemesis/zookeeper', 'systems/opensaf'],
   simulation: [...core, 'runtimes', 'protocol', 'server'],
   'systems/opensaf': [...core, 'runtimes', 'checkers', 'nemesis'],
   'systems/zookeeper/history': core,

@@ -1,6 +1,6 @@
 import { majorityOf } from '../history/ids.js';
 import type { Verdict } from '../history/result.js';
-import { worstVerdict } from '../history/result.js';
+import { standingVerdict, worstVerdict } from '../history/result.js';
 import type { FinishedRun } from '../runs/run.js';
 
 /**
@@ -22,8 +22,11 @@ export async function repeatUntil<Made>(
 }
 
 /** A run that was asked for and never made proves nothing. */
-export function verdictOfSeries(runs: readonly FinishedRun[], count: number): Verdict {
-  return worstVerdict([...runs.map(({ result }) => result.verdict), runs.length < count ? 'unknown' : 'valid']);
+export function verdictOfSeries(runs: readonly FinishedRun[], count: number, allowKnown = false): Verdict {
+  return worstVerdict([
+    ...runs.map(({ result }) => standingVerdict(result, allowKnown)),
+    runs.length < count ? 'unknown' : 'valid',
+  ]);
 }
 
 /** Invalid if any round is. Otherwise valid if most rounds are, since a round of harsh faults may prove little. */

@@ -16,7 +16,7 @@ const CONSEQUENCES = new Set([
 ]);
 
 /** Tells the findings about these paths, what lies below them, and their parents. */
-function aboutAnyOf(findings: Anomaly[]): (finding: Anomaly) => boolean {
+export function aboutAnyOf(findings: Anomaly[]): (finding: Anomaly) => boolean {
   const paths = new Set(findings.flatMap((finding) => finding.paths ?? []));
   const parents = new Set([...paths].map(parentOf));
   const isWithin = (path: string | undefined): boolean =>

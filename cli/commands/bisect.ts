@@ -3,8 +3,7 @@ import { InputError } from '../../history/input-error.js';
 import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
 import {
   compareVersions,
-  KNOWN_RELEASES,
-  NEWEST_RELEASE,
+  
   parseRelease,
 } from '../../systems/zookeeper/targets/releases.js';
 import { EXIT_CODES } from '../exit-codes.js';
@@ -33,18 +32,19 @@ function versionsBetween(client: string, { from, to }: BisectFlags): string[] {
   return releasesBetween(versions, parse(from ?? versions[0]), parse(to ?? versions.at(-1)));
 }
 
+async function zookeeperReleases(flags: BisectFlags, signal: AbortSignal): Promise<string[]> {
+  const [from, to] = [flags.from, flags.to].map((end) => end && parseRelease(end));
+  const listed = await (await import('../../systems/zookeeper/targets/maven.js')).listReleases(signal);
+  return releasesBetween(listed, from ?? (listed[0] as string), to ?? (listed.at(-1) as string));
+}
+
 async function bisect(idOrFile: string, flags: BisectFlags): Promise<void> {
   const { repeat: passes, resume, json } = flags;
   const options = optionsFrom(flags);
+  
   const scenario = await (await import('../../runs/scenarios.js')).findScenario(idOrFile);
   const { client } = scenario.affected;
-  const releases = client
-    ? versionsBetween(client, flags)
-    : releasesBetween(
-        KNOWN_RELEASES,
-        parseRelease(flags.from ?? (KNOWN_RELEASES[0] as string)),
-        parseRelease(flags.to ?? NEWEST_RELEASE),
-      );
+  const releases = client ? versionsBetween(client, flags) : await zookeeperReleases(flags, options.signal);
   const { runBisection } = await import('../bisection.js');
   process.exitCode = EXIT_CODES[await runBisection(scenario, releases, options, { passes, resume, json })];
 }
@@ -55,7 +55,7 @@ export function registerBisect(program: Command): void {
     .description('find the releases in which a bug came and went, by running it')
     .argument('<id|file>', 'an id from `list scenarios`, or a TypeScript file of your own')
     .option('--from <version>', 'the oldest release to look at (default: the oldest that is known)')
-    .option('--to <version>', 'the newest')
+    .option('--to <version>', 'the newest (default: the newest that Maven lists)')
     .option('--repeat <n>', 'how many valid runs clear a release', positiveNumber, 2)
     .option('--resume', 'count the runs of this scenario that are in the store already');
   addNodeOptions(command).action(bisect);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { parseDuration } from '../../runs/duration.js';
 import { commaList } from '../../runs/options.js';
+import { ALLOW_KNOWN } from '../exit-codes.js';
 import { positiveNumber } from '../run-options.js';
 
 export function registerCheck(program: Command): void {
@@ -21,6 +22,7 @@ export function registerCheck(program: Command): void {
     .option('--time-limit <time>', 'for each search; past it the verdict is unknown (default: 60s)', parseDuration)
     .option('--memory-limit <mb>', 'likewise, for the whole process (default: 4096)', positiveNumber)
     .option('--out <dir>', 'for reports of invalid files and read-only runs (default: a new temporary folder)')
+    .option(...ALLOW_KNOWN)
     .option('--json', 'print one JSON object for each run or file')
     .action(async (paths, flags) => (await import('../check.js')).check(paths, flags));
 }

@@ -26,8 +26,9 @@ const LISTS: Record<string, () => Promise<Item[]>> = {
   models: async () => summaries((await import('../../checkers/models.js')).models),
   defects: async () => summaries((await import('../../server/defects/index.js')).defects),
   releases: async () => {
-    const { KNOWN_RELEASES, capabilitiesOf } = await import('../../systems/zookeeper/targets/releases.js');
-    return KNOWN_RELEASES.map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));
+    const { capabilitiesOf } = await import('../../systems/zookeeper/targets/releases.js');
+    const { listReleases } = await import('../../systems/zookeeper/targets/maven.js');
+    return (await listReleases()).map((name) => ({ name, capabilities: capabilitiesOf(name).join(' ') }));
   },
 };
 

@@ -17,6 +17,11 @@ export function registerReproduce(program: Command): void {
     .argument('<id|file|all>', 'an id from `list scenarios`, a TypeScript file of your own, or `all` to audit a target')
     .option('--repeat <n>', 'run it this many times, and print the hit rate', positiveNumber, 1)
 
+    .option(
+      OPTIONS.upgradeTo.flag,
+      'say which bugs an upgrade of the target to this release fixes, keeps and gains',
+      OPTIONS.upgradeTo.parse,
+    )
     .option('--control', "run the scenario's control alone");
   addRunOptions(addOptions(command, { client: OPTIONS.client })).action(reproduce);
 }

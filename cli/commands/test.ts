@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
-
 import { TEST_OPTIONS } from '../../runs/options.js';
-import { EXIT_CODES } from '../exit-codes.js';
+import { ALLOW_KNOWN, EXIT_CODES } from '../exit-codes.js';
 import type { Flags } from '../run-options.js';
 import { addOptions, addRunOptions, optionsFrom, positiveNumber } from '../run-options.js';
 
@@ -21,7 +20,7 @@ async function test(flags: Flags & { repeat: number; replay?: string }): Promise
     runTest({ ...options, seed: firstSeed + round, observer }),
   );
   if (count > 1) printSummary(`${runs.length} runs from seed ${firstSeed}: ${describeVerdicts(runs)}`, json);
-  process.exitCode = EXIT_CODES[verdictOfSeries(runs, count)];
+  process.exitCode = EXIT_CODES[verdictOfSeries(runs, count, flags.allowKnown)];
 }
 
 export function registerTest(program: Command): void {
@@ -29,6 +28,7 @@ export function registerTest(program: Command): void {
     .command('test')
     .description('run a workload under random faults, and check the history')
     .option('--repeat <n>', 'run this many consecutive seeds', positiveNumber, 1)
+    .option(...ALLOW_KNOWN)
     .addOption(
       new Option('--replay <run>', 'make a stored test again, with its load and its faults, on its target or another')
         // Its schedule is written in terms of these.

@@ -5,6 +5,7 @@ import type { RunContext } from '../context.js';
 import { systemOf } from '../context.js';
 import { formationPackage, quietPointsPackage, timeLimitPackage } from './course.js';
 import { faultsPackage } from './faults.js';
+import { knownBugsPackage } from './known-bugs.js';
 import { outageLimitPackage } from './outage-limit.js';
 import { preloadPackage } from './preload.js';
 import { programPackage } from './program.js';
@@ -29,6 +30,7 @@ const PACKAGES: [PackageMaker, 'acts'?][] = [
   [libraryPackage],
   [programPackage],
   [scenarioPackage],
+  [knownBugsPackage],
 ];
 
 export function packagesFor(plan: NewPlan, context: RunContext, use: 'running' | 'judging'): Package[] {

@@ -1,17 +1,23 @@
 import type { Load, Package } from '../../harness/package.js';
 import type { Run } from '../../harness/run.js';
 import { recoveryPatienceMs, takesWrites } from '../../harness/serving.js';
+import type { TargetContext } from '../../harness/system.js';
 import type { Target } from '../../harness/target.js';
 import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
-import { InputError } from '../../history/input-error.js';
-import type { NewPlan, TargetChoice } from '../../history/plan.js';
-import type { Anomaly } from '../../history/result.js';
+import { InputError, NotApplicable } from '../../history/input-error.js';
+import type { NewPlan, Plan, TargetChoice } from '../../history/plan.js';
+import type { Anomaly, Result } from '../../history/result.js';
+import { scenarios } from '../../scenarios/index.js';
+import { standingOf } from '../../scenarios/support/releases.js';
+import type { Scenario } from '../../scenarios/support/scenario.js';
 import { settingsOf } from '../../systems/zookeeper/settings.js';
 import { parseRelease, within } from '../../systems/zookeeper/targets/releases.js';
 import { resolveTarget, runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
-import { optionOf } from '../options.js';
+import { commandLine } from '../describe.js';
+import { OPTIONS, optionOf, wordsFor } from '../options.js';
+import { targetWords } from '../target-options.js';
 
 /** The share of the time limit that is spent on each release before anything is changed. */
 const RUNNING_SHARE = 0.15;
@@ -23,23 +29,50 @@ export function upgradePackage(plan: NewPlan): Package | undefined {
   const { timeLimitMs } = plan.drive;
   let newer: Target;
   return {
-    async prepare(older, { drive }, context) {
-      const release = parseRelease(version);
-      refuseUpgrade(plan.target, older, release);
-      newer = beside(await resolveTarget({ ...plan, target: { kind: 'release', version: release } }, context), older);
-      newer.timing(settingsOf(plan));
+    async prepare(first, { drive }, context) {
+      const pair = await upgradePair(plan, first, version, context);
+      newer = pair.newer;
       Object.assign(drive, { upgrade: newer.subject });
-      const capabilities = older.capabilities.filter((capability) => newer.capabilities.includes(capability));
-      return { ...beside(older, newer), capabilities };
+      return pair.older;
     },
     last: (run, load) => new Upgrade(run, load, timeLimitMs).perform(newer),
-    summarize: ({ anomalies }, history) => ({ anomalies: anomalies.map((anomaly) => withStep(anomaly, history)) }),
+    summarize: ({ anomalies }, history) => ({
+      anomalies: anomalies.map((anomaly) => withStep(anomaly, history)),
+      gains: gainsOf(plan, version),
+    }),
   };
+}
+
+/** The two targets of an upgrade. The older one claims only what both can do. */
+export async function upgradePair(
+  plan: NewPlan,
+  first: Target,
+  version: string,
+  context: TargetContext,
+): Promise<Record<'older' | 'newer', Target>> {
+  const release = parseRelease(version);
+  refuseUpgrade(plan.target, first, release);
+  const newer = beside(await resolveTarget({ ...plan, target: { kind: 'release', version: release } }, context), first);
+  newer.timing(settingsOf(plan));
+  const capabilities = first.capabilities.filter((capability) => newer.capabilities.includes(capability));
+  return { older: { ...beside(first, newer), capabilities }, newer };
+}
+
+/** Random faults seldom meet these, so a valid rehearsal says nothing of them. */
+function gainsOf(plan: NewPlan & Partial<Pick<Plan, 'subject'>>, newer: string): Result['gains'] {
+  const older = plan.subject?.version ?? newer;
+  const isGained = (bug: Scenario): boolean =>
+    bug.affected.zookeeper !== undefined && !bug.affected.client &&
+    standingOf(bug, older) !== 'affected' &&
+    standingOf(bug, newer) === 'affected';
+  const ids = scenarios.filter(isGained).map(({ id }) => id);
+  const options = [...targetWords(plan.target), '--upgrade-to', newer, ...wordsFor(OPTIONS.config, plan.config)];
+  return ids.length > 0 ? { ids, command: commandLine(['zooquake', 'reproduce', 'all', ...options]) } : undefined;
 }
 
 function refuseUpgrade(choice: TargetChoice, { subject }: Target, release: string): void {
   if (!runsOnJvm(choice)) {
-    throw new InputError(
+    throw new NotApplicable(
       `Upgrades are not supported for ${subject.name}.`,
       'Start from a release, with --zookeeper VERSION.',
     );

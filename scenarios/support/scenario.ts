@@ -1,7 +1,10 @@
 import type { Ability } from '../../harness/runtime.js';
 import type { Settings } from '../../harness/target.js';
+import type { Checker } from '../../history/history.js';
 import type { Capability } from '../../history/notes.js';
+import type { Anomaly } from '../../history/result.js';
 import type { Stage } from './stage.js';
+import type { Trace } from './trace.js';
 
 /** What to run a scenario on. With neither a release nor a defect, it is our own server. */
 export interface Subject {
@@ -32,6 +35,11 @@ export interface Scenario {
   needs?: (Capability | Ability)[];
   /** By default 3. */
   nodes?: number;
+  observers?: number;
+  /** The release that `stage.upgrade(node)` restarts a node on. */
+  upgradeTo?: string;
+  /** Checks of the author's own, besides those that judge every run. */
+  checkers?: Checker[];
   settings?: Settings;
   /** Counts ZooKeeper's documented limits as findings. */
   strict?: boolean;
@@ -45,6 +53,13 @@ export interface Scenario {
   fixedIn?: string[];
   /** For a bug of OpenSAF, of which `run` is only a model: the real one, as `--opensaf-home` stages it. */
   onOpenSaf?: Pick<Scenario, 'title' | 'account' | 'run'>;
+  /** The first release with the bug on each line that got it, if older ones lack it. */
+  cameIn?: string[];
+  /**
+   * Whether this bug caused a finding of any run. It must look for the cause in the trace: a type of finding is not
+   * enough. A wrong name hides a new bug, so in doubt it says no.
+   */
+  explains?(finding: Anomaly, trace: Trace): boolean;
   run(stage: Stage): Promise<void>;
 }
 

@@ -1,12 +1,14 @@
 import type { Cluster } from '../../harness/cluster.js';
 import type { PacketRules } from '../../harness/net.js';
 import { form } from '../../harness/serving.js';
+import type { Launch, NodeLayout, Target } from '../../harness/target.js';
 import type { Time } from '../../harness/time.js';
 import { Trouble } from '../../harness/trouble.js';
 import { duration } from '../../history/format.js';
 import type { NodeId } from '../../history/ids.js';
 import { InputError } from '../../history/input-error.js';
 import type { Notes, Role, Timing } from '../../history/notes.js';
+import { addVoter, removeVoter } from '../../nemesis/zookeeper/voters.js';
 import type { Client, ConnectOptions } from '../../systems/zookeeper/client/client.js';
 import type { ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
 
@@ -36,6 +38,7 @@ export class Stage {
     private readonly time: Time,
     /** Whether this run is a control that takes the harmless variant of the steps. */
     readonly harmless: boolean,
+    private readonly upgradeTarget?: Target,
   ) {
     this.cluster = run.cluster;
     this.links = run.cluster.links;
@@ -63,10 +66,51 @@ export class Stage {
     return this.step('the ensemble forms', () => this.roles());
   }
 
-  /** Waits for one node to lead. All the others count as followers, running or not. */
+  /** Restarts a node on the release of the scenario's `upgradeTo`, and waits until it serves. */
+  async upgrade(node: NodeId): Promise<void> {
+    if (!this.upgradeTarget) throw new Error('the scenario has no `upgradeTo`');
+    this.cluster.install(node, { target: this.upgradeTarget });
+    await this.cluster.stop(node);
+    await this.cluster.start(node);
+    await this.serving(node);
+  }
+
+  /** Adds a voter with no data, and gives its id. The scenario needs `membership`. */
+  async addVoter(): Promise<NodeId> {
+    const { node, isConfirmed } = await addVoter(this.run);
+    if (!isConfirmed) throw new Error(`the ensemble did not take node ${node} in`);
+    return node;
+  }
+
+  async removeVoter(node: NodeId): Promise<void> {
+    if (!(await removeVoter(this.run, node))) throw new Error(`the ensemble did not let node ${node} go`);
+  }
+
+  /** From their next starts on, the observer gets its transactions from this follower, and not from the leader. */
+  observeThrough(observer: NodeId, follower: NodeId): void {
+    // A follower does not use its quorum port, so it serves observers there, and the link passes the proxy like any other.
+    const portIn = (layout: NodeLayout): number | undefined =>
+      (layout.id === follower ? layout.listen : layout.peers.find(({ id }) => id === follower))?.quorum.port;
+    for (const node of [observer, follower]) {
+      const target = this.cluster.target(node);
+      const launch = (layout: NodeLayout): Launch =>
+        target.launch?.({
+          ...layout,
+          settings: { ...layout.settings, observerMasterPort: `${portIn(layout)}` },
+        }) as Launch;
+      this.cluster.install(node, { target: { ...target, launch } });
+    }
+  }
+
+  /** Waits for one node to lead. All the other voters count as followers, running or not. */
   async roles(): Promise<Roles> {
     const leader = await this.until(() => this.cluster.leader());
-    return { leader, followers: this.cluster.nodes.filter((node) => node !== leader) as Roles['followers'] };
+    return {
+      leader,
+      followers: this.cluster.nodes.filter(
+        (node) => node !== leader && this.cluster.roster.voters.includes(node),
+      ) as Roles['followers'],
+    };
   }
 
   /** Waits until a node says that it serves, without the write that opening a session would be. */

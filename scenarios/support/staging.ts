@@ -7,14 +7,15 @@ import type { Settings } from '../../harness/target.js';
 import type { NodeId } from '../../history/ids.js';
 import { majorityOf } from '../../history/ids.js';
 import type { Client } from '../../systems/zookeeper/client/client.js';
+import type { CatchUp } from '../../systems/zookeeper/history/notes.js';
 import type { Outcome } from '../../systems/zookeeper/history/requests.js';
-import { commitPastDiff, depose, whileUnheard } from '../../systems/zookeeper/moves.js';
+import { commitPastDiff, cutOff, depose, whileUnheard } from '../../systems/zookeeper/moves.js';
 import type { Roles, Stage } from './stage.js';
 
 export { cutOff, TOO_MANY_FOR_A_DIFF } from '../../systems/zookeeper/moves.js';
 
 /** How a leader brings a follower up to date. */
-export type CatchUp = 'DIFF' | 'TRUNC' | 'SNAP';
+export type CatchUpKind = CatchUp['how'];
 
 /** A leader and its followers keep faith with each other while packets are held or a disk is blocked. */
 export const PATIENT_SETTINGS: Settings = { initLimit: '50', syncLimit: '100' };
@@ -35,7 +36,7 @@ const FILE_BUFFER_OVERFLOW = 'x'.repeat(20_000);
  * down.
  */
 export async function formUnder(stage: Stage, leader: NodeId): Promise<Roles> {
-  const { nodes } = stage.cluster;
+  const nodes = stage.cluster.roster.voters;
   const majority = majorityOf(nodes.length);
   const voters = nodes.filter((node) => node <= leader).slice(-majority);
   if (voters.length < majority || !voters.includes(leader)) {
@@ -79,6 +80,31 @@ export async function leaderOnlyWrite(stage: Stage, leader: NodeId, send: () => 
   return proposal;
 }
 
+/**
+ * Leaves the write that `send` makes in the leader's log and in no other. The leader is then cut off, with no restart,
+ * and the others elect one of themselves. Gives what ends the cut.
+ */
+export async function deposedWithWrite(
+  stage: Stage,
+  leader: NodeId,
+  send: () => Promise<unknown>,
+): Promise<() => void> {
+  const { cluster } = stage;
+  const proposals = stage.links.watch({ from: leader, type: 'PROPOSAL' });
+  const heal = await whileUnheard(cluster, leader, cluster.nodes, async () => {
+    void send();
+    await proposals.first();
+    await stage.allow(DISK_WRITE_MS);
+    return cutOff(stage, leader);
+  });
+  await stage.until(async () => ((await cluster.leader()) ?? leader) !== leader);
+  await electAmong(
+    stage,
+    cluster.nodes.filter((node) => node !== leader),
+  );
+  return heal;
+}
+
 /** Makes a write, and waits until a follower has acknowledged it, and so has it in its log. */
 export async function loggedBy(
   stage: Stage,
@@ -100,7 +126,7 @@ export async function resumeOn(stage: Stage, client: Client, node: NodeId): Prom
 }
 
 /** Resolves when a leader next begins to catch this node up, which it must do in the way given. */
-export async function nextCatchUp({ links }: Stage, node: NodeId, expected: CatchUp): Promise<void> {
+export async function nextCatchUp({ links }: Stage, node: NodeId, expected: CatchUpKind): Promise<void> {
   const openings = links.watch({ to: node, type: ['DIFF', 'TRUNC', 'SNAP'] });
   const { type } = await openings.first();
   openings.stop();
@@ -108,7 +134,7 @@ export async function nextCatchUp({ links }: Stage, node: NodeId, expected: Catc
 }
 
 /** Starts a node, and waits until it has been caught up in the way given, and serves. */
-export async function rejoin(stage: Stage, node: NodeId, by: CatchUp): Promise<void> {
+export async function rejoin(stage: Stage, node: NodeId, by: CatchUpKind): Promise<void> {
   await Promise.all([nextCatchUp(stage, node, by), stage.cluster.start(node)]);
   await stage.serving(node);
 }
@@ -117,7 +143,7 @@ export async function rejoin(stage: Stage, node: NodeId, by: CatchUp): Promise<v
 export async function crashWhileRejoining(
   stage: Stage,
   node: NodeId,
-  by: CatchUp,
+  by: CatchUpKind,
   { when, ...operation }: Omit<DiskRule, 'effect'> & { when: 'before' | 'after' },
 ): Promise<void> {
   const { cluster } = stage;

@@ -72,8 +72,8 @@ export const zookeeper: System<Client, Clients> = {
     const closed = await client.close();
     return closed.type === 'ok' || closed.error === 'ConnectionLoss';
   },
-  wire: (capabilities, isDynamic) =>
-    zookeeperWire({ readsPeerPackets: capabilities.includes('zab-packets'), hasStandInAddresses: isDynamic }),
+  wire: ({ capabilities, isDynamic, recorder }) =>
+    zookeeperWire({ readsPeerPackets: capabilities.includes('zab-packets'), hasStandInAddresses: isDynamic }, recorder),
   callReader: zookeeperCallReader,
   standing: (plan) => [subtreePackage(), guaranteesPackage(plan)],
 };

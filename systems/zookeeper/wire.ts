@@ -1,5 +1,7 @@
 import type { TraceLevel, Wire } from '../../harness/net.js';
 import type { Packet, PacketType } from '../../harness/packets.js';
+import type { Recorder } from '../../harness/recorder.js';
+import { CatchUpLog } from './catch-ups.js';
 import type { DecoderOptions } from './decoders.js';
 import { decodersFor } from './decoders.js';
 
@@ -20,7 +22,8 @@ function isWorthNoting({ type, operation }: Packet, level: TraceLevel): boolean 
   return type !== 'PING' && type !== 'SNAPSHOT' && type !== 'BYTES' && operation !== 'ping';
 }
 
-export function zookeeperWire(options: DecoderOptions): Wire {
+export function zookeeperWire(options: DecoderOptions, recorder: Recorder): Wire {
+  const catchUps = new CatchUpLog(recorder);
   return {
     decoders: (port) => decodersFor(port, options),
     // Spelt out, so that every packet has the same shape.
@@ -35,6 +38,10 @@ export function zookeeperWire(options: DecoderOptions): Wire {
       detail,
     }),
     noteOf(packet, fate, level) {
+      if (packet.port === 'quorum' && fate !== 'held') {
+        if (fate === 'cut' || packet.type === 'CLOSE') catchUps.broke(packet);
+        else catchUps.passed(packet);
+      }
       if (fate === 'passed' && !isWorthNoting(packet, level)) return undefined;
       const { from, to, port, type, zxid, session, operation } = packet;
       const detail = [operation, packet.detail].filter(Boolean).join(': ') || undefined;

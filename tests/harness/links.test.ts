@@ -31,7 +31,7 @@ async function rig() {
   const env = realEnv(1);
   const events = [];
   const recorder = new Recorder(env.clock, (event) => events.push(event));
-  const links = new ProxyNet({ env, recorder, wire: zookeeperWire({ readsPeerPackets: true }) });
+  const links = new ProxyNet({ env, recorder, wire: zookeeperWire({ readsPeerPackets: true }, recorder) });
   links.trace = 'all';
   const accepted = [];
   const listener = await env.network.listen('127.0.0.1', (socket) => accepted.push(endOf(socket)));

@@ -52,6 +52,13 @@ export async function loadCampaign(path: string): Promise<Campaign> {
   if (matrix.cells.length === 0)
     throw file.mistake([], 'The campaign has nothing to run.', 'Add `tests`, `scenarios` or `hunts`.');
   for (const [at, entry] of expected.entries()) await addExpectation(file, matrix, entry, ['expected', at]);
+  // A scenario expects its own bug, and a control must be valid.
+  for (const cell of file.content['allow-known'] ? matrix.cells.filter(({ kind }) => kind !== 'scenario') : []) {
+    cell.expectations = [
+      ...cell.expectations,
+      { reason: 'a known bug of the catalog', anomalies: [], known: true, sometimes: true },
+    ];
+  }
   return { name: file.name, budgetMs: budget, parallel, cells: matrix.cells };
 }
 

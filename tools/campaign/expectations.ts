@@ -12,6 +12,8 @@ export interface Expectation {
   anomalies: string[];
   /** Text that the finding's message, or the log that it quotes, must hold. */
   containing?: string;
+  /** It is any finding that the catalog names. */
+  known?: boolean;
   /** Its absence is no news. */
   sometimes?: boolean;
   /** It is a scenario's claim about its affected target, and not an entry of the file. */
@@ -24,19 +26,25 @@ function holds({ containing = '' }: Expectation, texts: string[]): boolean {
   return texts.some((text) => text.includes(containing));
 }
 
-function covers(expectation: Expectation, { type, message, evidence }: Anomaly): boolean {
+function covers(expectation: Expectation, { type, message, evidence, known }: Anomaly): boolean {
+  if (expectation.known) return Boolean(known);
   const log = evidence?.kind === 'log' ? evidence.lines : [];
   return expectation.anomalies.includes(type) && holds(expectation, [message, ...log]);
 }
 
 function isMet(expectation: Expectation, { verdict, anomalies, doubts }: Judgement): boolean {
-  if (expectation.anomalies.length > 0) return anomalies.some((anomaly) => covers(expectation, anomaly));
+  if (expectation.known || expectation.anomalies.length > 0)
+    return anomalies.some((anomaly) => covers(expectation, anomaly));
   return verdict === 'unknown' && doubts.some(({ cause, log = [] }) => holds(expectation, [cause, ...log]));
 }
 
 function statusWithoutNews(result: Judgement, expectations: Expectation[]): Pick<Outcome, 'status' | 'remark'> {
   const met = expectations.filter((expectation) => isMet(expectation, result));
-  const expected = { status: 'expected', remark: distinct(met.map(({ reason }) => reason)).join('; ') } as const;
+  const ids = result.anomalies.flatMap(({ known }) => (known ? `known: ${known}` : []));
+  const expected = {
+    status: 'expected',
+    remark: distinct(met.flatMap(({ reason, known }) => (known ? ids : reason))).join('; '),
+  } as const;
   if (result.verdict === 'unknown') {
     return met.length > 0 ? expected : { status: 'unknown', remark: result.doubts[0]?.cause ?? '' };
   }

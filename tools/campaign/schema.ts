@@ -116,6 +116,7 @@ const expectation = mapping({
 export const campaignSchema = mapping({
   name: text.optional(),
   budget: duration.optional(),
+  'allow-known': flag.optional(),
   parallel: whole(1, 64).optional(),
   targets: z.record(z.string(), target, 'must be a mapping from names to targets').optional(),
   tests: listOf(tests).optional(),

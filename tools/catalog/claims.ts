@@ -1,8 +1,8 @@
 // What a scenario says of its bug. This comes after the checkers' verdict, and never changes it.
 
 import type { Result } from '../../history/result.js';
+import { fixesOf, fixFor } from '../../scenarios/support/releases.js';
 import type { Scenario } from '../../scenarios/support/scenario.js';
-import { compareVersions } from '../../systems/zookeeper/targets/releases.js';
 
 export type Symptoms = Pick<Scenario, 'anomaly' | 'alsoShowsAs'>;
 
@@ -11,25 +11,13 @@ export function reproduces({ anomaly, alsoShowsAs = [] }: Symptoms, { anomalies,
   return isStaged === true && anomalies.some(({ type }) => type === anomaly || alsoShowsAs.includes(type));
 }
 
-/** The first release with the fix on each line, oldest first. */
-function fixesOf({ fixedIn, affected, control }: Scenario): string[] {
-  if (fixedIn) return fixedIn.toSorted(compareVersions);
-  const [broken, sound] = [affected.zookeeper, control?.zookeeper];
-  // A control may also be a release from before the bug, or the same release with a setting.
-  return broken && sound && compareVersions(sound, broken) > 0 ? [sound] : [];
-}
-
 /** Undefined for a bug that is not ZooKeeper's. */
 export function describeFixes(scenario: Scenario): string | undefined {
   return scenario.affected.zookeeper && (fixesOf(scenario).join(', ') || 'none yet');
 }
 
-/** The fix that concerns a user of this release: that of its own line, or else the next, or else the latest. */
 export function describeFixFor(scenario: Scenario, release: string | undefined): string | undefined {
-  if (release === undefined) return describeFixes(scenario);
-  const fixes = fixesOf(scenario);
-  const lineStart = release.split('.', 2).concat('0').join('.');
-  return fixes.find((fix) => compareVersions(fix, lineStart) >= 0) ?? fixes.at(-1) ?? describeFixes(scenario);
+  return (release && fixFor(scenario, release)) || describeFixes(scenario);
 }
 
 /** Such as `3.9.4`, or `3.9.6, the parent is idle`. */

@@ -36,7 +36,7 @@ export interface HuntResult {
   /** Invalid if any round is. Otherwise valid if most rounds are, since a round of harsh faults may prove little. */
   verdict: Verdict;
   runs: FinishedRun[];
-  /** The rarest first. */
+  /** News before known bugs, and the rarest first. */
   groups: FindingGroup[];
   /** How many distinct sequences of protocol states the nodes went through. */
   sequences: number;
@@ -47,6 +47,7 @@ const VARIATION_CHANCE = 0.25;
 
 /** Findings of one signature are grouped. Where they give no cause, the same symptom under another theme is another bug. */
 export function groupKeyOf(finding: Anomaly, theme: Round['theme']): string {
+  if (finding.known) return finding.known;
   return signatureOf(traitsOf(finding)) + (errorLineOf(finding) ? '' : theme);
 }
 
@@ -139,11 +140,13 @@ class Hunt {
     const news: FindingGroup[] = [];
     const { anomalies } = run.result;
     // Later findings of a type mostly follow from the first, in other words.
-    for (const first of anomalies.filter((one) => anomalies.find(({ type }) => type === one.type) === one)) {
+    for (const first of anomalies.filter(
+      (one) => anomalies.find(({ type, known }) => type === one.type && known === one.known) === one,
+    )) {
       const key = groupKeyOf(first, theme);
       const group = this.groups.get(key) ?? { first, foundAfterMs: this.elapsedMs(), runs: [] };
       if (group.runs.length === 0) news.push(group);
-      group.runs.push(run);
+      if (!group.runs.includes(run)) group.runs.push(run);
       this.groups.set(key, group);
     }
     return news;
@@ -161,7 +164,9 @@ export async function hunt(options: HuntOptions = {}): Promise<HuntResult> {
   if (failure.signal.aborted && !options.signal?.aborted) throw failure.signal.reason;
 
   const { runs, sequences } = state;
-  const groups = [...state.groups.values()].sort((a, b) => a.runs.length - b.runs.length);
+  const groups = [...state.groups.values()].sort(
+    (a, b) => Number(!!a.first.known) - Number(!!b.first.known) || a.runs.length - b.runs.length,
+  );
   const verdict = verdictOfRounds(runs.map(({ result }) => result.verdict));
   return { verdict, runs, groups, sequences: sequences.size };
 }

@@ -2,13 +2,17 @@
 
 import type { Fault } from '../../harness/nemesis.js';
 import type { Operation } from '../../harness/workload.js';
-import type { ScheduledOperation } from '../../history/plan.js';
+import type { ScheduledFault, ScheduledOperation } from '../../history/plan.js';
 import type { Candidate } from './candidate.js';
 
 export interface Search {
   /** The smallest so far. */
   readonly best: Candidate;
-  /** Tries `best` with this change, and keeps the change if the test still fails. `afresh` asks for many seeds. */
+  /** Variants of a fault that each do one thing less. */
+  simplify?(fault: ScheduledFault): unknown[];
+  /** The faults that most likely caused the finding, each with how long it really lasted. */
+  suspects?: (ScheduledFault & { tookMs: number })[];
+/** Tries `best` with this change, and keeps the change if the test still fails. `afresh` asks for many seeds. */
   attempt(change: Partial<Candidate>, afresh?: boolean): Promise<boolean>;
 }
 
@@ -54,6 +58,27 @@ async function endEarlier(search: Search): Promise<void> {
 
 function dropFaults(search: Search): Promise<void> {
   return thinOut(search.best.faults, (faults) => search.attempt({ faults }));
+}
+
+/** A real run is dear, and most findings need one fault alone. So the likeliest are tried first, each as a test of its own. */
+async function isolateFault(search: Search): Promise<void> {
+  for (const { tookMs, nemesis, fault } of search.best.faults.length > 1 ? (search.suspects ?? []) : []) {
+    const change = {
+      faults: [{ atMs: LEAD_IN_MS, nemesis, fault }],
+      timeLimitMs: Math.ceil(LEAD_IN_MS + tookMs + GRAIN_MS),
+    };
+    if (await search.attempt(change)) return;
+  }
+}
+
+async function simplifyFaults(search: Search): Promise<void> {
+  for (let place = 0; place < search.best.faults.length; place++) {
+    const { faults } = search.best;
+    const entry = faults[place] as ScheduledFault;
+    for (const fault of search.simplify?.(entry) ?? []) {
+      if (await search.attempt({ faults: faults.with(place, { ...entry, fault }) })) return simplifyFaults(search);
+    }
+  }
 }
 
 async function dropClients(search: Search, mostPieces: number): Promise<void> {
@@ -124,8 +149,9 @@ async function closeGaps(search: Search): Promise<void> {
 export async function reduce(search: Search): Promise<void> {
   // A listed client goes cheaply and makes every later run cheaper. Generated load is what makes a fault bite.
   const reductions: ((search: Search, mostPieces: number) => Promise<void>)[] = search.best.operations
-    ? [endEarlier, dropClients, dropFaults, startLater, dropOperations, closeGaps]
-    : [endEarlier, dropFaults, closeGaps, dropClients, dropOperations];
+    ? [endEarlier, dropClients, dropFaults, startLater, simplifyFaults, dropOperations, closeGaps]
+    : [dropFaults, simplifyFaults, endEarlier, closeGaps, dropClients, dropOperations];
+  if (!search.best.operations) await isolateFault(search);
   for (const mostPieces of PIECES) {
     for (let turn = 0, fruitless = 0; fruitless < reductions.length; turn++) {
       const before = search.best;

@@ -1,13 +1,18 @@
 import { hash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { Search } from './reductions.js';
 import type { Fault } from '../../harness/nemesis.js';
+import { distinct } from '../../history/collections.js';
+import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import type { FaultCall, History } from '../../history/history.js';
+import { notesOf } from '../../history/history.js';
 import { InputError } from '../../history/input-error.js';
-import type { ScheduledOperation } from '../../history/plan.js';
-import type { Result } from '../../history/result.js';
-import { readHistory } from '../../history/run-files.js';
-import { readResult } from '../../results/store.js';
-import { ownOr } from '../../runs/context.js';
+import type { ScheduledFault, ScheduledOperation } from '../../history/plan.js';
+import type { Anomaly, Result } from '../../history/result.js';
+import { errorLineOf, signatureOf } from '../../results/signature.js';
+import { judgeStored } from '../../runs/check-run.js';
+import { findNemeses, ownOr } from '../../runs/context.js';
 import type { TestOptions } from '../../runs/plan.js';
 import { plan, settle } from '../../runs/plan.js';
 import { readTestPlan, replayOptions } from '../../runs/replay.js';
@@ -48,7 +53,8 @@ const DEFAULT_TIME_LIMIT_MS = 600_000;
 /** On real servers, the rest of the time goes to the hit rate. */
 const SEARCH_SHARE = 0.7;
 const MOST_MEASURING_RUNS = 10;
-const MOST_REAL_TRIES = 4;
+/** A candidate is taken if it hits this often before it has missed this often. */
+const REAL_TRIES = 2;
 /** Taking one thing out can change which node a client picks, and so look needed. Other seeds get around that. */
 const SEEDS_AT_THE_END = 4;
 const SEEDS_AFRESH = 24;
@@ -64,7 +70,8 @@ class Shrinker {
 
   constructor(
     private readonly test: TestOptions,
-    private readonly anomaly: string,
+    private readonly finding: Anomaly,
+    private readonly suspects: Search['suspects'],
     private readonly options: ShrinkOptions,
     original: Candidate,
   ) {
@@ -104,11 +111,16 @@ class Shrinker {
     const searching = this.deadline(SEARCH_SHARE * limitMs);
     const measuring = this.deadline(limitMs);
     const isFinished = await withinTime(async () => {
-      await firstHit(Infinity, () => this.replay(this.best, searching));
-      const tries = Math.min(MOST_REAL_TRIES, this.trials + 1);
-      await this.search(async (candidate) =>
-        (await firstHit(tries, () => this.replay(candidate, searching))) < 0 ? undefined : candidate,
-      );
+      // The stored run is a hit already, so no time goes to making it again.
+      await this.search(async (candidate) => {
+        // One lucky hit would trade a schedule that fails often for one that seldom does.
+        const isSettled = (made: boolean[]): boolean =>
+          [true, false].some((hit) => made.filter((each) => each === hit).length === REAL_TRIES);
+        const made = await repeatUntil(isSettled, (round) =>
+          this.replay({ ...candidate, seed: candidate.seed + round }, searching, false),
+        );
+        return made.at(-1) ? candidate : undefined;
+      });
     });
     // The runs of the search were picked for being hits, so they say nothing of the rate.
     const hitRate = { hits: 0, runs: 0 };
@@ -125,6 +137,9 @@ class Shrinker {
     const passed = new Set<string>();
     const search = {
       best: this.best,
+      suspects: this.suspects,
+      simplify: ({ nemesis, fault }: ScheduledFault) =>
+        findNemeses([ownOr(nemesis, this.test.nemeses)])[0]?.simplify?.(fault as Fault) ?? [],
       attempt: async (change: Partial<Candidate>, afresh = false): Promise<boolean> => {
         const candidate = { ...this.best, ...change };
         const key = hash('sha1', JSON.stringify(candidate));
@@ -132,7 +147,7 @@ class Shrinker {
         if (!failing) passed.add(key);
         else {
           search.best = this.best = failing;
-          this.options.onStatus?.(`${this.anomaly} with ${describeSize(sizeOf(failing))}`);
+          this.options.onStatus?.(`${this.finding.type} with ${describeSize(sizeOf(failing))}`);
         }
         return failing !== undefined;
       },
@@ -140,15 +155,16 @@ class Shrinker {
     return reduce(search);
   }
 
-  /** Of the runs that this makes, only the last hit stays in the store. */
-  private async replay(candidate: Candidate, signal: AbortSignal): Promise<boolean> {
+  /** Of the runs that this makes, only the last hit that `mayBeKept` stays in the store. */
+  private async replay(candidate: Candidate, signal: AbortSignal, mayBeKept = true): Promise<boolean> {
     const run = await runTest({ ...this.begin(candidate, signal), signal }).catch((error) => {
       throw signal.aborted ? new TimeIsUp() : error;
     });
     const shows = this.showsIn(run.result) && !signal.aborted;
-    const discarded = shows ? this.kept : run;
+    const isKept = shows && (mayBeKept || !this.kept);
+    const discarded = isKept ? this.kept : run;
     if (discarded) rmSync(discarded.folder, { recursive: true, force: true });
-    if (shows) this.kept = run;
+    if (isKept) this.kept = run;
     if (signal.aborted) throw new TimeIsUp();
     if (!shows) this.options.onStatus?.(`a miss with ${describeSize(sizeOf(candidate))}`);
     return shows;
@@ -161,7 +177,11 @@ class Shrinker {
   }
 
   private showsIn({ anomalies }: Result): boolean {
-    return anomalies.some(({ type }) => type === this.anomaly);
+    // The same type of finding may come of another bug. A planted defect has no name, and its type must do.
+    const { type, known } = this.finding;
+    const causeOf = (finding: Anomaly): string | undefined =>
+      known ? (finding.known ?? undefined) : finding.known || signatureOf({ type, errorLine: errorLineOf(finding) });
+    return anomalies.some((finding) => finding.type === type && causeOf(finding) === causeOf(this.finding));
   }
 
   private deadline(ms: number): AbortSignal {
@@ -187,33 +207,51 @@ async function withinTime(work: () => Promise<void>): Promise<boolean> {
   }
 }
 
-function chooseAnomaly(folder: string, wanted: string | undefined): string {
-  const { verdict, anomalies } = readResult(folder);
-  const types = [...new Set(anomalies.map(({ type }) => type))];
-  const [first] = types;
-  if (first === undefined) {
+function chooseFinding(folder: string, { verdict, anomalies }: Result, wanted: string | undefined): Anomaly {
+  if (anomalies.length === 0)
     throw new InputError(`${folder} is ${verdict}, so it has no failure to shrink.`, 'Give an invalid run.');
-  }
-  if (wanted === undefined || types.includes(wanted)) return wanted ?? first;
+  const finding = anomalies.find(({ type }) => type === (wanted ?? type));
+  if (finding) return finding;
+  const types = distinct(anomalies.map(({ type }) => type));
   throw new InputError(`${folder} has no anomaly ${JSON.stringify(wanted)}.`, `Choose from: ${types.join(', ')}.`);
+}
+
+const MOST_SUSPECTS = 3;
+
+/** The faults that landed before the harm was first seen, the latest first. A node that is down shows it at once. */
+function suspectsIn(history: History, { events, nodes = [], evidence }: Anomaly): Search['suspects'] {
+  const exit =
+    evidence?.kind === 'log' &&
+    notesOf(history, 'node').find(({ value }) => value.state === 'exited' && nodes.includes(value.node));
+  const seenAt = exit ? exit.index : Math.max(...events);
+  return faultsIn(history)
+    .map((scheduled, at) => ({ ...scheduled, call: history.faults[at] as FaultCall }))
+    .filter(({ call }) => call.landed && call.invoked < seenAt)
+    .map(({ call, ...scheduled }) => ({
+      ...scheduled,
+      tookMs: (call.completedAt - call.invokedAt) / NANOSECONDS_PER_MS,
+    }))
+    .reverse()
+    .slice(0, MOST_SUSPECTS);
 }
 
 /** Takes faults, clients, operations and time out of a stored test while its anomaly shows, and stores the smallest. */
 export async function shrink(folder: string, options: ShrinkOptions = {}): Promise<Shrinking> {
   const plan = readTestPlan(folder);
-  const anomaly = chooseAnomaly(folder, options.anomaly);
+
   const { system, workload, checkers, target, exec, jvmArgs, timeLimitMs = DEFAULT_TIME_LIMIT_MS } = options;
   const { store = dirname(resolve(folder)) } = options;
   const test = replayOptions(plan, { system, workload, checkers, store, target, exec, jvmArgs });
   test.nemeses = test.nemeses?.map((name) => ownOr(name as string, options.nemeses));
-  const history = await readHistory(folder);
+  const { history, result } = await judgeStored(folder, test);
+  const finding = chooseFinding(folder, result, options.anomaly);
   const faults = faultsIn(history);
   // The load runs on for a nemesis that has not landed.
   const lateEnds = faults
     .filter(({ atMs }) => atMs >= plan.drive.timeLimitMs)
     .map(({ atMs, fault }) => atMs + (fault as Fault).durationMs + 1);
   const { concurrency, rate, schedule } = plan.drive;
-  const shrinker = new Shrinker(test, anomaly, options, {
+  const shrinker = new Shrinker(test, finding, suspectsIn(history, finding), options, {
     seed: plan.seed,
     faults,
     operations: schedule?.operations,
@@ -225,5 +263,5 @@ export async function shrink(folder: string, options: ShrinkOptions = {}): Promi
   const outcome = await (plan.runtime === 'simulation'
     ? shrinker.inSimulation(limitMs)
     : shrinker.onRealServers(limitMs));
-  return { anomaly, ...outcome, to: sizeOf(shrinker.best), trials: shrinker.trials };
+  return { anomaly: finding.type, ...outcome, to: sizeOf(shrinker.best), trials: shrinker.trials };
 }

@@ -2,6 +2,7 @@
 
 import type { Id, NodeId } from '../../../history/ids.js';
 import type { Capability } from '../../../history/notes.js';
+import { compareZxids } from './ids.js';
 import type { Acl, Stat } from './requests.js';
 
 /** No target need claim these. They hold unless a probe finds that ACLs are skipped, or that digest logins are off. */
@@ -30,6 +31,31 @@ export type ReplicaEntry =
 /** A node may be closed to the reader, or go after its parent was listed. No other error has a reason. */
 export function isUsualEntry(entry: ReplicaEntry): boolean {
   return !('error' in entry) || entry.error === 'NoAuth' || entry.error === 'NoNode';
+}
+
+/** How a leader brought a node up to date, or began to. It is noted when it ends. */
+export interface CatchUp {
+  node: NodeId;
+  leader: NodeId;
+  how: 'DIFF' | 'TRUNC' | 'SNAP';
+  startedAt: number;
+  /** The last zxid that the node said it had. */
+  from: Id;
+  /** With TRUNC, where it was to cut its log; with SNAP, the zxid of the snapshot. */
+  truncatedTo?: Id;
+  snapshotAt?: Id;
+  /** `runs` are the stretches of zxids with no gap. */
+  proposals?: { first: Id; last: Id; count: number; runs: [Id, Id][] };
+  newLeader?: Id;
+  /** The last packet that passed, where ACK is that of NEWLEADER. Only UPTODATE completes it. */
+  reached: 'opening' | 'NEWLEADER' | 'ACK' | 'UPTODATE';
+}
+
+/** Whether the transaction was among a catch-up's proposals. */
+export function carries({ proposals }: CatchUp, zxid: Id): boolean {
+  return (
+    proposals?.runs.some(([first, last]) => compareZxids(first, zxid) <= 0 && compareZxids(zxid, last) <= 0) ?? false
+  );
 }
 
 declare module '../../../history/notes.js' {
@@ -65,6 +91,7 @@ declare module '../../../history/notes.js' {
   }
 
   interface Notes {
+    'catch-up': CatchUp;
     /** What the ensemble was found to lack, of the capabilities that its settings put in doubt. */
     probed: { lacks: Capability[]; login?: Login };
     /** A watch event, in its order of arrival among the replies of connection `process`. */

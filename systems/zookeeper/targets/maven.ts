@@ -1,14 +1,17 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { distinct } from '../../../history/collections.js';
 import { InputError } from '../../../history/input-error.js';
 import { cached, type Preparation, sha256Of } from '../../../runtimes/cache.js';
 import type { Build } from './build.js';
-import { KNOWN_RELEASES, publishedVersion, within } from './releases.js';
+import { compareVersions, KNOWN_RELEASES, OLDEST_LIVING, publishedVersion, within } from './releases.js';
 
 const INSTALL_MAVEN =
   'Install it (`apt install maven`, `brew install maven`), or give an unpacked release with --zookeeper-home DIR.';
 
+const LISTING_PATIENCE_MS = 15_000;
 export const MAVEN_OPTIONS = [
   ...['--batch-mode', '--quiet', '--strict-checksums', '-Dstyle.color=never'],
   // Or Maven would remember a failed download for a day.
@@ -95,6 +98,28 @@ export async function fetchRelease(
     classpath: Object.keys(sha256).map((jar) => join(folder, jar)),
     sha256,
   };
+}
+
+/** The releases that the user's Maven repository lists, together with those that we know. Offline, it gives only ours. */
+export async function listReleases(signal?: AbortSignal): Promise<string[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'zooquake-releases-'));
+  try {
+    // To look for a parent in a range, Maven fetches the list of versions and needs no plugin. It then finds none.
+    const parent =
+      '<groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId><version>[9998,9999]</version>';
+    const pom = `<project><modelVersion>4.0.0</modelVersion><parent>${parent}</parent><artifactId>list</artifactId><version>1</version></project>`;
+    writeFileSync(join(folder, 'pom.xml'), pom);
+    const options = { cwd: folder, reject: false, timeout: LISTING_PATIENCE_MS, cancelSignal: signal };
+    await execa('mvn', ['--batch-mode', `-Dmaven.repo.local=${folder}`, 'validate'], options);
+    const listed = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+      .filter((name) => /maven-metadata-.*\.xml$/.test(name))
+      .flatMap((name) => readFileSync(join(folder, name), 'utf8').match(/(?<=<version>)\d+\.\d+\.\d+(?=<)/g) ?? []);
+    return distinct([...KNOWN_RELEASES, ...listed.filter((release) => within(release, OLDEST_LIVING))]).sort(
+      compareVersions,
+    );
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 /** Gives the name and version of the user's Maven. */

@@ -1,7 +1,7 @@
 import { InputError } from '../../../history/input-error.js';
 import type { Capability } from '../../../history/notes.js';
 
-const LAST_PATCH = { '3.3': 6, '3.4': 14, '3.5': 10, '3.6': 4, '3.7': 2, '3.8': 6, '3.9': 6 };
+const LAST_PATCH = { '3.3': 6, '3.4': 14, '3.5': 10, '3.6': 4, '3.7': 2, '3.8': 7, '3.9': 7 };
 
 /** The releases that we know, in the order of their version numbers. Newer ones can be asked for too. */
 export const KNOWN_RELEASES: readonly string[] = Object.entries(LAST_PATCH).flatMap(([line, last]) =>
@@ -11,7 +11,7 @@ export const KNOWN_RELEASES: readonly string[] = Object.entries(LAST_PATCH).flat
 export const NEWEST_RELEASE = KNOWN_RELEASES.at(-1) as string;
 
 /** The lines that may still get releases begin here. */
-const OLDEST_LIVING = '3.8.0';
+export const OLDEST_LIVING = '3.8.0';
 
 /** Orders versions by their three numbers, whatever follows them. */
 export function compareVersions(a: string, b: string): number {

@@ -1,0 +1,141 @@
+// Follows a lost or extra transaction through the catch-ups, to the one that should have carried or removed it.
+// This comes after the verdict, and never changes it.
+
+import type { NoteEvent } from '../../../history/event.js';
+import type { History } from '../../../history/history.js';
+import { notesOf } from '../../../history/history.js';
+import type { Id, NodeId } from '../../../history/ids.js';
+import type { Anomaly } from '../../../history/result.js';
+import { compareZxids, epochOf, NO_ID } from '../../../systems/zookeeper/history/ids.js';
+import type { CatchUp } from '../../../systems/zookeeper/history/notes.js';
+import { carries } from '../../../systems/zookeeper/history/notes.js';
+import { memoized } from '../../collections.js';
+import { isTreeWrite } from '../calls.js';
+import type { Suspect } from './suspect.js';
+import { suspectOfLoss, suspectsOfDivergence } from './suspect.js';
+
+export type CatchUpNote = NoteEvent<'catch-up'>;
+
+export type Origin = {
+  node: NodeId;
+  zxid: Id;
+} /** A catch-up went past it without sending it. `leaderCatchUp` is how that leader had got it, if not by following. */ & (
+  | { kind: 'skipped'; catchUp: CatchUpNote; leaderCatchUp?: CatchUpNote }
+  /** A catch-up broke off before it, and at the next one, `claim`, the node said that it was past it. */
+  | { kind: 'broken-off'; catchUp: CatchUpNote; claim: CatchUpNote }
+  /** A catch-up carried it, and at `claim` the node said that it was past it. */
+  | { kind: 'forgotten'; catchUp: CatchUpNote; claim: CatchUpNote }
+  /** The node was elected without it, and began `epoch`. `catchUp` is one that had sent it to that node. */
+  | { kind: 'elected-without'; epoch: number; catchUp?: CatchUpNote }
+  /** No catch-up had to carry it: the node was following when it was proposed. */
+  | { kind: 'unlogged' }
+  /** The node has it alone. `catchUp` is the first that should have removed it. */
+  | { kind: 'kept'; catchUp?: CatchUpNote }
+);
+
+const isBefore = (a: Id, b: Id): boolean => compareZxids(a, b) < 0;
+
+/** Where a catch-up leaves the node's history before its proposals. */
+const baseOf = ({ from, truncatedTo, snapshotAt }: CatchUp): Id => truncatedTo ?? snapshotAt ?? from;
+
+const delivers = (catchUp: CatchUp, zxid: Id): boolean =>
+  carries(catchUp, zxid) || (catchUp.snapshotAt !== undefined && !isBefore(catchUp.snapshotAt, zxid));
+
+/** Whether a catch-up brought the node to a later zxid or epoch, from before this transaction. */
+function spans(catchUp: CatchUp, zxid: Id): boolean {
+  const { from, truncatedTo = from, proposals, snapshotAt, newLeader = NO_ID } = catchUp;
+  return (
+    isBefore(truncatedTo, zxid) && [proposals?.last, snapshotAt, newLeader].some((end) => end && !isBefore(end, zxid))
+  );
+}
+
+export function leaderOfEpoch(history: History, epoch: number): NodeId | undefined {
+  return notesOf(history, 'catch-up').find(({ value }) => epochOf(value.newLeader ?? NO_ID) === epoch)?.value.leader;
+}
+
+/** The first later epoch whose leader lacked it, as the catch-ups that it gave show. */
+function electionWithout(history: History, { zxid, holding, seenAt }: Suspect): Origin | undefined {
+  const catchUps = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
+  const first = catchUps.find(({ value }) => {
+    if (epochOf(value.newLeader ?? NO_ID) <= epochOf(zxid) || holding.includes(value.leader)) return false;
+    return isBefore(baseOf(value), zxid) && !delivers(value, zxid);
+  });
+  if (!first) return undefined;
+  const { leader: node, newLeader } = first.value;
+  const catchUp = catchUps.findLast(
+    ({ index, value }) => index < first.index && value.node === node && delivers(value, zxid),
+  );
+  return { kind: 'elected-without', node, zxid, epoch: epochOf(newLeader as Id), catchUp };
+}
+
+function originOfLack(history: History, suspect: Suspect, node: NodeId): Origin {
+  const { zxid, seenAt } = suspect;
+  const all = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
+  const own = all.filter(({ value }) => value.node === node);
+  const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
+  const place = own.findLastIndex(
+    (note) => spans(note.value, zxid) || (note.value.reached === 'opening' && !isPast(note)),
+  );
+  const [catchUp, claim] = [own[place], own.slice(place + 1).find(isPast)];
+  if (!catchUp) return { kind: 'unlogged', node, zxid };
+  if (delivers(catchUp.value, zxid))
+    return claim ? { kind: 'forgotten', node, zxid, catchUp, claim } : { kind: 'unlogged', node, zxid };
+  if (!spans(catchUp.value, zxid))
+    return claim ? { kind: 'broken-off', node, zxid, catchUp, claim } : { kind: 'unlogged', node, zxid };
+  const leaderCatchUp = all.findLast(
+    ({ index, value }) => index < catchUp.index && value.node === catchUp.value.leader && delivers(value, zxid),
+  );
+  return { kind: 'skipped', node, zxid, catchUp, leaderCatchUp };
+}
+
+function originOf(history: History, suspect: Suspect): Origin {
+  const { zxid, lacking, holding } = suspect;
+  const election = electionWithout(history, suspect);
+  const [holder] = holding;
+  const isAcknowledged = history.calls.some((call) => call.zxid === zxid && call.type === 'ok' && isTreeWrite(call));
+  if (election && holder !== undefined && !isAcknowledged && holding.length <= lacking.length) {
+    const catchUp = notesOf(history, 'catch-up').find(
+      ({ value }) =>
+        value.node === holder && epochOf(value.newLeader ?? NO_ID) > epochOf(zxid) && !holding.includes(value.leader),
+    );
+    return { kind: 'kept', node: holder, zxid, catchUp };
+  }
+  const ofNode = originOfLack(history, suspect, lacking[0] as NodeId);
+  // A leader that lacked it only passed on its own loss.
+  const giver = ofNode.kind === 'skipped' ? ofNode.catchUp.value.leader : undefined;
+  const isSpread = giver !== undefined && lacking.includes(giver);
+  const ofGiver = isSpread
+    ? originOfLack(history, { ...suspect, seenAt: (ofNode as { catchUp: CatchUpNote }).catchUp.index }, giver)
+    : ofNode;
+  return election && ofGiver.kind === 'unlogged' && election.node === ofGiver.node ? election : ofGiver;
+}
+
+const divergencesOf = memoized(() => new WeakMap<Anomaly, Origin[]>());
+
+/** Where the data of a finding went wrong. Empty for other findings, and where no catch-up was recorded. */
+export function originsOf(history: History, finding: Anomaly, all: readonly Anomaly[]): Origin[] {
+  if (notesOf(history, 'catch-up').length === 0) return [];
+  const known = divergencesOf(history);
+  if (finding.type === 'diverged-replica') {
+    if (!known.has(finding))
+      known.set(
+        finding,
+        suspectsOfDivergence(history, finding).map((suspect) => originOf(history, suspect)),
+      );
+    return known.get(finding) as Origin[];
+  }
+  if (!['lost-write', 'orphaned-ephemeral', 'lost-ephemeral'].includes(finding.type)) return [];
+  // Replicas that were compared tell more than one reply does.
+  const divergence = all.find(
+    (other) => other.type === 'diverged-replica' && finding.paths?.some((path) => other.paths?.includes(path)),
+  );
+  if (divergence) return originsOf(history, divergence, all);
+  const suspect = finding.type === 'orphaned-ephemeral' ? undefined : suspectOfLoss(history, finding);
+  if (!suspect) return [];
+  const origin = originOf(history, suspect);
+  const election =
+    origin.kind === 'skipped' && !origin.leaderCatchUp
+      ? undefined
+      : origin.kind === 'skipped' && electionWithout(history, suspect);
+  return [election || origin];
+}

@@ -1,0 +1,63 @@
+import { compareZxids, epochOf } from '../systems/zookeeper/history/ids.js';
+import { defineScenario } from './support/scenario.js';
+import { electAmong, FREQUENT_SNAPSHOT_SETTINGS, leaderOnlyWrite, loggedBy, nextCatchUp } from './support/staging.js';
+
+/** More than a leader remembers for DIFFs. */
+const UNCOMMITTED_WRITES = 520;
+/** A leader makes a DIFF from its logs only if they are smaller than a third of its snapshot. */
+const PADDING = { znodes: 5, bytes: 900_000 };
+
+export default defineScenario({
+  id: 'ZOOKEEPER-2099',
+  title: 'A follower is caught up without the writes that its leader took in by snapshot',
+  link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-2099',
+  account:
+    'A follower that is sent a snapshot has a gap in its own log. Once it leads, it makes a DIFF from that log. The ' +
+    "fix for ZOOKEEPER-2418 looks for such a gap, but cannot see one that ends at an epoch's border.",
+  anomaly: 'diverged-replica',
+  needs: ['zab-packets'],
+  settings: FREQUENT_SNAPSHOT_SETTINGS,
+  affected: { zookeeper: '3.9.7' },
+  control: { zookeeper: '3.9.7', harmless: 'the first leader catches it up' },
+  cameIn: ['3.5.0'],
+
+  explains(finding, trace) {
+    const origin = trace.originOf(finding);
+    if (origin?.kind !== 'skipped' || origin.leaderCatchUp?.value.how !== 'SNAP') return false;
+    // What the DIFF has after the gap begins another epoch.
+    const [next] = origin.catchUp.value.proposals?.runs.find(([first]) => compareZxids(first, origin.zxid) > 0) ?? [];
+    return origin.catchUp.value.how !== 'SNAP' && next !== undefined && epochOf(next) > epochOf(origin.zxid);
+  },
+
+  async run(stage) {
+    const { leader, followers } = await stage.form();
+    const [away, heir] = followers;
+    const client = await stage.step('a client connects', () => stage.session(leader));
+    await stage.step('the tree grows large, and both followers log all of it', async () => {
+      for (let n = 0; n < PADDING.znodes; n++)
+        await stage.must(client.create(`/padding-${n}`, 'x'.repeat(PADDING.bytes)));
+      await Promise.all([
+        loggedBy(stage, away, () => client.create('/jobs')),
+        loggedBy(stage, heir, () => client.create('/other')),
+      ]);
+    });
+    await stage.step("more writes than a DIFF holds reach the leader's log alone, and all crash", () =>
+      leaderOnlyWrite(stage, leader, () =>
+        Promise.all(Array.from({ length: UNCOMMITTED_WRITES }, (_, n) => client.create(`/jobs/${n}`))),
+      ),
+    );
+    await stage.step('it leads again, and commits them to one follower by SNAP', () =>
+      Promise.all([nextCatchUp(stage, heir, 'SNAP'), electAmong(stage, [leader, heir], leader)]),
+    );
+    await stage.step('a client reads one of them, and writes', async () => {
+      const reader = await stage.session(heir);
+      await stage.must(reader.getData('/jobs/0'));
+      await loggedBy(stage, heir, () => reader.create('/later'));
+    });
+    if (stage.harmless) return stage.step('the other follower returns', () => electAmong(stage, [leader, heir, away]));
+    await stage.step('the leader crashes', () => stage.cluster.kill(leader));
+    await stage.step('the other follower returns, and the first one leads', () =>
+      electAmong(stage, [heir, away], heir),
+    );
+  },
+});
