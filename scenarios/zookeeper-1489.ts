@@ -2,7 +2,7 @@ import { notesOf } from '../history/history.js';
 import type { NodeId } from '../history/ids.js';
 import { epochOf, NO_ID } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
-import { deposedWithWrite, electAmong, killAll, nextCatchUp, PATIENT_SETTINGS } from './support/staging.js';
+import { deposedWithWrite, electAmong, killAll, nextCatchUp, PATIENT_SETTINGS, resumeOn } from './support/staging.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-1489',
@@ -48,7 +48,8 @@ export default defineScenario({
     const absent = followers.find((node) => node !== leader) as NodeId;
     await stage.step('the other follower crashes, and a write is acknowledged without it', async () => {
       await cluster.kill(absent);
-      await stage.must((await stage.session(leader)).create('/acknowledged', 'by two of three'));
+      await resumeOn(stage, client, leader);
+      await stage.must(client.create('/acknowledged', 'by two of three'));
     });
     await stage.step('all crash, and the two followers elect one of themselves', async () => {
       await killAll(stage);

@@ -29,7 +29,6 @@ export function scenarioPackage(plan: NewPlan, context: RunContext): Package<Zoo
   const scenario = context.scenario && stagingFor(context.scenario, target);
   let newer: Target | undefined;
   return {
-
     // Any scenario may use `stage.links` without saying so, unless it is one of addresses.
     needs: scenario?.needs?.includes('addresses') ? scenario.needs : [...(scenario?.needs ?? []), 'proxy'],
 

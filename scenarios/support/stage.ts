@@ -93,11 +93,13 @@ export class Stage {
       (layout.id === follower ? layout.listen : layout.peers.find(({ id }) => id === follower))?.quorum.port;
     for (const node of [observer, follower]) {
       const target = this.cluster.target(node);
-      const launch = (layout: NodeLayout): Launch =>
-        target.launch?.({
-          ...layout,
-          settings: { ...layout.settings, observerMasterPort: `${portIn(layout)}` },
-        }) as Launch;
+      const launch = (layout: NodeLayout): Launch => {
+        const usual = target.launch?.(layout) as Launch;
+        return {
+          ...usual,
+          files: { ...usual.files, 'zoo.cfg': `${usual.files['zoo.cfg']}observerMasterPort=${portIn(layout)}\n` },
+        };
+      };
       this.cluster.install(node, { target: { ...target, launch } });
     }
   }

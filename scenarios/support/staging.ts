@@ -72,7 +72,8 @@ export async function leaderOnlyWrite(stage: Stage, leader: NodeId, send: () => 
   const { sent, proposal } = await whileUnheard(stage.cluster, leader, stage.cluster.nodes, async () => {
     const sent = send();
     const proposal = await proposals.first();
-    await stage.allow(DISK_WRITE_MS);
+    // `send` may make many writes, and the leader must have had time to log the last.
+    for (let seen = 0; seen < proposals.seen.length; await stage.allow(DISK_WRITE_MS)) seen = proposals.seen.length;
     await killAll(stage);
     return { sent, proposal };
   });

@@ -14,7 +14,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
   ])('%s shows as %s, and its control is valid', async (id, type) => {
     const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
     expect(jsonLines(stdout)).toMatchObject([
-      { verdict: 'invalid', anomalies: expect.arrayContaining([expect.objectContaining({ type })]) },
+      { verdict: 'invalid', anomalies: expect.arrayContaining([expect.objectContaining({ type, known: id })]) },
       { verdict: 'valid' },
     ]);
     expect(exitCode).toBe(0);

@@ -16,7 +16,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('the founding bugs', () => {
         {
           verdict: 'invalid',
           tested: expect.stringContaining(affected),
-          anomalies: expect.arrayContaining([expect.objectContaining({ type })]),
+          anomalies: expect.arrayContaining([expect.objectContaining({ type, known: id })]),
         },
         { verdict: 'valid', tested: expect.stringContaining(fixed) },
       ]);

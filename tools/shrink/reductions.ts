@@ -12,7 +12,7 @@ export interface Search {
   simplify?(fault: ScheduledFault): unknown[];
   /** The faults that most likely caused the finding, each with how long it really lasted. */
   suspects?: (ScheduledFault & { tookMs: number })[];
-/** Tries `best` with this change, and keeps the change if the test still fails. `afresh` asks for many seeds. */
+  /** Tries `best` with this change, and keeps the change if the test still fails. `afresh` asks for many seeds. */
   attempt(change: Partial<Candidate>, afresh?: boolean): Promise<boolean>;
 }
 

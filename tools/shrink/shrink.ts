@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Search } from './reductions.js';
 import type { Fault } from '../../harness/nemesis.js';
 import { distinct } from '../../history/collections.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
@@ -20,6 +19,7 @@ import type { FinishedRun } from '../../runs/run.js';
 import { rehearse, runTest } from '../../runs/run.js';
 import { repeatUntil } from '../repeat.js';
 import { type Candidate, describeSize, faultsIn, optionsWith, type Size, sizeOf } from './candidate.js';
+import type { Search } from './reductions.js';
 import { reduce } from './reductions.js';
 
 /** Code of your own must be given again: a workload, nemeses, checkers, a target, a program. The store is by default that of the run. */

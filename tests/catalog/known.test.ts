@@ -1,0 +1,149 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { abridged } from '../../checkers/judge.js';
+import { standingVerdict } from '../../history/result.js';
+import { judgeRun } from '../../runs/check-run.js';
+import { runScenario } from '../../runs/run.js';
+import { findScenario } from '../../runs/scenarios.js';
+import { standingOf } from '../../scenarios/support/releases.js';
+import { weigh } from '../../tools/campaign/expectations.js';
+import { changeOf, verdictOfUpgrade, worstChangesFirst } from '../../tools/catalog/comparison.js';
+import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
+import { rehearseTest } from '../support/runs.js';
+
+/** Stages a bug of the catalog on our own server, with a planted defect that is a model of it. */
+async function staged(id, defect) {
+  const options = { target: { kind: 'builtin', defect }, runtime: 'simulation', seed: 1, store: scratchFolder() };
+  return runScenario(await findScenario(id), options);
+}
+
+/** Makes a stored run pass for one of this release. */
+function passOff({ folder }, version) {
+  const file = join(folder, 'plan.json');
+  const plan = JSON.parse(readFileSync(file, 'utf8'));
+  const subject = { name: `ZooKeeper ${version}`, version, sha256: {} };
+  writeFileSync(file, JSON.stringify({ ...plan, target: { kind: 'release', version }, subject }));
+}
+
+describe('a finding with the cause of ZOOKEEPER-1496', () => {
+  test('is known on a release with the bug, a regression on one with the fix, and news on our server', async () => {
+    const run = await staged('ZOOKEEPER-1496', 'revived-session');
+    expect(run.result.anomalies).toMatchObject([{ type: 'orphaned-ephemeral', known: null }]);
+    const check = (...flags) => zooquake(['check', run.folder, '--allow-known', ...flags]);
+
+    passOff(run, '3.4.3');
+    const known = await check();
+    expect(known.stdout).toMatch(/^invalid: .*\[known: ZOOKEEPER-1496, fixed in 3.4.4\]/);
+    expect(known.exitCode).toBe(0);
+
+    passOff(run, '3.9.7');
+    const regression = await check('--json');
+    expect(jsonLines(regression.stdout)[0].anomalies).toMatchObject([{ known: null, regressionOf: 'ZOOKEEPER-1496' }]);
+    expect(regression.exitCode).toBe(1);
+  });
+
+  test('is exported as a ticket', async () => {
+    const { folder } = await staged('ZOOKEEPER-1496', 'revived-session');
+    const { stdout } = await zooquake(['export', folder, '--as', 'ticket']);
+    const headings = ['Release', 'Settings', 'Steps', 'Expected', 'Got', 'Evidence', 'To reproduce'];
+    expect(stdout.match(/(?<=^## ).*/gm)).toEqual(headings);
+    expect(stdout).toMatch(/syncLimit=100[\s\S]*the session expires before it is committed[\s\S]*create\(\/lock/);
+    for (const path of [folder, `${homedir()}/`]) expect(stdout).not.toContain(path);
+  });
+});
+
+test.each([
+  ['gap-in-diff', /Node \d lacks transaction 0x\w+.* It was left out of the DIFF from node \d to node \d/],
+  ['skipped-truncation', /Node \d alone has transaction 0x\w+.* It should have gone with the TRUNC/],
+])(
+  '%s has its origin named, and is news on every release although it has the symptoms of known bugs',
+  async (defect, origin) => {
+    const options = {
+      target: { kind: 'builtin', defect },
+      workload: 'set',
+      nemeses: ['partition', 'kill'],
+      rate: 40,
+      timeLimitMs: 15_000,
+    };
+    let run;
+    for (let seed = 1; seed < 20 && !run?.result.anomalies.some(({ type }) => type === 'diverged-replica'); seed++) {
+      run = await rehearseTest({ ...options, runtime: 'simulation', seed });
+    }
+    expect(run.result.anomalies.find(({ type }) => type === 'diverged-replica').origin).toMatch(origin);
+    for (const version of ['3.4.11', '3.6.2', '3.9.7']) {
+      const { anomalies } = judgeRun(
+        { ...run.plan, target: { kind: 'release', version }, subject: { name: '', version } },
+        run.history,
+      );
+      expect(anomalies.filter(({ known }) => known)).toEqual([]);
+    }
+  },
+);
+
+test.each([
+  [
+    'ZOOQUAKE-1',
+    { '3.8.4': 'unaffected', '3.8.5': 'affected', '3.9.1': 'unaffected', '3.9.6': 'affected', '3.10.0': 'affected' },
+  ],
+  ['ZOOKEEPER-4466', { '3.5.10': 'unaffected', '3.8.4': 'affected', '3.9.6': 'fixed' }],
+  [
+    'ZOOKEEPER-4269',
+    { '3.4.14': 'affected', '3.5.10': 'fixed', '3.6.2': 'affected', '3.7.0': 'affected', '3.9.0': 'fixed' },
+  ],
+])('which releases have %s goes line by line', async (id, standings) => {
+  const bug = await findScenario(id);
+  expect(Object.fromEntries(Object.keys(standings).map((release) => [release, standingOf(bug, release)]))).toEqual(
+    standings,
+  );
+});
+
+describe('a known bug hides no news', () => {
+  const finding = (known) => ({ type: 'lost-write', message: '', events: [], known });
+  const resultOf = (...anomalies) => ({
+    verdict: 'invalid',
+    anomalies,
+    notes: [],
+    doubts: [],
+    operations: { ok: 1, fail: 0, info: 0 },
+  });
+  const crowded = resultOf(...Array(9).fill(finding('BUG-1')), finding(null));
+
+  test('in an abridged result', () => {
+    expect(standingVerdict(abridged(crowded), true)).toBe('invalid');
+  });
+
+  test('in a campaign', () => {
+    const allowed = [{ reason: '', anomalies: [], known: true, sometimes: true }];
+    const outcomeOf = (result) => weigh({ verdict: 'invalid', runs: [{ name: 'run', result }] }, allowed);
+    expect(outcomeOf(resultOf(finding('BUG-1')))).toMatchObject({ status: 'expected', remark: 'known: BUG-1' });
+    expect(outcomeOf(crowded).status).toBe('finding');
+  });
+});
+
+test('an upgrade lists what it gains first, and is invalid for that alone', () => {
+  const pairs = [
+    ['not applicable', 'not reproduced'],
+    ['reproduced', 'not reproduced'],
+    ['reproduced', 'inconclusive'],
+    ['reproduced', 'reproduced'],
+    ['not applicable', 'reproduced'],
+  ];
+  const comparisons = pairs.map(([before, after]) => ({
+    scenario: {},
+    change: changeOf({ outcome: before }, { outcome: after }),
+  }));
+  expect(worstChangesFirst(comparisons).map(({ change }) => change)).toEqual([
+    'gained',
+    'kept',
+    'inconclusive',
+    'fixed',
+    'absent',
+  ]);
+  expect([2, 4, 5].map((count) => verdictOfUpgrade(comparisons.slice(0, count)))).toEqual([
+    'valid',
+    'unknown',
+    'invalid',
+  ]);
+});
