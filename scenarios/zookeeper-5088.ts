@@ -1,5 +1,6 @@
+import { epochOf } from '../systems/zookeeper/history/ids.js';
+import { NO_ID } from '../systems/zookeeper/history/ids.js';
 import { notesOf } from '../history/history.js';
-import { compareZxids } from '../systems/zookeeper/history/ids.js';
 import { carries } from '../systems/zookeeper/history/notes.js';
 import { defineScenario } from './support/scenario.js';
 import { formUnder, PATIENT_SETTINGS, resumeOn } from './support/staging.js';
@@ -21,12 +22,11 @@ export default defineScenario({
 
   explains(finding, trace) {
     const origin = trace.originOf(finding);
-    if (origin?.kind !== 'unlogged') return false;
-    // The node was last caught up by a follower, whose own catch-up had carried the transaction.
-    const catchUps = notesOf(trace.history, 'catch-up').map(({ value }) => value);
-    const last = catchUps.findLast(({ node, from }) => node === origin.node && compareZxids(from, origin.zxid) < 0);
-    return catchUps.some(
-      (own) => own.node === last?.leader && own.newLeader === last.newLeader && carries(own, origin.zxid),
+    if (origin?.kind !== 'in-flight') return false;
+    // The node was caught up by a follower, whose own catch-up had carried the transaction.
+    const { leader: master, newLeader } = origin.catchUp.value;
+    return notesOf(trace.history, 'catch-up').some(
+      ({ value }) => value.node === master && epochOf(value.newLeader ?? NO_ID) === epochOf(newLeader ?? NO_ID) && carries(value, origin.zxid),
     );
   },
 

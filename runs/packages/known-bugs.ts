@@ -42,7 +42,7 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
       const trace = new Trace(history, anomalies, logOf);
       const name = (finding: Anomaly): Anomaly => {
         const origin = originsOf(history, finding, anomalies)
-          .map((each) => describeOrigin(history, each))
+          .map((each) => describeOrigin(history, each, finding))
           .join(' ');
         return { ...finding, origin: origin || undefined, ...identify(finding, trace, releases) };
       };

@@ -1,3 +1,4 @@
+import { compareZxids } from './history/ids.js';
 import type { Packet, PacketType } from '../../harness/packets.js';
 import type { Recorder } from '../../harness/recorder.js';
 import type { Id, NodeId } from '../../history/ids.js';
@@ -9,14 +10,19 @@ import type { CatchUp } from './history/notes.js';
 export class CatchUpLog {
   private readonly open = new Map<Party, Partial<CatchUp>>();
 
-  constructor(private readonly recorder: Recorder) {}
+  /** For each node that has been sent no proposal since it caught up: the last zxid that it has. */
+  private readonly caughtUpTo = new Map<Party, Id>();
+
+constructor(private readonly recorder: Recorder) {}
 
   passed({ from, to, type, zxid }: Packet): void {
     if (type === 'FOLLOWERINFO' || type === 'OBSERVERINFO') {
       this.end(from);
+      this.caughtUpTo.delete(from);
       this.open.set(from, { node: from as NodeId, leader: to as NodeId, from: zxid, reached: 'opening' });
     }
-    if (this.open.size === 0) return;
+    if (type === 'PROPOSAL' || type === 'INFORM') this.expectNext(to, zxid as Id);
+if (this.open.size === 0) return;
     const [ofSender, ofReceiver] = [this.open.get(from), this.open.get(to)];
     if (ofSender?.leader === to) this.fromNode(ofSender, type, zxid);
     else if (ofReceiver?.leader === from) this.fromLeader(ofReceiver, type, zxid);
@@ -48,11 +54,21 @@ export class CatchUpLog {
       Object.assign(proposals, { last: zxid, count: proposals.count + 1 });
     } else if (type === 'UPTODATE') {
       catchUp.reached = type;
-      this.end(catchUp.node as NodeId);
+      const { node = 0, proposals, snapshotAt, truncatedTo, from = NO_ID, newLeader = NO_ID } = catchUp;
+      const last = proposals?.last ?? snapshotAt ?? truncatedTo ?? from;
+      this.caughtUpTo.set(node, compareZxids(last, newLeader) > 0 ? last : newLeader);
+      this.end(node);
     }
   }
 
-  private end(node: Party): void {
+  private expectNext(node: Party, next: Id): void {
+    const after = this.caughtUpTo.get(node);
+    if (after === undefined) return;
+    this.caughtUpTo.delete(node);
+    if (parseId(next) > parseId(after) + 1n) this.recorder.note('proposal-gap', { node: node as NodeId, after, next });
+  }
+
+private end(node: Party): void {
     const catchUp = this.open.get(node);
     this.open.delete(node);
     if (catchUp?.how) this.recorder.note('catch-up', catchUp as CatchUp);

@@ -49,13 +49,13 @@ describe('a finding with the cause of ZOOKEEPER-1496', () => {
     const { stdout } = await zooquake(['export', folder, '--as', 'ticket']);
     const headings = ['Release', 'Settings', 'Steps', 'Expected', 'Got', 'Evidence', 'To reproduce'];
     expect(stdout.match(/(?<=^## ).*/gm)).toEqual(headings);
-    expect(stdout).toMatch(/syncLimit=100[\s\S]*the session expires before it is committed[\s\S]*create\(\/lock/);
+    expect(stdout).toMatch(/syncLimit=100[\s\S]*the session expires before it is committed[\s\S]*SessionExpired/);
     for (const path of [folder, `${homedir()}/`]) expect(stdout).not.toContain(path);
   });
 });
 
 test.each([
-  ['gap-in-diff', /Node \d lacks transaction 0x\w+.* It was left out of the DIFF from node \d to node \d/],
+  ['gap-in-diff', /Node \d lacks transaction 0x\w+.* It was left out of the (DIFF|TRUNC).* from node \d to node \d/],
   ['skipped-truncation', /Node \d alone has transaction 0x\w+.* It should have gone with the TRUNC/],
 ])(
   '%s has its origin named, and is news on every release although it has the symptoms of known bugs',

@@ -21,7 +21,9 @@ export type Origin = {
   zxid: Id;
 } /** A catch-up went past it without sending it. `leaderCatchUp` is how that leader had got it, if not by following. */ & (
   | { kind: 'skipped'; catchUp: CatchUpNote; leaderCatchUp?: CatchUpNote }
-  /** A catch-up broke off before it, and at the next one, `claim`, the node said that it was past it. */
+  /** It was in flight as a catch-up ended, and was sent neither in that nor after it. */
+  | { kind: 'in-flight'; catchUp: CatchUpNote; next: Id }
+/** A catch-up broke off before it, and at the next one, `claim`, the node said that it was past it. */
   | { kind: 'broken-off'; catchUp: CatchUpNote; claim: CatchUpNote }
   /** A catch-up carried it, and at `claim` the node said that it was past it. */
   | { kind: 'forgotten'; catchUp: CatchUpNote; claim: CatchUpNote }
@@ -54,7 +56,7 @@ export function leaderOfEpoch(history: History, epoch: number): NodeId | undefin
 }
 
 /** The first later epoch whose leader lacked it, as the catch-ups that it gave show. */
-function electionWithout(history: History, { zxid, holding, seenAt }: Suspect): Origin | undefined {
+function electionWithout(history: History, { zxid, holding, seenAt }: Suspect): (Origin & { at: number }) | undefined {
   const catchUps = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
   const first = catchUps.find(({ value }) => {
     if (epochOf(value.newLeader ?? NO_ID) <= epochOf(zxid) || holding.includes(value.leader)) return false;
@@ -65,14 +67,17 @@ function electionWithout(history: History, { zxid, holding, seenAt }: Suspect): 
   const catchUp = catchUps.findLast(
     ({ index, value }) => index < first.index && value.node === node && delivers(value, zxid),
   );
-  return { kind: 'elected-without', node, zxid, epoch: epochOf(newLeader as Id), catchUp };
+  return { kind: 'elected-without', node, zxid, epoch: epochOf(newLeader as Id), catchUp, at: first.index };
 }
 
 function originOfLack(history: History, suspect: Suspect, node: NodeId): Origin {
   const { zxid, seenAt } = suspect;
   const all = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
   const own = all.filter(({ value }) => value.node === node);
-  const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
+  const gap = notesOf(history, 'proposal-gap').find(({ value }) => value.node === node && isBefore(value.after, zxid) && isBefore(zxid, value.next));
+  const beforeGap = gap && own.findLast(({ index }) => index < gap.index);
+  if (gap && beforeGap) return { kind: 'in-flight', node, zxid, catchUp: beforeGap, next: gap.value.next };
+const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
   const place = own.findLastIndex(
     (note) => spans(note.value, zxid) || (note.value.reached === 'opening' && !isPast(note)),
   );
@@ -132,10 +137,8 @@ export function originsOf(history: History, finding: Anomaly, all: readonly Anom
   if (divergence) return originsOf(history, divergence, all);
   const suspect = finding.type === 'orphaned-ephemeral' ? undefined : suspectOfLoss(history, finding);
   if (!suspect) return [];
-  const origin = originOf(history, suspect);
-  const election =
-    origin.kind === 'skipped' && !origin.leaderCatchUp
-      ? undefined
-      : origin.kind === 'skipped' && electionWithout(history, suspect);
-  return [election || origin];
+  // No replica was found to differ, so a later leader that did not pass the transaction on did not have it.
+  const election = electionWithout(history, suspect);
+  const before = election && originOfLack(history, { ...suspect, seenAt: election.at }, election.node);
+  return [before && !['unlogged', 'forgotten'].includes(before.kind) ? before : (election ?? originOf(history, suspect))];
 }

@@ -1,3 +1,4 @@
+import type { Anomaly } from '../../../history/result.js';
 import { instant, secondsOf } from '../../../history/format.js';
 import type { History } from '../../../history/history.js';
 import type { NodeId } from '../../../history/ids.js';
@@ -31,7 +32,9 @@ function describeMishaps(history: History, node: NodeId, from: number, to = Infi
   return mishaps.length > 0 ? ` Then came ${mishaps.slice(0, MOST_RUNS).join(', and ')}.` : '';
 }
 
-export function describeOrigin(history: History, origin: Origin): string {
+export function describeOrigin(whole: History, origin: Origin, { events }: Anomaly): string {
+  // What came after the finding was seen cannot have caused it.
+  const history = { ...whole, notes: whole.notes.filter(({ index }) => index < Math.max(...events)) };
   const { node, zxid } = origin;
   const proposer = leaderOfEpoch(history, epochOf(zxid));
   const write = history.calls.find(
@@ -45,7 +48,9 @@ export function describeOrigin(history: History, origin: Origin): string {
       const source = origin.leaderCatchUp ? ` That leader had got it by ${describeCatchUp(origin.leaderCatchUp)}.` : '';
       return `${lacks} It was left out of ${describeCatchUp(origin.catchUp)}.${source}`;
     }
-    case 'broken-off':
+    case 'in-flight':
+      return `${lacks} It was left out of ${describeCatchUp(origin.catchUp)}, and the next proposal that the node got was ${origin.next}.`;
+case 'broken-off':
       return `${lacks} It was due in ${describeCatchUp(origin.catchUp)}, which broke off. At its next catch-up the node claimed ${origin.claim.value.from}.`;
     case 'forgotten': {
       const between = describeMishaps(history, node, origin.catchUp.value.startedAt, origin.claim.value.startedAt);

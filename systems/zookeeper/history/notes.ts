@@ -92,6 +92,8 @@ declare module '../../../history/notes.js' {
 
   interface Notes {
     'catch-up': CatchUp;
+    /** The first proposal that a node was sent after a catch-up did not follow on what that had given it. */
+    'proposal-gap': { node: NodeId; after: Id; next: Id };
     /** What the ensemble was found to lack, of the capabilities that its settings put in doubt. */
     probed: { lacks: Capability[]; login?: Login };
     /** A watch event, in its order of arrival among the replies of connection `process`. */
