@@ -192,7 +192,6 @@ function clientFor(id: string, { client }: Subject, asked: string | undefined): 
 }
 
 function draftScenario(scenario: LoadedScenario, options: SettledOptions): Drafted {
-
   const { id, file, title, link, account, anomaly: expectedAnomaly, nodes = 3 } = scenario;
   const { observers, upgradeTo, checkers = [] } = scenario;
   const { control = false, config, jvmArgs, logLevel, seed } = options;

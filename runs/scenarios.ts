@@ -14,7 +14,12 @@ export type LoadedScenario = Scenario & { file?: string; sha256?: string };
 
 const settings = z.record(z.string(), z.string()).optional();
 const method = z.custom((value) => typeof value === 'function', 'expected a function');
-const subject = { zookeeper: z.string().optional(), defect: z.string().optional(), client: z.string().optional(), settings };
+const subject = {
+  zookeeper: z.string().optional(),
+  defect: z.string().optional(),
+  client: z.string().optional(),
+  settings,
+};
 
 // Nothing has checked the types of a user's file.
 const scenarioSchema = z.strictObject({

@@ -1,6 +1,5 @@
-import { epochOf } from '../systems/zookeeper/history/ids.js';
-import { NO_ID } from '../systems/zookeeper/history/ids.js';
 import { notesOf } from '../history/history.js';
+import { epochOf, NO_ID } from '../systems/zookeeper/history/ids.js';
 import { carries } from '../systems/zookeeper/history/notes.js';
 import { defineScenario } from './support/scenario.js';
 import { formUnder, PATIENT_SETTINGS, resumeOn } from './support/staging.js';
@@ -26,7 +25,10 @@ export default defineScenario({
     // The node was caught up by a follower, whose own catch-up had carried the transaction.
     const { leader: master, newLeader } = origin.catchUp.value;
     return notesOf(trace.history, 'catch-up').some(
-      ({ value }) => value.node === master && epochOf(value.newLeader ?? NO_ID) === epochOf(newLeader ?? NO_ID) && carries(value, origin.zxid),
+      ({ value }) =>
+        value.node === master &&
+        epochOf(value.newLeader ?? NO_ID) === epochOf(newLeader ?? NO_ID) &&
+        carries(value, origin.zxid),
     );
   },
 

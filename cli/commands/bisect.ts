@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../history/input-error.js';
 import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
-import {
-  compareVersions,
-  
-  parseRelease,
-} from '../../systems/zookeeper/targets/releases.js';
+import { compareVersions, parseRelease } from '../../systems/zookeeper/targets/releases.js';
 import { EXIT_CODES } from '../exit-codes.js';
 import type { Flags } from '../run-options.js';
 import { addNodeOptions, optionsFrom, positiveNumber } from '../run-options.js';
@@ -41,7 +37,7 @@ async function zookeeperReleases(flags: BisectFlags, signal: AbortSignal): Promi
 async function bisect(idOrFile: string, flags: BisectFlags): Promise<void> {
   const { repeat: passes, resume, json } = flags;
   const options = optionsFrom(flags);
-  
+
   const scenario = await (await import('../../runs/scenarios.js')).findScenario(idOrFile);
   const { client } = scenario.affected;
   const releases = client ? versionsBetween(client, flags) : await zookeeperReleases(flags, options.signal);

@@ -62,7 +62,8 @@ export async function upgradePair(
 function gainsOf(plan: NewPlan & Partial<Pick<Plan, 'subject'>>, newer: string): Result['gains'] {
   const older = plan.subject?.version ?? newer;
   const isGained = (bug: Scenario): boolean =>
-    bug.affected.zookeeper !== undefined && !bug.affected.client &&
+    bug.affected.zookeeper !== undefined &&
+    !bug.affected.client &&
     standingOf(bug, older) !== 'affected' &&
     standingOf(bug, newer) === 'affected';
   const ids = scenarios.filter(isGained).map(({ id }) => id);

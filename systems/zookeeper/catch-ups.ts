@@ -1,9 +1,8 @@
-import { compareZxids } from './history/ids.js';
 import type { Packet, PacketType } from '../../harness/packets.js';
 import type { Recorder } from '../../harness/recorder.js';
 import type { Id, NodeId } from '../../history/ids.js';
 import type { Party } from '../../history/notes.js';
-import { NO_ID, parseId } from './history/ids.js';
+import { compareZxids, NO_ID, parseId } from './history/ids.js';
 import type { CatchUp } from './history/notes.js';
 
 /** Follows the quorum packets that pass, and notes each catch-up as a whole. Its proposals are too many to note singly. */
@@ -13,7 +12,7 @@ export class CatchUpLog {
   /** For each node that has been sent no proposal since it caught up: the last zxid that it has. */
   private readonly caughtUpTo = new Map<Party, Id>();
 
-constructor(private readonly recorder: Recorder) {}
+  constructor(private readonly recorder: Recorder) {}
 
   passed({ from, to, type, zxid }: Packet): void {
     if (type === 'FOLLOWERINFO' || type === 'OBSERVERINFO') {
@@ -22,7 +21,7 @@ constructor(private readonly recorder: Recorder) {}
       this.open.set(from, { node: from as NodeId, leader: to as NodeId, from: zxid, reached: 'opening' });
     }
     if (type === 'PROPOSAL' || type === 'INFORM') this.expectNext(to, zxid as Id);
-if (this.open.size === 0) return;
+    if (this.open.size === 0) return;
     const [ofSender, ofReceiver] = [this.open.get(from), this.open.get(to)];
     if (ofSender?.leader === to) this.fromNode(ofSender, type, zxid);
     else if (ofReceiver?.leader === from) this.fromLeader(ofReceiver, type, zxid);
@@ -68,7 +67,7 @@ if (this.open.size === 0) return;
     if (parseId(next) > parseId(after) + 1n) this.recorder.note('proposal-gap', { node: node as NodeId, after, next });
   }
 
-private end(node: Party): void {
+  private end(node: Party): void {
     const catchUp = this.open.get(node);
     this.open.delete(node);
     if (catchUp?.how) this.recorder.note('catch-up', catchUp as CatchUp);

@@ -23,7 +23,7 @@ export type Origin = {
   | { kind: 'skipped'; catchUp: CatchUpNote; leaderCatchUp?: CatchUpNote }
   /** It was in flight as a catch-up ended, and was sent neither in that nor after it. */
   | { kind: 'in-flight'; catchUp: CatchUpNote; next: Id }
-/** A catch-up broke off before it, and at the next one, `claim`, the node said that it was past it. */
+  /** A catch-up broke off before it, and at the next one, `claim`, the node said that it was past it. */
   | { kind: 'broken-off'; catchUp: CatchUpNote; claim: CatchUpNote }
   /** A catch-up carried it, and at `claim` the node said that it was past it. */
   | { kind: 'forgotten'; catchUp: CatchUpNote; claim: CatchUpNote }
@@ -74,10 +74,12 @@ function originOfLack(history: History, suspect: Suspect, node: NodeId): Origin 
   const { zxid, seenAt } = suspect;
   const all = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
   const own = all.filter(({ value }) => value.node === node);
-  const gap = notesOf(history, 'proposal-gap').find(({ value }) => value.node === node && isBefore(value.after, zxid) && isBefore(zxid, value.next));
+  const gap = notesOf(history, 'proposal-gap').find(
+    ({ value }) => value.node === node && isBefore(value.after, zxid) && isBefore(zxid, value.next),
+  );
   const beforeGap = gap && own.findLast(({ index }) => index < gap.index);
   if (gap && beforeGap) return { kind: 'in-flight', node, zxid, catchUp: beforeGap, next: gap.value.next };
-const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
+  const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
   const place = own.findLastIndex(
     (note) => spans(note.value, zxid) || (note.value.reached === 'opening' && !isPast(note)),
   );
@@ -140,5 +142,7 @@ export function originsOf(history: History, finding: Anomaly, all: readonly Anom
   // No replica was found to differ, so a later leader that did not pass the transaction on did not have it.
   const election = electionWithout(history, suspect);
   const before = election && originOfLack(history, { ...suspect, seenAt: election.at }, election.node);
-  return [before && !['unlogged', 'forgotten'].includes(before.kind) ? before : (election ?? originOf(history, suspect))];
+  return [
+    before && !['unlogged', 'forgotten'].includes(before.kind) ? before : (election ?? originOf(history, suspect)),
+  ];
 }

@@ -1,7 +1,7 @@
-import type { Anomaly } from '../../../history/result.js';
 import { instant, secondsOf } from '../../../history/format.js';
 import type { History } from '../../../history/history.js';
 import type { NodeId } from '../../../history/ids.js';
+import type { Anomaly } from '../../../history/result.js';
 import { epochOf } from '../../../systems/zookeeper/history/ids.js';
 import { isTreeWrite } from '../calls.js';
 import { describeCall } from '../wording.js';
@@ -50,7 +50,7 @@ export function describeOrigin(whole: History, origin: Origin, { events }: Anoma
     }
     case 'in-flight':
       return `${lacks} It was left out of ${describeCatchUp(origin.catchUp)}, and the next proposal that the node got was ${origin.next}.`;
-case 'broken-off':
+    case 'broken-off':
       return `${lacks} It was due in ${describeCatchUp(origin.catchUp)}, which broke off. At its next catch-up the node claimed ${origin.claim.value.from}.`;
     case 'forgotten': {
       const between = describeMishaps(history, node, origin.catchUp.value.startedAt, origin.claim.value.startedAt);
