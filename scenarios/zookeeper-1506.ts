@@ -16,6 +16,15 @@ export default defineScenario({
   control: { zookeeper: '3.4.10' },
   fixedIn: ['3.4.7', '3.5.1'],
 
+  explains({ type, nodes: [node] = [] }, trace) {
+    const moves = notesOf(trace.history, 'rule').filter(({ value }) => value.description.startsWith(`n${node} moves to `));
+    const address = moves.at(-1)?.value.description.split(' ').at(-1);
+    if (type !== 'no-recovery' || !address) return false;
+    // The last address at which a peer tried to reach it is not the one that it has now.
+    const dialled = new RegExp(`(?<=Cannot open channel to ${node} at election address \\S*/)[\\d.]+`, 'g');
+    return membersAt(trace.history).voters.some((peer) => (trace.logOf(peer).match(dialled)?.at(-1) ?? address) !== address);
+  },
+
   async run(stage) {
     const { cluster } = stage;
     await stage.form();

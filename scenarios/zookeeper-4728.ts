@@ -20,5 +20,10 @@ export default defineScenario({
   control: { zookeeper: '3.9.2' },
   fixedIn: ['3.8.4', '3.9.2'],
 
+  explains: ({ type }, trace) =>
+    // One such server keeps every node from recovering.
+    type === 'no-recovery' &&
+    notesOf(trace.history, 'recovery').some(({ value }) => value.log?.some((line) => /Couldn't bind to \S*<unresolved>/.test(line))),
+
   run: (stage) => restartBeforeItsName(stage, LATE),
 });

@@ -73,7 +73,7 @@ function gainsOf(plan: NewPlan & Partial<Pick<Plan, 'subject'>>, newer: string):
 
 function refuseUpgrade(choice: TargetChoice, { subject }: Target, release: string): void {
   if (!runsOnJvm(choice)) {
-    throw new NotApplicable(
+    throw new InputError(
       `Upgrades are not supported for ${subject.name}.`,
       'Start from a release, with --zookeeper VERSION.',
     );

@@ -15,7 +15,7 @@ test('every scenario is carried through on our own server, and is valid', async 
   const { exitCode, stdout } = await zooquake([...args, '--seed', '570886243']);
   expect(jsonLines(stdout)).toMatchObject(
     scenarios.map(({ id, needs }) =>
-      needs?.includes('addresses')
+      needs?.includes('addresses') || needs?.includes('observers')
         ? { name: id, outcome: 'not applicable' }
         : { name: id, outcome: 'not reproduced', verdict: 'valid', runs: { length: 1 } },
     ),
