@@ -1,3 +1,5 @@
+import { membersAt } from '../checkers/run/members.js';
+import { notesOf } from '../history/history.js';
 import { defineScenario } from './support/scenario.js';
 
 /** Peers hang up on a lower id and dial it back, so this node cannot vote unless they find it. */
@@ -17,12 +19,16 @@ export default defineScenario({
   fixedIn: ['3.4.7', '3.5.1'],
 
   explains({ type, nodes: [node] = [] }, trace) {
-    const moves = notesOf(trace.history, 'rule').filter(({ value }) => value.description.startsWith(`n${node} moves to `));
+    const moves = notesOf(trace.history, 'rule').filter(({ value }) =>
+      value.description.startsWith(`n${node} moves to `),
+    );
     const address = moves.at(-1)?.value.description.split(' ').at(-1);
     if (type !== 'no-recovery' || !address) return false;
     // The last address at which a peer tried to reach it is not the one that it has now.
     const dialled = new RegExp(`(?<=Cannot open channel to ${node} at election address \\S*/)[\\d.]+`, 'g');
-    return membersAt(trace.history).voters.some((peer) => (trace.logOf(peer).match(dialled)?.at(-1) ?? address) !== address);
+    return membersAt(trace.history).voters.some(
+      (peer) => (trace.logOf(peer).match(dialled)?.at(-1) ?? address) !== address,
+    );
   },
 
   async run(stage) {

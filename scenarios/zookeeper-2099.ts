@@ -1,6 +1,6 @@
 import { compareZxids, epochOf } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
-import { electAmong, FREQUENT_SNAPSHOT_SETTINGS, leaderOnlyWrite, loggedBy, nextCatchUp } from './support/staging.js';
+import { electAmong, FREQUENT_SNAPSHOT_SETTINGS, leaderOnlyWrite, loggedBy } from './support/staging.js';
 
 /** More than a leader remembers for DIFFs. */
 const UNCOMMITTED_WRITES = 520;
@@ -46,9 +46,13 @@ export default defineScenario({
         Promise.all(Array.from({ length: UNCOMMITTED_WRITES }, (_, n) => client.create(`/jobs/${n}`))),
       ),
     );
-    await stage.step('it leads again, and commits them to one follower by SNAP', () =>
-      Promise.all([nextCatchUp(stage, heir, 'SNAP'), electAmong(stage, [leader, heir], leader)]),
-    );
+    await stage.step('it leads again, and commits them to one follower', async () => {
+      const sent = stage.links.watch({ to: heir, type: ['SNAP', 'PROPOSAL'] });
+      await electAmong(stage, [leader, heir], leader);
+      // A server that sends so many in a DIFF leaves no gap. One that had logged too few was not put to the test.
+      const isWhole = sent.seen.some(({ type }) => type === 'SNAP') || sent.seen.length >= UNCOMMITTED_WRITES;
+      if (!isWhole) throw new Error('the leader had not logged them all');
+    });
     await stage.step('a client reads one of them, and writes', async () => {
       const reader = await stage.session(heir);
       await stage.must(reader.getData('/jobs/0'));

@@ -19,7 +19,9 @@ export default defineScenario({
   fixedIn: ['3.6.3', '3.7.0'],
 
   explains: ({ type, evidence }) =>
-    type === 'no-recovery' && evidence?.kind === 'log' && /Exception while listening.*\n.*Unresolved address/.test(evidence.lines.slice(-40).join('\n')),
+    type === 'no-recovery' &&
+    evidence?.kind === 'log' &&
+    /Exception while listening.*\n.*Unresolved address/.test(evidence.lines.slice(-40).join('\n')),
 
   run: (stage) => restartBeforeItsName(stage, LATE),
 });

@@ -1,3 +1,4 @@
+import { notesOf } from '../history/history.js';
 import { LATE_NAME_SETTINGS, restartBeforeItsName } from './support/addresses.js';
 import { defineScenario } from './support/scenario.js';
 
@@ -23,7 +24,9 @@ export default defineScenario({
   explains: ({ type }, trace) =>
     // One such server keeps every node from recovering.
     type === 'no-recovery' &&
-    notesOf(trace.history, 'recovery').some(({ value }) => value.log?.some((line) => /Couldn't bind to \S*<unresolved>/.test(line))),
+    notesOf(trace.history, 'recovery').some(({ value }) =>
+      value.log?.some((line) => /Couldn't bind to \S*<unresolved>/.test(line)),
+    ),
 
   run: (stage) => restartBeforeItsName(stage, LATE),
 });

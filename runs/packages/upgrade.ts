@@ -6,7 +6,7 @@ import type { Target } from '../../harness/target.js';
 import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
-import { InputError, NotApplicable } from '../../history/input-error.js';
+import { InputError } from '../../history/input-error.js';
 import type { NewPlan, Plan, TargetChoice } from '../../history/plan.js';
 import type { Anomaly, Result } from '../../history/result.js';
 import { scenarios } from '../../scenarios/index.js';
