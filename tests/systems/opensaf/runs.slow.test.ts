@@ -26,7 +26,7 @@ describe.skipIf(hasNoNamespaces)('the agent, on a stand-in for an installation',
       target: opensafAt(home),
       nemeses: ['pause-daemon', 'kill-daemon'],
       schedule: { faults, operations },
-      timeLimitMs: 4000,
+      timeLimitMs: 8000,
       store: scratchFolder(),
     });
     expect(result.tested).toContain(
