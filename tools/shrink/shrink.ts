@@ -114,12 +114,13 @@ class Shrinker {
       // The stored run is a hit already, so no time goes to making it again.
       await this.search(async (candidate) => {
         // One lucky hit would trade a schedule that fails often for one that seldom does.
-        const isSettled = (made: boolean[]): boolean =>
-          [true, false].some((hit) => made.filter((each) => each === hit).length === REAL_TRIES);
-        const made = await repeatUntil(isSettled, (round) =>
-          this.replay({ ...candidate, seed: candidate.seed + round }, searching, false),
-        );
-        return made.at(-1) ? candidate : undefined;
+        let hits = 0;
+        const attempt = async (round: number): Promise<void> => {
+          const wouldSettle = hits === REAL_TRIES - 1;
+          if (await this.replay({ ...candidate, seed: candidate.seed + round }, searching, wouldSettle)) hits++;
+        };
+        await repeatUntil(({ length }) => Math.max(hits, length - hits) === REAL_TRIES, attempt);
+        return hits === REAL_TRIES ? candidate : undefined;
       });
     });
     // The runs of the search were picked for being hits, so they say nothing of the rate.
@@ -161,7 +162,7 @@ class Shrinker {
       throw signal.aborted ? new TimeIsUp() : error;
     });
     const shows = this.showsIn(run.result) && !signal.aborted;
-    const isKept = shows && (mayBeKept || !this.kept);
+    const isKept = shows && mayBeKept;
     const discarded = isKept ? this.kept : run;
     if (discarded) rmSync(discarded.folder, { recursive: true, force: true });
     if (isKept) this.kept = run;
