@@ -20,7 +20,7 @@ async function rowsOf(odd, usual, script = new Script()) {
   const parting = findParting(notesOf(history, 'replica'), history);
   return parting?.rows.map((row) =>
     row.kind === 'catch-up'
-      ? `${row.catchUp.how} of ${row.catchUp.node}`
+      ? `${row.catchUp.how} of ${row.catchUp.node}, with ${row.catchUp.course?.proposals.count}`
       : `${row === parting.place ? '>' : ''}${row.first} ×${row.count}${row.lacking.map((node) => ` -${node}`).join('')}`,
   );
 }
@@ -30,11 +30,15 @@ it('shows a gap, by epoch and after the catch-up that left it', async () => {
   const packet = { port: 'quorum', fate: 'passed' };
   script.note(2, 'packet', { ...packet, from: 1, to: 3, packet: 'ACKEPOCH', zxid: zxid(1, 2) });
   script.note(3, 'packet', { ...packet, from: 3, to: 1, packet: 'DIFF', zxid: zxid(2, 2) });
+  // Only the second catch-up has a note.
+  script.note(5, 'packet', { ...packet, from: 3, to: 1, packet: 'DIFF', zxid: zxid(2, 2) });
+  script.note(6, 'catch-up', { node: 1, leader: 3, how: 'DIFF', startedAt: 5e9, proposals: { count: 1 } });
   const [a, b, c, d, e] = [zxid(1, 2), zxid(1, 3), zxid(1, 4), zxid(2, 1), zxid(2, 2)].map((id) => znode(`/${id}`, id));
   const top = root(zxid(2, 2));
   expect(await rowsOf([top, a, e], [top, a, b, c, d, e], script)).toEqual([
     '0x100000001 ×2',
-    'DIFF of 1',
+    'DIFF of 1, with undefined',
+    'DIFF of 1, with 1',
     '>0x100000003 ×2 -1',
     '0x200000001 ×1 -1',
     '0x200000002 ×1',

@@ -14,6 +14,13 @@ function describeCatchUp({ node, leader, how, seconds, from, to }: CatchUp): str
   return `${how} of ${nodeName(node)} by ${nodeName(leader)} at ${instant(seconds).replace(' ', '\xa0')}${zxids && `, ${zxids}`}`;
 }
 
+function describeCourse({ proposals, reached }: NonNullable<CatchUp['course']>): string {
+  const { count = 0, first, last, runs = [] } = proposals ?? {};
+  const which = count > 1 ? `, ${first} to ${last}` : count === 1 ? `, ${first}` : '';
+  const gaps = runs.length > 1 ? `, in ${runs.length} stretches` : '';
+  return `It carried ${plural(count, 'proposal')}${which}${gaps}.${reached === 'UPTODATE' ? '' : ' It was not completed.'}`;
+}
+
 function Row({ row, parting: { nodes, place } }: { row: PartingRow; parting: Parting }): VNode {
   if (row.kind === 'catch-up') {
     return (
@@ -21,7 +28,10 @@ function Row({ row, parting: { nodes, place } }: { row: PartingRow; parting: Par
         {nodes.map((node) => (
           <td>{node === row.catchUp.node && <span aria-hidden="true">⟳</span>}</td>
         ))}
-        <th scope="row">{describeCatchUp(row.catchUp)}</th>
+        <th scope="row">
+          {describeCatchUp(row.catchUp)}
+          {row.catchUp.course && <small>{describeCourse(row.catchUp.course)}</small>}
+        </th>
       </tr>
     );
   }

@@ -4,7 +4,8 @@ import { distinct } from '../../../history/collections.js';
 import { clip, count, plural } from '../../../history/format.js';
 import type { Doubt, Result } from '../../../history/result.js';
 import { lastErrorIn } from '../../../history/server-log.js';
-import { Badge, type Children, LeftOut } from '../../html/parts.js';
+import { commandWithoutHome } from '../../home-paths.js';
+import { Badge, type Children, Command, LeftOut } from '../../html/parts.js';
 import { StandingLine } from '../../html/standing.js';
 import { errorLineOf } from '../../signature.js';
 import { type Bugs, standingOf } from '../../standing.js';
@@ -134,6 +135,12 @@ export function Summary({ result, groups, parts, circumstanceOf, children }: Sum
           {particulars.length > 0 && <span class="particulars">{particulars.join(' · ')}</span>}
         </h1>
         <p class="lead">{meaningOf(result, groups)}</p>
+        {result.gains && (
+          <p id="gains">
+            <b>By the catalog, this upgrade gains {result.gains.ids.join(', ')}.</b> To see that, run{' '}
+            <Command command={commandWithoutHome(result.gains.command)} />
+          </p>
+        )}
       </header>
       <div class="cards">
         {groups.map(
