@@ -1,4 +1,4 @@
-import { formatId } from '../systems/zookeeper/history/ids.js';
+import { epochOf, formatId } from '../systems/zookeeper/history/ids.js';
 import { carries } from '../systems/zookeeper/history/notes.js';
 import { defineScenario } from './support/scenario.js';
 import { crashWhileRejoining, newEpoch, PATIENT_SETTINGS } from './support/staging.js';
@@ -19,9 +19,13 @@ export default defineScenario({
 
   explains(finding, trace) {
     const start = trace.failedStartOf(finding);
-    const [, last] = /is older than the last zxid, (\d+)/.exec(start?.log ?? '') ?? [];
+    const catchUp = start?.brokenCatchUp;
+    if (!start || !catchUp?.proposals || catchUp.how === 'SNAP') return false;
+    const [, last] = /is older than the last zxid, (\d+)/.exec(start.log) ?? [];
+    if (last !== undefined) return carries(catchUp, formatId(BigInt(last)));
+    // After a crash a moment later, the same check looks for the epoch in a temporary file, and finds that empty.
     return (
-      last !== undefined && start?.brokenCatchUp !== undefined && carries(start.brokenCatchUp, formatId(BigInt(last)))
+      /Found null in .*currentEpoch\.tmp/.test(start.log) && epochOf(catchUp.proposals.last) > epochOf(catchUp.from)
     );
   },
 

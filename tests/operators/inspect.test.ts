@@ -63,8 +63,8 @@ test("a leader's list of sessions is read without the owners that follow it", ()
   }
 });
 
-async function serverWith(fill) {
-  const server = await startServer();
+async function serverWith(fill, options) {
+  const server = await startServer(options);
   onTestFinished(() => server.stop());
   const withClient = (work) =>
     visit(realEnv(1), parseConnectString(server.connectString), async (clients) => {
@@ -123,7 +123,7 @@ test('two ensembles are not taken for one that has diverged', async () => {
 });
 
 test('owners that cannot be checked make it unknown', async () => {
-  const { connect, withClient } = await serverWith(() => {});
+  const { connect, withClient } = await serverWith(() => {}, { settings: { '4lw.commands.whitelist': 'srvr' } });
   const result = await withClient(async (client) => {
     await client.create('/lock', '', 'ephemeral');
     return inspect({ connect });

@@ -56,8 +56,8 @@ export function disruptionsOf(history: History): Disruption[] {
 }
 
 /** Finds the gaps in writes that lasted longer than this with a healthy quorum. */
-export function outageChecker(maxOutageMs: number): Checker {
-  const limit = maxOutageMs * NANOSECONDS_PER_MS;
+export function outageChecker(limitMs: number): Checker {
+  const limit = limitMs * NANOSECONDS_PER_MS;
   return {
     name: 'availability',
     check(history) {

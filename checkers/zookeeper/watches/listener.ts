@@ -22,6 +22,7 @@ export class Listener {
   /** The replies so far that moved the connection forward. */
   private readonly replies: Call[] = [];
   private shown: Position = BEFORE_ALL;
+  private sameZxid = { zxid: '', events: [] as string[] };
   private lastEvent: { event: WatchEvent; change: Change } | undefined;
 
   constructor(
@@ -65,7 +66,10 @@ export class Listener {
     if (fired.length === 0) this.reportUnfounded(event, onPath);
     else if (restored) this.catchUp(event, restored);
     else {
-      if (this.triggers.isGuarded(path)) this.judgeGuarded(event, fired);
+      if (this.isOneTooMany(event)) {
+        const facts = { path, event: type, watch: describeKind(fired[0] as Watch) };
+        this.finding ??= finding('extra-watch-event/no-change', facts, [...eventsOf(fired[0]?.setBy), event.index]);
+      } else if (this.triggers.isGuarded(path)) this.judgeGuarded(event, fired);
       else this.judge(event, fired);
 
       for (const watch of fired) {
@@ -178,6 +182,16 @@ export class Listener {
       return isSure ? changes.length : undefined;
     });
     return made === undefined || removed === undefined ? undefined : made >= removed;
+  }
+
+  /** An event with a zxid names its transaction, and only a multi can change one znode more than once. */
+  private isOneTooMany({ value: { path, event: type, zxid } }: WatchEvent): boolean {
+    if (zxid === undefined || type === 'NodeChildrenChanged') return false;
+    if (zxid !== this.sameZxid.zxid) this.sameZxid = { zxid, events: [] };
+    const key = `${type} ${path}`;
+    this.sameZxid.events.push(key);
+    const count = this.sameZxid.events.filter((each) => each === key).length;
+    return count > 1 && count > this.triggers.mostStepsOn(path);
   }
 
   /** A server may have used up an earlier watch in silence. But an event still needs a change. */

@@ -1,6 +1,7 @@
 import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
 import { sequencePrefixOf } from '../../../systems/zookeeper/history/paths.js';
+import type { MultiStep } from '../../../systems/zookeeper/history/requests.js';
 import { countBelow, countLeading } from '../../collections.js';
 import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
 import { isWorldReadable } from '../replay/access.js';
@@ -16,7 +17,7 @@ export class Triggers {
   private readonly guarded = new Set<string | undefined>();
   private paths: string[] | undefined;
 
-  constructor(history: History) {
+  constructor(private readonly history: History) {
     this.replay = replayOf(history);
     for (const call of history.calls) {
       if (call.type === 'fail' || !isTreeWrite(call) || call.f === 'setData' || call.f === 'delete') continue;
@@ -25,6 +26,16 @@ export class Triggers {
         this.guarded.add(step.f === 'create' && isSequential(step) ? `${step.path}*` : step.path);
       }
     }
+  }
+
+  /** The most steps on this znode that any one multi had. */
+  mostStepsOn(path: string): number {
+    const isOnPath = (step: MultiStep): boolean => step.path === path || step.path === sequencePrefixOf(path);
+    return this.history.calls.reduce(
+      (most, call) =>
+        call.f === 'multi' && call.type !== 'fail' ? Math.max(most, call.value.steps.filter(isOnPath).length) : most,
+      1,
+    );
   }
 
   /** Newer servers use up a watch in silence if its session may not read the node. */

@@ -38,8 +38,11 @@ const LEGAL = [
   [
     /^close zxid, far ahead$/,
     ({ event }, events) =>
-      !events.some(({ f, type, index }) => WRITES.includes(f) && type === 'invoke' && index > event.index),
-    'zxids have gaps, and no write follows the last.',
+      !events.some(
+        ({ f, zxid, call }) =>
+          WRITES.includes(f) && call > event.index && zxid?.slice(0, -8) === event.zxid.slice(0, -8),
+      ),
+    'zxids have gaps, and no write follows the last of an epoch.',
   ],
   [
     / zxid, missing$/,
