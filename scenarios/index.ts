@@ -35,6 +35,7 @@ import zooquake2 from './zooquake-2.js';
 import zooquake3 from './zooquake-3.js';
 import zooquake4 from './zooquake-4.js';
 import zooquake5 from './zooquake-5.js';
+import zooquake6 from './zooquake-6.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -72,5 +73,6 @@ export const scenarios: Scenario[] = [
   zooquake3,
   zooquake4,
   zooquake5,
+  zooquake6,
   opensaf535,
 ];

@@ -26,17 +26,17 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     const falseClaim = { affected: { zookeeper: '3.9.0' }, control: { zookeeper: '3.8.6' } };
     const source = `import bug from '${original}'; export default { ...bug, ...${JSON.stringify(falseClaim)} };`;
     writeFileSync(join(cwd, 'bug.ts'), source);
-    const command = ['bisect', './bug.ts', '--from', '3.8.6', '--to', '3.9.0'];
+    const command = ['bisect', './bug.ts', '--from', '3.8.7', '--to', '3.9.0'];
 
     const first = await zooquake([...command, '--json'], { cwd });
     expect(jsonLines(first.stdout)).toMatchObject([
-      { name: '3.8.6', outcome: 'reproduced', verdict: 'invalid', runs: { length: 1 } },
+      { name: '3.8.7', outcome: 'reproduced', verdict: 'invalid', runs: { length: 1 } },
       { name: '3.9.0', outcome: 'not reproduced', verdict: 'valid', runs: { length: 2 } },
     ]);
     expect(first.exitCode).toBe(0);
 
     const resumed = await zooquake([...command, '--resume'], { cwd });
-    expect(resumed.stdout).toContain('ZOOKEEPER-4466 went in 3.9.0; is still in 3.8.6.');
+    expect(resumed.stdout).toContain('ZOOKEEPER-4466 went in 3.9.0; is still in 3.8.7.');
     expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('4466'))).toHaveLength(3);
   });
 });

@@ -63,8 +63,8 @@ describe.skipIf(lacksCommands('chromium'))('the report of a file', () => {
 
   test('draws the witness, with values as text', async () => {
     const page = await reportOf('register', [':write', '"<b>"'], [':write', 2], [':read', 'nil', '"<b>"']);
-    expect(await page.locator('.operation code').allInnerTexts()).toEqual(['write "<b>"', 'write 2', 'read "<b>"']);
-    expect(await page.locator('.operation.culprit code').innerText()).toBe('read "<b>"');
+    expect(await page.locator('.overlaps li code').allInnerTexts()).toEqual(['write "<b>"', 'write 2', 'read "<b>"']);
+    expect(await page.locator('.overlaps li.culprit code').innerText()).toBe('read "<b>"');
   });
 
   test('draws the cycle', async () => {

@@ -33,7 +33,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     ['compatibility', '3.3.6'],
     ['mixed', '3.3.6'],
     ['mixed', '3.4.14'],
-  ])('%s is valid on %s', async (workload, version) => {
+  ])('%s raises no false alarm on %s', async (workload, version) => {
     const target = { kind: 'release', version };
     const { result } = await runTest({
       target,
@@ -44,7 +44,8 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
       timeLimitMs: 8000,
       store: scratchFolder(),
     });
-    expectValid(result);
+    // Up to 3.4.5, a watch that is set again really does get the wrong event.
+    expect([...result.anomalies.filter(({ known }) => known !== 'ZOOKEEPER-1667'), ...result.doubts]).toEqual([]);
     expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
   });
 });
