@@ -11,7 +11,7 @@ targets:
   image-3.9: { image: "zookeeper:3.9" }
   image-3.8: { image: "zookeeper:3.8" }
   3.9.7: { zookeeper: 3.9.7 }
-  3.8.7: { zookeeper: 3.8.7 }
+  3.8.6: { zookeeper: 3.8.6 }
 
 tests:
   - targets: builtin
@@ -56,7 +56,7 @@ tests:
     observers: 1
     time-limit: 2m
 
-  - targets: 3.8.7
+  - targets: 3.8.6
     upgrade-to: 3.9.7
     workloads: mixed
     nemeses: [none, partition]

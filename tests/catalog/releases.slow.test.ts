@@ -22,21 +22,21 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
 
   test('bisect goes by runs and not by the claim, repeats a pass, and can be resumed', async () => {
     const cwd = scratchFolder();
-    const original = new URL('../../dist/scenarios/zookeeper-4466.js', import.meta.url);
-    const falseClaim = { affected: { zookeeper: '3.9.0' }, control: { zookeeper: '3.8.6' } };
+    const original = new URL('../../dist/scenarios/zookeeper-1366.js', import.meta.url);
+    const falseClaim = { affected: { zookeeper: '3.4.11' }, control: { zookeeper: '3.4.10' } };
     const source = `import bug from '${original}'; export default { ...bug, ...${JSON.stringify(falseClaim)} };`;
     writeFileSync(join(cwd, 'bug.ts'), source);
-    const command = ['bisect', './bug.ts', '--from', '3.8.7', '--to', '3.9.0'];
+    const command = ['bisect', './bug.ts', '--from', '3.4.10', '--to', '3.4.11'];
 
     const first = await zooquake([...command, '--json'], { cwd });
     expect(jsonLines(first.stdout)).toMatchObject([
-      { name: '3.8.7', outcome: 'reproduced', verdict: 'invalid', runs: { length: 1 } },
-      { name: '3.9.0', outcome: 'not reproduced', verdict: 'valid', runs: { length: 2 } },
+      { name: '3.4.10', outcome: 'reproduced', verdict: 'invalid', runs: { length: 1 } },
+      { name: '3.4.11', outcome: 'not reproduced', verdict: 'valid', runs: { length: 2 } },
     ]);
     expect(first.exitCode).toBe(0);
 
     const resumed = await zooquake([...command, '--resume'], { cwd });
-    expect(resumed.stdout).toContain('ZOOKEEPER-4466 went in 3.9.0; is still in 3.8.7.');
-    expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('4466'))).toHaveLength(3);
+    expect(resumed.stdout).toContain('ZOOKEEPER-1366 went in 3.4.11.');
+    expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('1366'))).toHaveLength(3);
   });
 });
