@@ -21,7 +21,7 @@ export async function whileRecording(options, measure) {
   };
   try {
     const test = { seed: 1, timeLimitMs: 3_600_000, ...options, signal: done.signal, observer: { onEvent } };
-    await record(folder, await prepare(plan(settle(test))));
+    await record(folder, await prepare(plan(settle(test)), test), test);
     if (!measuring) throw new Error('The load never began');
     return await measuring;
   } finally {
