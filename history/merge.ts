@@ -5,6 +5,8 @@ import type { JepsenCall } from './jepsen/call.js';
 /** The history of one process. All events of one `look` were written before all those of a later look, in any file. */
 export interface Recording {
   name: string;
+  /** The first look after the process was started. */
+  firstLook: number;
   calls: JepsenCall[];
   /** By the position of each event. */
   places: { line: number; look: number }[];
@@ -13,7 +15,7 @@ export interface Recording {
 /** A burst is this many events at one look, after as many looks at which their file did not grow. */
 const BURST = 8;
 
-/** A buffered invocation reaches its file after its request was sent, and would then be placed too late. */
+/** Large blocks leave so little order among the files that a valid history would prove nothing. */
 export function seemsBuffered(recordings: Recording[]): boolean {
   let inBursts = 0;
   for (const { places } of recordings) {
@@ -38,18 +40,43 @@ function toJson(value: unknown): string {
 }
 
 /**
+ * By position, the look at which each event is placed. A buffered invocation reaches its file after its request was
+ * sent, but was made no sooner than the file last grew, so one that may have waited is moved back to there. A file
+ * that once got a successful call whole is not flushed line by line, and any of its invocations may have waited.
+ */
+function soundLooksOf(recording: Recording, recordings: Recording[]): number[] {
+  const { calls, places, firstLook } = recording;
+  const seen = places.map(({ look }) => look);
+  const mayBuffer = calls.some(({ type, invoked, completed }) => type === 'ok' && seen[invoked] === seen[completed]);
+  const invocations = new Set(calls.map(({ invoked }) => invoked));
+  const others = recordings
+    .flatMap((other) => (other === recording ? [] : other.places.map(({ look }) => look)))
+    .sort((a, b) => a - b);
+  let [lastGrowth, next] = [firstLook, 0];
+  return seen.map((look, position) => {
+    if (position > 0 && look !== seen[position - 1]) lastGrowth = seen[position - 1] as number;
+    const mayHaveWaited = invocations.has(position) && (mayBuffer || seen[position + 1] === look);
+    // If no other file has grown since, the order of this file's own lines is all that matters, and is kept.
+    while ((others[next] ?? Infinity) < lastGrowth) next++;
+    return mayHaveWaited && (others[next] ?? Infinity) <= look ? Math.min(lastGrowth, look) : look;
+  });
+}
+
+/**
  * JSON lines, each with the file and line that it came `from`. Where one look found several files grown, the order
  * among them is not known, so its invocations all come before its outcomes. That only makes calls last longer.
  */
 export function mergedLines(recordings: Recording[]): string[] {
-  const writers = new Map<number, Set<Recording>>();
-  for (const recording of recordings) {
-    for (const { look } of recording.places) writers.set(look, (writers.get(look) ?? new Set()).add(recording));
+  const looks = recordings.map((recording) => soundLooksOf(recording, recordings));
+  const writers = new Map<number, Set<number>>();
+  for (const [writer, ofFile] of looks.entries()) {
+    for (const look of ofFile) writers.set(look, (writers.get(look) ?? new Set()).add(writer));
   }
-  const events = recordings.flatMap((recording) =>
+  const events = recordings.flatMap((recording, writer) =>
     recording.calls.flatMap((call) =>
       [call.invoked, call.completed].filter(Number.isFinite).map((position) => {
-        const { line, look } = recording.places[position] as Recording['places'][number];
+        const { line } = recording.places[position] as Recording['places'][number];
+        const look = looks[writer]?.[position] as number;
         const isInvoke = position === call.invoked;
         const isPutOff = !isInvoke && (writers.get(look)?.size as number) > 1;
         return { source: recording.name, call, position, line, look, isInvoke, isPutOff };

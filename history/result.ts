@@ -76,6 +76,8 @@ export interface Doubt {
   cause: string;
   nextStep: string;
   log?: string[];
+  /** Any node that is down at the end brings this doubt with it. */
+  comesWithDownNode?: boolean;
 }
 
 /** What one checker found. No anomaly and no doubt means valid. */
@@ -122,14 +124,17 @@ export function verdictOf({ anomalies, doubts = [] }: Findings): Verdict {
   return doubts.length > 0 ? 'unknown' : 'valid';
 }
 
-/** Whether it is invalid for known bugs alone. */
-export function isAllKnown({ anomalies }: Pick<Result, 'anomalies'>): boolean {
-  return anomalies.length > 0 && anomalies.every(({ known }) => known);
-}
+/** The findings that say that a node did not serve again. */
+const DOWN_NODE = ['failed-restart', 'no-recovery'];
 
-/** What decides the exit code. With `allowKnown`, findings that have an id do not count. */
-export function standingVerdict(result: Result, allowKnown: boolean | undefined): Verdict {
-  return allowKnown && isAllKnown(result) ? 'valid' : result.verdict;
+/** What decides the exit code. With `allowKnown`, findings that have an id are set aside, and the doubts count again. */
+export function standingVerdict(result: Pick<Result, 'verdict' | 'anomalies' | 'doubts'>, allowKnown = false): Verdict {
+  if (!allowKnown || result.verdict !== 'invalid') return result.verdict;
+  const hasDownNode = result.anomalies.some(({ type }) => DOWN_NODE.includes(type));
+  return verdictOf({
+    anomalies: result.anomalies.filter(({ known }) => !known),
+    doubts: result.doubts.filter(({ comesWithDownNode }) => !(comesWithDownNode && hasDownNode)),
+  });
 }
 
 export function worstVerdict(verdicts: readonly Verdict[]): Verdict {

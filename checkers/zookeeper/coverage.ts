@@ -106,6 +106,7 @@ function unreadReplicasOf(history: History): Doubt[] {
     {
       cause: `The replicas were never all read at rest after ${when}, so they could not be compared.`,
       nextStep: "Repeat the run. If it happens again, read the nodes' logs for what keeps changing the tree.",
+      comesWithDownNode: true,
     },
   ];
 }

@@ -11,11 +11,13 @@ import type { Doubt } from '../../history/result.js';
 import { RUN_FILES } from '../../history/run-files.js';
 
 const LOOK_EVERY_MS = 2;
+const MOST_SWEEPS = 5;
 const NEWLINE = 10;
 
 interface FollowedFile {
   /** From the run's folder. */
   name: string;
+  firstLook: number;
   /** Its size at each look that found it changed. */
   growth: { look: number; size: number }[];
   /** Its writer did not end in good order, so its last line may be half written. */
@@ -31,7 +33,7 @@ export class CopyHistories {
 
   /** Call it before the file's writer starts. */
   follow(name: string): FollowedFile {
-    const file = { name, growth: [] };
+    const file = { name, firstLook: this.looks + 1, growth: [] };
     this.files.push(file);
     return file;
   }
@@ -65,19 +67,28 @@ export class CopyHistories {
     return this.files.map(({ name }) => statSync(join(this.folder, name), { throwIfNoEntry: false })?.size ?? 0);
   }
 
-  /** Sizes count only if a second sweep finds the same: all files then had them at one instant, between the sweeps. */
-  private look(): void {
-    const sizes = this.sizes();
-    const changed = this.files.flatMap(({ growth }, at) => {
-      const size = sizes[at] as number;
-      return size === (growth.at(-1)?.size ?? 0) ? [] : { growth, size };
-    });
-    if (changed.length > 0 && this.sizes().some((size, at) => size !== sizes[at])) return;
-    this.looks++;
-    for (const { growth, size } of changed) growth.push({ look: this.looks, size });
+  /**
+   * Sizes count only if two sweeps find the same: all files then had them at one instant, between the sweeps. Call it
+   * too as a request of a copy passes, so that a flushed invocation is seen before its outcome, however fast that is.
+   */
+  look(): void {
+    let known = this.files.map(({ growth }) => growth.at(-1)?.size ?? 0);
+    for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+      const sizes = this.sizes();
+      if (sizes.some((size, at) => size !== known[at])) {
+        known = sizes;
+        continue;
+      }
+      this.looks++;
+      for (const [at, { growth }] of this.files.entries()) {
+        const size = sizes[at] as number;
+        if (size !== (growth.at(-1)?.size ?? 0)) growth.push({ look: this.looks, size });
+      }
+      return;
+    }
   }
 
-  private read({ name, growth, mayBeCutShort }: FollowedFile): Recording {
+  private read({ name, firstLook, growth, mayBeCutShort }: FollowedFile): Recording {
     if (growth.some(({ size }, at) => size < (growth[at - 1]?.size ?? 0))) {
       throw new InputError(`${name} became shorter while it was written.`, 'Open it once, and only add to it.');
     }
@@ -97,7 +108,7 @@ export class CopyHistories {
         throw new UnfitCall(file.firstLoneCompletion.position, reason, 'Write an invoke before each request.');
       }
       const places = file.lines.map((line) => ({ line, look: lookOfLine[line - 1] ?? this.looks }));
-      return { name: name.replace(/^.*\/|\.history$/g, ''), calls, places };
+      return { name: name.replace(/^.*\/|\.history$/g, ''), firstLook, calls, places };
     } catch (error) {
       throw error instanceof UnfitCall ? file.locate(error) : error;
     }

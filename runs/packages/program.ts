@@ -82,6 +82,7 @@ export function programPackage(plan: NewPlan): Package | undefined {
     async run(run, load) {
       const sessions = followSessions(run);
       if (count !== undefined) histories = new CopyHistories(run.folder as string);
+      run.cluster.net.packets?.listen((packet) => packet.program && packet.type === 'CALL' && histories?.look());
       const copies = Array.from({ length: count ?? 1 }, (_, at) => {
         const launch = launcherOf(run, load, at + 1);
         // Anything but success settles the verdict.

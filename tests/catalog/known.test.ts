@@ -42,6 +42,13 @@ describe('a finding with the cause of ZOOKEEPER-1496', () => {
     const regression = await check('--json');
     expect(jsonLines(regression.stdout)[0].anomalies).toMatchObject([{ known: null, regressionOf: 'ZOOKEEPER-1496' }]);
     expect(regression.exitCode).toBe(1);
+
+    passOff(run, '3.4.3');
+    const file = join(run.folder, 'history.jsonl');
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/.*\n$/, ''));
+    const cutShort = await check();
+    expect(cutShort.stdout).toMatch(/known: ZOOKEEPER-1496[\s\S]*cut short/);
+    expect(cutShort.exitCode).toBe(2);
   });
 
   test('is exported as a ticket', async () => {
@@ -114,11 +121,26 @@ describe('a known bug hides no news', () => {
     expect(standingVerdict(abridged(crowded), true)).toBe('invalid');
   });
 
+  const interrupted = { ...resultOf(finding('BUG-1')), doubts: [{ cause: 'Cut short.' }] };
+
+  test('nor any doubt but that which its own down node brings', () => {
+    const unread = { cause: 'Unread.', comesWithDownNode: true };
+    const down = resultOf({ ...finding('BUG-1'), type: 'failed-restart' });
+    const results = [
+      interrupted,
+      { ...interrupted, doubts: [unread] },
+      { ...down, doubts: [unread, ...interrupted.doubts] },
+      { ...down, doubts: [unread] },
+    ];
+    expect(results.map((result) => standingVerdict(result, true))).toEqual(['unknown', 'unknown', 'unknown', 'valid']);
+  });
+
   test('in a campaign', () => {
     const allowed = [{ reason: '', anomalies: [], known: true, sometimes: true }];
     const outcomeOf = (result) => weigh({ verdict: 'invalid', runs: [{ name: 'run', result }] }, allowed);
     expect(outcomeOf(resultOf(finding('BUG-1')))).toMatchObject({ status: 'expected', remark: 'known: BUG-1' });
     expect(outcomeOf(crowded).status).toBe('finding');
+    expect(outcomeOf(interrupted)).toMatchObject({ status: 'unknown', remark: 'Cut short.' });
   });
 });
 

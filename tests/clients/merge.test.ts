@@ -29,34 +29,54 @@ function copies(count) {
   };
 }
 
-test('the histories of a correct register merge into a valid one, however seldom the files are looked at', async () => {
-  const step = fc.record({ copy: fc.nat(2), isWrite: fc.boolean(), looks: fc.nat(3) });
-  const property = fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 80 }), async (steps) => {
-    const { write, look, verdict } = copies(3);
-    const open = [];
-    let register = null;
-    const advance = (copy, isWrite, at) => {
-      const call = open[copy];
-      if (!call) {
-        open[copy] = isWrite ? { f: 'write', value: at } : { f: 'read', value: null };
-        write(copy, 'invoke', open[copy].f, open[copy].value);
-      } else if (!call.isApplied) {
-        if (call.f === 'write') register = call.value;
-        Object.assign(call, { isApplied: true, value: register });
-      } else {
-        write(copy, 'ok', call.f, call.value);
-        open[copy] = undefined;
+test.each([
+  ['each line is flushed', () => true],
+  ['two lines are flushed at a time', (lines) => lines.length === 2],
+  ['three lines are flushed at a time', (lines) => lines.length === 3],
+  ['only outcomes flush', (lines) => lines.at(-1)[0] === 'ok'],
+  ['a timer flushes', (_, at) => at % 5 === 0],
+])(
+  'the histories of a correct register never merge into an invalid one, however seldom we look, if %s',
+  async (_, isDue) => {
+    const step = fc.record({ copy: fc.nat(2), isWrite: fc.boolean(), looks: fc.nat(3) });
+    const property = fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 80 }), async (steps) => {
+      const files = copies(3);
+      const { look, verdict } = files;
+      const buffers = [[], [], []];
+      const flush = (copy) => {
+        for (const line of buffers[copy].splice(0)) files.write(copy, ...line);
+      };
+      let written = 0;
+      const write = (copy, ...line) => {
+        buffers[copy].push(line);
+        if (isDue(buffers[copy], ++written)) flush(copy);
+      };
+      const open = [];
+      let register = null;
+      const advance = (copy, isWrite, at) => {
+        const call = open[copy];
+        if (!call) {
+          open[copy] = isWrite ? { f: 'write', value: at } : { f: 'read', value: null };
+          write(copy, 'invoke', open[copy].f, open[copy].value);
+        } else if (!call.isApplied) {
+          if (call.f === 'write') register = call.value;
+          Object.assign(call, { isApplied: true, value: register });
+        } else {
+          write(copy, 'ok', call.f, call.value);
+          open[copy] = undefined;
+        }
+      };
+      for (const [at, { copy, isWrite, looks }] of steps.entries()) {
+        advance(copy, isWrite, at);
+        if (looks < 2) look();
       }
-    };
-    for (const [at, { copy, isWrite, looks }] of steps.entries()) {
-      advance(copy, isWrite, at);
-      if (looks === 0) look();
-    }
-    for (let turn = 0; turn < 6; turn++, look()) advance(0, false, 0);
-    expect(await verdict()).toBe('valid');
-  });
-  await fc.assert(property, { seed: 1, numRuns: 30 });
-});
+      for (let turn = 0; turn < 6; turn++, look()) advance(0, false, 0);
+      for (const copy of buffers.keys()) flush(copy);
+      expect(await verdict()).toMatch(isDue([['invoke']], 1) ? /^valid$/ : /^valid$|in blocks/);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 20 });
+  },
+);
 
 test.each([
   [1, 'invalid'],
@@ -76,6 +96,21 @@ test.each([
   },
 );
 
+test.each([
+  [1, 'valid'],
+  [2, 'invalid'],
+])('where a buffered write of 1 arrives after a read of %i, the verdict is %s', async (value, expected) => {
+  const { write, look, verdict } = copies(2);
+  const whole = (copy, f, asked, got) => {
+    write(copy, 'invoke', f, asked);
+    write(copy, 'ok', f, got);
+    look();
+  };
+  whole(1, 'read', null, value);
+  whole(0, 'write', 1, 1);
+  expect(await verdict()).toBe(expected);
+});
+
 test('a killed copy leaves its call open, without the line that it was writing', async () => {
   const { write, text, look, verdict, files, merged } = copies(2);
   text(0, '\uFEFF{:process 0, :type :invoke, :f :write, :value 12345678901234567890}\r\n{:process 0, :ty');
@@ -87,7 +122,7 @@ test('a killed copy leaves its call open, without the line that it was writing',
   expect(readFileSync(merged, 'utf8')).toContain('"value":12345678901234567890,"from":"copy-1.1:1"');
 });
 
-test('a history that is written in blocks is not judged, since its invocations come late', async () => {
+test('a history that is written in blocks is not judged, since too little is known of its order', async () => {
   const { write, look, verdict } = copies(2);
   write(1, 'invoke', 'read', null);
   write(1, 'ok', 'read', 1);

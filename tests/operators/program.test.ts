@@ -44,16 +44,24 @@ describe('--exec', () => {
     expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'program-failed', message, evidence }] });
   });
 
-  it.each(['SIGINT', 'SIGKILL'])('leaves no process of the program after %s', async (signal) => {
+  it.each([
+    ['SIGINT', 1],
+    ['SIGKILL', 1],
+    ['SIGINT', 2],
+    ['SIGKILL', 2],
+  ])('leaves no process of the program after %s, with %i copies', async (signal, copies) => {
     const cwd = scratchFolder();
-    const exec = 'trap "" TERM; sleep 600 & echo $$ $! >pids.tmp; mv pids.tmp pids; wait';
-    const harness = zooquake(['test', '--nodes', '1', '--workload', 'register', '--exec', exec], { cwd });
-    await expect.poll(() => existsSync(join(cwd, 'pids')), { timeout: 60_000 }).toBe(true);
-    const pids = readFileSync(join(cwd, 'pids'), 'utf8').trim().split(' ');
-    expect(pids.map(isAlive)).toEqual([true, true]);
+    // A second copy is frozen, as `copy-pause` leaves one.
+    const exec = `trap "" TERM; n=$ZOOQUAKE_COPY; sleep 600 & echo $$ $! >tmp$n; mv tmp$n pids$n; [ $n = 1 ] || kill -STOP $! $$; wait`;
+    const flags = ['--exec', exec, ...(copies > 1 ? ['--copies', `${copies}`] : [])];
+    const harness = zooquake(['test', '--nodes', '1', '--workload', 'register', ...flags], { cwd });
+    const files = Array.from({ length: copies }, (_, at) => join(cwd, `pids${at + 1}`));
+    await expect.poll(() => files.every(existsSync), { timeout: 60_000 }).toBe(true);
+    const pids = files.flatMap((file) => readFileSync(file, 'utf8').trim().split(' '));
+    expect(pids.filter(isAlive)).toHaveLength(2 * copies);
     harness.kill(signal);
     await harness;
-    await expect.poll(() => pids.map(isAlive), { timeout: 5000 }).toEqual([false, false]);
+    await expect.poll(() => pids.filter(isAlive), { timeout: 5000 }).toEqual([]);
     expect((await checkRun(join(cwd, 'store', readdirSync(join(cwd, 'store'))[0]))).verdict).toBe('unknown');
   });
 

@@ -1,7 +1,7 @@
 // Tells news from what was known. This comes after the checkers' verdict, and never changes it.
 
 import { distinct } from '../../history/collections.js';
-import type { Anomaly, Result, Verdict } from '../../history/result.js';
+import { type Anomaly, type Result, standingVerdict, type Verdict } from '../../history/result.js';
 import { findingsAndCountOf, type JudgedRun, type Outcome } from '../../results/campaigns/record.js';
 import { verdictOfRounds } from '../repeat.js';
 
@@ -76,9 +76,11 @@ export function weigh(
   const found = findingsAndCountOf(runs, (anomaly) => bugShowed || isCovered(anomaly), reasonOf);
   const [first] = found.findings;
   // What was expected is set aside, and the rest of the job must have proved something by itself.
-  const others = runs.map(({ result }) => result.verdict).filter((each) => each !== 'invalid');
+  const allowKnown = expectations.some(({ known }) => known);
+  const verdicts = runs.map(({ result }) => standingVerdict(result, allowKnown));
+  const others = verdicts.filter((each) => each !== 'invalid');
   const shown = isBroken || (others.length > 0 && verdictOfRounds(others) === 'unknown') ? 'unknown' : verdict;
-  const doubts = runs.flatMap(({ result }) => (result.verdict === 'invalid' && !isBroken ? [] : result.doubts));
+  const doubts = runs.flatMap(({ result }, at) => (verdicts[at] === 'invalid' && !isBroken ? [] : result.doubts));
   const standing =
     first && !first.expected
       ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
