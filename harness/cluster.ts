@@ -8,6 +8,8 @@ import { askDirectly } from './probe.js';
 import type { Recorder } from './recorder.js';
 import type { Roster } from './roster.js';
 import type { ActiveDiskRule, ClockSetting, DiskRule, Disks, RunningNode, Runtime } from './runtime.js';
+import { WRITE_BACK_MS } from './runtime.js';
+import { StoredData } from './stored-data.js';
 import type { NodeLayout, Peer, Settings, Target } from './target.js';
 import { threadDeathListener } from './thread-deaths.js';
 import type { Time } from './time.js';
@@ -62,6 +64,8 @@ export class Cluster {
   readonly net: Net;
   readonly timing: Timing;
   readonly roster: Roster;
+  readonly data: StoredData;
+  private writtenBackAt = -Infinity;
   private readonly members = new Map<NodeId, Member>();
   private readonly diskRules = new Set<ActiveDiskRule>();
   private readonly bentClocks = new Set<NodeId>();
@@ -70,6 +74,7 @@ export class Cluster {
     const { target, settings } = parts;
     this.net = parts.net;
     this.roster = parts.roster;
+    this.data = new StoredData(parts.runtime.data, parts.recorder);
     this.timing = target.timing(settings);
     for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
@@ -131,7 +136,11 @@ export class Cluster {
     const { target } = member;
     for (const [rule, blame] of member.fatalRules) blame.hitsBefore = rule.hits();
     try {
-      if (target.launch) member.life = await runtime.start(node, target.launch(await this.layoutOf(node)));
+      if (target.launch) {
+        const launch = target.launch(await this.layoutOf(node));
+        this.data.launched(node, launch);
+        member.life = await runtime.start(node, launch);
+      }
     } catch (error) {
       member.state = 'down';
       throw error;
@@ -142,7 +151,7 @@ export class Cluster {
     if (life) member.down = life.ended.then((exit) => this.recordEnd(node, exit));
     life?.follow?.(
       threadDeathListener(time.clock, (lines) =>
-        recorder.note('exception', { node, lines, diskErrors: this.hitsInThisLife(node, 'fail') }),
+        recorder.note('exception', { node, lines, diskErrors: this.diskErrorsOf(node) }),
       ),
     );
     this.net.route(node, ports);
@@ -247,13 +256,18 @@ export class Cluster {
     return handle;
   }
 
-  /** Kills the nodes at one moment, and takes their logs back to the last sync. Gives the bytes that were lost. */
+  /** No power loss takes what was written until now. A real ensemble is not seconds old when its power fails. */
+  writeBack(): void {
+    this.writtenBackAt = this.parts.time.now();
+  }
+
+  /** Kills the nodes at one moment, and undoes what they had not synced. Gives the bytes that were lost. */
   async cutPower(nodes: readonly NodeId[]): Promise<number> {
     const disks = this.disks();
     const release = await this.holdDown(nodes);
     let lostBytes = 0;
     for (const node of nodes) {
-      const bytes = await disks.loseUnsynced(node);
+      const bytes = await disks.loseUnsynced(node, Math.min(WRITE_BACK_MS, this.parts.time.now() - this.writtenBackAt));
       this.parts.recorder.rule({ on: 'disk', node, description: `power loss: ${bytes} unsynced bytes lost` })();
       lostBytes += bytes;
     }
@@ -317,6 +331,10 @@ export class Cluster {
     await member.down;
   }
 
+  private diskErrorsOf(node: NodeId): number {
+    return this.hitsInThisLife(node, 'fail') + Number(this.data.isDamaged(node));
+  }
+
   private hitsInThisLife(node: NodeId, wanted: 'crash' | 'fail'): number {
     return [...this.member(node).fatalRules].reduce(
       (sum, [rule, { hitsBefore, effect }]) => sum + (effect === wanted ? rule.hits() - hitsBefore : 0),
@@ -335,7 +353,7 @@ export class Cluster {
     if (this.hitsInThisLife(node, 'crash') > 0) state = 'crashed';
     Object.assign(member, { state: 'down', exit, takenPort });
     this.net.route(node, undefined);
-    const circumstances = state === 'exited' && { log, diskErrors: this.hitsInThisLife(node, 'fail') };
+    const circumstances = state === 'exited' && { log, diskErrors: this.diskErrorsOf(node) };
     recorder.note('node', { node, state, exit, takenPort, ...circumstances });
     this.recordRole(node, 'none');
   }

@@ -44,6 +44,8 @@ export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   strikesProgram?: boolean;
   /** Its first fault comes before those of other nemeses, so that even a short run has one. */
   goesFirst?: boolean;
+  /** It waits until no other fault is in force, and none begins until it is healed and the replicas are compared. */
+  strikesAlone?: boolean;
   plan(context: FaultContext): F;
   /** Variants of a fault that each do one thing less, for shrinking. */
   simplify?(fault: F): F[];

@@ -99,6 +99,7 @@ async function perform(run: Run): Promise<void> {
 async function setUpAndLoad(run: Run, onStop: () => void): Promise<void> {
   run.recorder.note('phase', { name: 'setup' });
   await inTurn(run, (each) => each.setUp?.(run));
+  run.cluster.writeBack();
   run.recorder.note('phase', { name: 'load' });
   await run.time.scope(async (time, stopTasks) => {
     const load = new Load(run, time, () => {

@@ -18,6 +18,7 @@ export interface Runtime {
   /** Present if the runtime was opened with this ability. */
   clocks?: Clocks;
   disks?: Disks;
+  data: NodeData;
 
   /** Ends every node and frees all that the runtime made, but for the nodes' folders. */
   close(): Promise<void>;
@@ -84,6 +85,34 @@ export interface ActiveDiskRule {
 export interface Disks {
   /** The rule holds until it is lifted, across restarts too, and may be added while the node is down. */
   add(node: NodeId, rule: DiskRule): ActiveDiskRule;
-  /** Takes a dead node's transaction logs back to their last sync. Gives the number of bytes that were lost. */
-  loseUnsynced(node: NodeId): Promise<number>;
+  /**
+   * Undoes what a dead node has written, created and renamed and not synced, in the last `withinMs` at most. Gives the
+   * number of bytes that were lost.
+   */
+  loseUnsynced(node: NodeId, withinMs?: number): Promise<number>;
+}
+
+/** Linux writes a file back once it has been dirty for this long, by default. undo.c has the same figure. */
+export const WRITE_BACK_MS = 30_000;
+
+export interface DataFile {
+  /** From the node's `data/` folder. */
+  path: string;
+  /** Without the zeros at its end, with which servers pad their logs. */
+  length: number;
+}
+
+/** `flip` inverts one bit of the byte at `at`, and `cut` removes that byte and all after it. */
+export type FileDamage =
+  | { kind: 'flip'; at: number; bit: number }
+  | { kind: 'zero'; at: number; length: number }
+  | { kind: 'cut'; at: number }
+  | { kind: 'remove' };
+
+/** The files that a node keeps from one life to the next. Only for a node that is down. */
+export interface NodeData {
+  /** In order of their paths. */
+  list(node: NodeId): Promise<DataFile[]>;
+  /** Gives whether that changed the file. */
+  damage(node: NodeId, path: string, damage: FileDamage): Promise<boolean>;
 }

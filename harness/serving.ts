@@ -14,7 +14,7 @@ export async function takesWrites({ cluster, system }: Run, client: unknown, nod
 }
 
 /** Gives up early when the node is down, or when too many others are for a quorum. */
-async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<boolean> {
+export async function awaitServing(run: Run, node: NodeId, withinMs: number): Promise<boolean> {
   const { cluster, clients, time } = run;
   const client = clients.make('probe');
   const isHopeless = (): boolean => {
@@ -52,6 +52,7 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
     });
   }
   run.formationMs = time.now() - startedAt;
+  cluster.writeBack();
   await inTurn(run, (each) => each.formed?.(run, nodes));
 }
 
@@ -59,6 +60,27 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
 export function recoveryPatienceMs({ cluster, formationMs = 0 }: Run): number {
   // A node can lose a whole initLimit to a leader that has just gone, more than once.
   return 4 * cluster.timing.initLimit * cluster.timing.tickMs + 5 * formationMs + 3000;
+}
+
+/**
+ * For a node that is down: whether each of the others takes a write. A quorum without the node then holds all that was
+ * ever acknowledged, so the node may forget it.
+ */
+export async function canDoWithout(run: Run, node: NodeId): Promise<boolean> {
+  const others = run.cluster.nodes.filter((other) => other !== node);
+  const serving = await Promise.all(others.map((other) => awaitServing(run, other, recoveryPatienceMs(run))));
+  return others.length > 0 && !serving.includes(false);
+}
+
+/** What an operator does for a node that will not serve from damaged data. Gives whether that was safe, and so done. */
+export async function startAfresh(run: Run, node: NodeId): Promise<boolean> {
+  const { cluster } = run;
+  const release = await cluster.holdDown([node]);
+  const isSafe = await canDoWithout(run, node);
+  if (isSafe) await cluster.data.wipe(node);
+  release();
+  await cluster.start(node);
+  return isSafe;
 }
 
 /** With no fault in force, waits for these nodes to take writes, and notes how each fared. Gives those that do. */
@@ -81,6 +103,17 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
     await Promise.all(down.map((node) => cluster.start(node)));
     outcomes = await waitFor([...new Set([...nodes, ...down])]);
   }
+  const refusing = outcomes.filter(({ node, serving }) => !serving && cluster.data.isDamaged(node));
+  for (const { node } of refusing) {
+    if (await startAfresh(run, node)) continue;
+    throw new Trouble({
+      cause: `Node ${node} does not serve from its damaged data, and cannot be wiped while other nodes do not serve.`,
+      nextStep: "Read the nodes' logs, and repeat the run.",
+      node,
+      log: cluster.log(node),
+    });
+  }
+  if (refusing.length > 0) outcomes = await waitFor(outcomes.map(({ node }) => node));
   for (const outcome of outcomes) {
     const { node, serving } = outcome;
     const running = cluster.state(node) !== 'down';

@@ -99,7 +99,7 @@ export interface Notes {
     release?: string;
     log?: string[];
     exit?: Exit;
-    /** With `exited`: how many of this life's file operations a fault made fail. */
+    /** With `exited`: how many of this life's file operations a fault made fail. Damaged data counts as one. */
     diskErrors?: number;
     /** It said that a port of its own was in use, and another program was then found to hold this one. */
     takenPort?: number;
@@ -110,8 +110,16 @@ export interface Notes {
   role: { node: NodeId; role: Role };
   /** A node's wall clock from now on. All zero puts it right. */
   clock: { node: NodeId; offsetMs: number; driftRate?: number; strobe?: { amplitudeMs: number; periodMs: number } };
-  /** A rule on links or on a disk came into force or was lifted. A power loss is lifted at once. */
-  rule: { id: number; on: 'links' | 'disk'; active: boolean; description: string; node?: NodeId };
+  /** A rule on links or on a disk came into force or was lifted. A power loss or an accident is lifted at once. */
+  rule: {
+    id: number;
+    on: 'links' | 'disk';
+    active: boolean;
+    description: string;
+    node?: NodeId;
+    /** What an accident left of the node's data. */
+    leaves?: 'damage' | 'nothing';
+  };
   packet: PacketNote;
 
   /** With no fault in force, we waited for a node to take a write. `running` tells whether its process was alive. */

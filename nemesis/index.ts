@@ -1,6 +1,7 @@
 import type { Nemesis } from '../harness/nemesis.js';
 import { clientPartition } from './client-partition.js';
 import { clock } from './clock.js';
+import { corrupt } from './corrupt.js';
 import { delay } from './delay.js';
 import { diskFull } from './disk-full.js';
 import { kill } from './kill.js';
@@ -10,6 +11,7 @@ import { pause } from './pause.js';
 import { powerLoss } from './power-loss.js';
 import { restart } from './restart.js';
 import { slowDisk } from './slow-disk.js';
+import { wipe } from './wipe.js';
 import { blackout } from './zookeeper/clients/blackout.js';
 import { copyKill, copyPause } from './zookeeper/clients/copies.js';
 import { lateWrite } from './zookeeper/clients/late-write.js';
@@ -40,4 +42,6 @@ export const nemeses: Nemesis[] = [
   membership,
   protocol,
   move,
+  wipe,
+  corrupt,
 ];

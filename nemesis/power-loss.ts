@@ -4,7 +4,7 @@ import { type Outage, outageOf } from './outage.js';
 
 export const powerLoss: Nemesis<Outage> = {
   name: 'power-loss',
-  summary: 'kills some or all nodes, and takes each transaction log back to its last fsync',
+  summary: 'kills some or all nodes, and undoes the writes and renames that they had not synced',
   needs: ['disks'],
   plan(context) {
     const { random, timing, turn } = context;

@@ -139,6 +139,10 @@ function draftTest(given: SettledOptions): Drafted {
   if (values.nodes < 3 && (options.observers || nemeses.some(({ needs }) => needs?.includes('membership')))) {
     throw new InputError('Observers and changes of membership need at least 3 voters.', 'Give --nodes 3 or more.');
   }
+  const accident = nemeses.find(({ strikesAlone }) => strikesAlone);
+  if (accident && values.nodes < 3) {
+    throw new InputError(`The nemesis ${accident.name} needs a quorum of the other nodes.`, 'Give --nodes 3 or more.');
+  }
   const drive = { kind: 'test', schedule, optionalNemeses: optional.length > 0 ? optional : undefined };
   return { target, drive, checkers: workload.checkers ?? [], values };
 }

@@ -1,7 +1,8 @@
 import type { Clock } from '../harness/env.js';
-import type { Ability, RunningNode, Runtime } from '../harness/runtime.js';
+import type { Ability, NodeData, RunningNode, Runtime } from '../harness/runtime.js';
 import type { Launch } from '../harness/target.js';
 import type { NodeId } from '../history/ids.js';
+import { localData } from './node-data.js';
 import { nodeFolder, writeLaunchFiles } from './node-folder.js';
 import { buildShim } from './shim/build.js';
 import type { Control } from './shim/control.js';
@@ -24,8 +25,9 @@ export const STOP_GRACE_MS = 3000;
 export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort' | 'dial'> {
   /** Whether a node that binds every interface is out of other machines' reach all the same. */
   isolates: boolean;
-  /** Set if the nodes' folders are not on this machine. */
+  /** Both are set if the nodes' folders are not on this machine. */
   shimFiles?: ShimFiles;
+  data?: NodeData;
   /** The node's files are written. If `shimFolder` is given, the node must be made to load the shim in it. */
   start(node: NodeId, launch: Launch, shimFolder?: string): Promise<RunningNode>;
   /** Every node has ended. */
@@ -80,6 +82,7 @@ export async function runtimeOn(
     place: (node) => host.place(node),
     takenPort: host.takenPort,
     dial: host.dial,
+    data: host.data ?? localData(folder),
     start,
     ...shims.offer((node) => lives.has(node)),
     close() {

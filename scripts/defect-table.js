@@ -20,6 +20,8 @@ const HEADING = [
   'Seconds to shrink',
 ];
 const TEST = { runtime: 'simulation', workload: 'mixed', nemeses: ['all'], rate: 100, timeLimitMs: 30_000 };
+/** No fault of `all` damages a file. */
+const ONLY_BY_NAME = { 'ignored-checksum': { nemeses: ['corrupt'] } };
 const GOALS = { seconds: 60, faults: 5, operations: 30 };
 
 const names = defects.map(({ name }) => name);
@@ -36,7 +38,13 @@ function cpuSeconds() {
 async function measure(defect, store) {
   const startedAt = cpuSeconds();
   for (let seed = 1; cpuSeconds() - startedAt < GOALS.seconds; seed++) {
-    const { folder, result } = await runTest({ ...TEST, target: { kind: 'builtin', defect }, seed, store });
+    const { folder, result } = await runTest({
+      ...TEST,
+      ...ONLY_BY_NAME[defect],
+      target: { kind: 'builtin', defect },
+      seed,
+      store,
+    });
     if (result.verdict !== 'invalid') continue;
     const foundAt = cpuSeconds();
     const { anomaly, to, run } = await shrink(folder);

@@ -2,6 +2,7 @@
 
 import { Command } from 'commander';
 import { positiveNumber, wholeNumber } from '../dist/cli/run-options.js';
+import { commaList } from '../dist/runs/options.js';
 import { plan } from '../dist/runs/plan.js';
 import { rehearse } from '../dist/runs/run.js';
 
@@ -20,12 +21,12 @@ const WORKLOADS = [
 ];
 
 /** Short runs with short ticks, which give the most faults for the time. The seed also chooses what is run. */
-function testOf(seed) {
+function testOf(seed, named) {
   return {
     runtime: 'simulation',
     seed,
     workload: WORKLOADS[seed % WORKLOADS.length],
-    nemeses: seed % 3 === 0 ? ['all', 'protocol'] : ['all'],
+    nemeses: named ?? (seed % 3 === 0 ? ['all', 'protocol'] : ['all']),
     nodes: seed % 7 === 0 ? 5 : 3,
     concurrency: 5,
     rate: 40,
@@ -34,9 +35,10 @@ function testOf(seed) {
   };
 }
 
-const { from, count } = new Command('npm run sweep --')
+const { from, count, nemesis } = new Command('npm run sweep --')
   .option('--from <seed>', 'the first seed', wholeNumber, 0)
   .option('--count <n>', 'how many seeds', positiveNumber, 10_000)
+  .option('--nemesis <a,b>', 'the faults (default: all, and protocol for every third seed)', commaList)
   .parse()
   .opts();
 
@@ -46,7 +48,7 @@ for (let seed = from; seed < from + count; seed++) {
     plan: { command },
     history,
     result,
-  } = await rehearse(plan(testOf(seed)));
+  } = await rehearse(plan(testOf(seed, nemesis)));
   totals[result.verdict]++;
   totals.faultsLanded += history.faults.filter(({ landed }) => landed).length;
   totals.requests += history.calls.length;

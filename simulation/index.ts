@@ -57,7 +57,11 @@ export function openSimulation({ seed, serverParts, folder }: SimulationOptions)
     clocks: { set: (node, setting) => machineOf(node).wallClock.set(setting) },
     disks: {
       add: (node, rule) => new VirtualDiskRule(rule, machineOf(node).diskRules),
-      loseUnsynced: async (node) => machineOf(node).losePower(),
+      loseUnsynced: async (node, withinMs) => machineOf(node).losePower(withinMs),
+    },
+    data: {
+      list: async (node) => machineOf(node).volume.list(),
+      damage: async (node, path, damage) => machineOf(node).volume.damage(path, damage),
     },
     async close() {
       isClosed = true;

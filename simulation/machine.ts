@@ -35,7 +35,7 @@ export interface MachineParts {
 export class Machine {
   readonly folder: string;
   readonly listen: Record<Port, Address>;
-  readonly volume = new Volume();
+  readonly volume = new Volume(() => this.parts.scheduler.now());
   readonly diskRules = new Set<VirtualDiskRule>();
   readonly wallClock: WallClock;
   /** What all its lives have printed. */
@@ -94,9 +94,9 @@ export class Machine {
     };
   }
 
-  losePower(): number {
+  losePower(withinMs?: number): number {
     if (this.process?.isAlive) throw new Error(`The node in ${this.folder} must be down before it loses power.`);
-    return this.volume.losePower(this.parts.random.fork(`power/${this.parts.scheduler.ticks}`));
+    return this.volume.losePower(this.parts.random.fork(`power/${this.parts.scheduler.ticks}`), withinMs);
   }
 
   shutDown(): void {

@@ -1,19 +1,27 @@
 import type { Random } from '../harness/random.js';
+import type { DataFile, FileDamage } from '../harness/runtime.js';
+import { afterDamage, unpaddedLength } from '../runtimes/node-data.js';
 
 /** A file's bytes, and how many of them would outlive a power loss. */
 export class Content {
   length = 0;
   syncedLength = 0;
   private chunks: Buffer[] = [];
+  /** When each chunk was written. */
+  private times: number[] = [];
+
+  constructor(private readonly now: () => number) {}
 
   append(bytes: Buffer): void {
     this.chunks.push(bytes);
+    this.times.push(this.now());
     this.length += bytes.length;
   }
 
   /** A power loss may leave any part of the new bytes, or none. */
   replace(bytes: Buffer): void {
     this.chunks = [bytes];
+    this.times = [this.now()];
     this.length = bytes.length;
     this.syncedLength = 0;
   }
@@ -23,9 +31,19 @@ export class Content {
     return Buffer.concat(this.chunks, this.length);
   }
 
-  truncate(length: number): void {
-    this.length = length;
-    this.chunks = [this.bytes()];
+  /** Makes these bytes all that it holds, for good. */
+  settle(bytes: Buffer): void {
+    this.replace(bytes);
+    this.syncedLength = bytes.length;
+  }
+
+  /** How much is on the disk, if the kernel has written back all from before this time. */
+  durableLength(writtenBackAt: number): number {
+    const old = this.chunks.filter((_, at) => (this.times[at] as number) < writtenBackAt);
+    return Math.max(
+      this.syncedLength,
+      old.reduce((sum, { length }) => sum + length, 0),
+    );
   }
 }
 
@@ -33,10 +51,12 @@ export class Content {
 export class Volume {
   files = new Map<string, Content>();
   /** The folder as it was before each change of a name since it was last synced. */
-  private unsyncedFolders: Map<string, Content>[] = [];
+  private unsyncedFolders: { files: Map<string, Content>; changedAt: number }[] = [];
+
+  constructor(private readonly now: () => number = () => 0) {}
 
   create(name: string): Content {
-    const content = new Content();
+    const content = new Content(this.now);
     this.changeNames().set(name, content);
     return content;
   }
@@ -57,18 +77,36 @@ export class Volume {
   }
 
   /** Undoes the last few unsynced changes of names, and cuts or tears each file's unsynced end. Gives the bytes lost. */
-  losePower(random: Random): number {
+  losePower(random: Random, withinMs = Infinity): number {
     const before = this.size();
-    this.files = random.pick([...this.unsyncedFolders, this.files]);
+    const writtenBackAt = this.now() - withinMs;
+    const earlier = this.unsyncedFolders.flatMap(({ files, changedAt }) => (changedAt < writtenBackAt ? [] : files));
+    this.files = random.pick([...earlier, this.files]);
     this.unsyncedFolders = [];
     for (const content of this.files.values()) {
-      const { syncedLength, length } = content;
-      if (syncedLength === length) continue;
-      content.truncate(random.chance(0.5) ? syncedLength : random.integer(syncedLength, length - 1));
-      content.syncedLength = content.length;
+      const durable = content.durableLength(writtenBackAt);
+      if (durable === content.length) continue;
+      const kept = random.chance(0.5) ? durable : random.integer(durable, content.length - 1);
+      content.settle(content.bytes().subarray(0, kept));
     }
     // A removed file that comes back is no gain.
     return Math.max(0, before - this.size());
+  }
+
+  list(): DataFile[] {
+    return [...this.files]
+      .map(([path, content]) => ({ path, length: unpaddedLength(content.bytes()) }))
+      .sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  /** No power loss undoes it. Gives whether it changed the file. */
+  damage(name: string, damage: FileDamage): boolean {
+    this.unsyncedFolders = [];
+    const content = this.files.get(name);
+    if (!content || damage.kind === 'remove') return this.files.delete(name);
+    const before = content.bytes();
+    content.settle(afterDamage(before, damage));
+    return !content.bytes().equals(before);
   }
 
   private size(): number {
@@ -76,7 +114,7 @@ export class Volume {
   }
 
   private changeNames(): Map<string, Content> {
-    this.unsyncedFolders.push(new Map(this.files));
+    this.unsyncedFolders.push({ files: new Map(this.files), changedAt: this.now() });
     return this.files;
   }
 }

@@ -78,6 +78,9 @@ class FaultRunner {
   private readonly landed = new Set<string>();
   private playing: Promise<unknown> = Promise.resolve();
   private stopPlaying = (): void => {};
+  /** A fault that strikes alone is in force, or waits for those that are. */
+  private isReserved = false;
+  private underWay = 0;
 
   constructor(
     private readonly run: Run,
@@ -130,15 +133,30 @@ class FaultRunner {
     }
   }
 
-  private async inflict({ nemesis: f, fault: value }: Omit<ScheduledFault, 'atMs'>, time: Time): Promise<void> {
+  private async inflict({ nemesis: name, fault }: Omit<ScheduledFault, 'atMs'>, time: Time): Promise<void> {
+    const nemesis = this.nemeses.find((each) => each.name === name);
+    if (!nemesis) throw new RangeError(`The schedule has a fault of ${name}, which is not among the run's nemeses`);
+    const { tickMs } = this.run.cluster.timing;
+    while (this.isReserved) await time.sleep(tickMs / 2);
+    this.isReserved = nemesis.strikesAlone ?? false;
+    this.underWay++;
+    try {
+      while (nemesis.strikesAlone && this.underWay > 1) await time.sleep(tickMs / 2);
+      await this.strikeAndHeal(nemesis, fault as Fault, time);
+      if (nemesis.strikesAlone) await this.load.compareReplicas();
+    } finally {
+      this.underWay--;
+      if (nemesis.strikesAlone) this.isReserved = false;
+    }
+  }
+
+  private async strikeAndHeal(nemesis: Nemesis, fault: Fault, time: Time): Promise<void> {
     const { recorder, cluster } = this.run;
+    const { name: f } = nemesis;
     // As a service manager would, for a node that gave up on an earlier fault only after that was healed.
     for (const node of this.load.faultsInForce === 0 ? cluster.nodes : [])
       if (cluster.hasExited(node)) await cluster.start(node);
-    const nemesis = this.nemeses.find(({ name }) => name === f);
-    if (!nemesis) throw new RangeError(`The schedule has a fault of ${f}, which is not among the run's nemeses`);
-    const fault = value as Fault;
-    const event = { kind: 'fault', process: 'nemesis', f, value, disturbs: nemesis.disturbs } as const;
+    const event = { kind: 'fault', process: 'nemesis', f, value: fault, disturbs: nemesis.disturbs } as const;
     const call = recorder.record({ ...event, type: 'invoke' });
     this.load.faultsInForce++;
     this.tried.add(f);

@@ -119,6 +119,7 @@ async function containerHost({ folder: nodesFolder, clock }: RuntimeOptions): Pr
     openNet: (options) => new ProxyNet(options, relay.network),
     dial: relay.network.dial,
     shimFiles: relay.shimFiles,
+    data: relay.data,
     isolates: true,
     place: async (node) => ({ folder: nodeFolder(NODES_FOLDER, node), listen: addressesOf(node) }),
     async start(node, { command, args, env, files, container: wanted }, shimFolder) {

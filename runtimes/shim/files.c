@@ -31,27 +31,32 @@ static const char *name_of(int fd, char path[PATH_MAX]) {
   return control && path_of(fd, path) && is_in_data(path) ? strrchr(path, '/') + 1 : NULL;
 }
 
-// The same for a file that need not exist yet.
-static const char *name_at(int base, const char *path) {
+// The same for a file that need not exist yet. `whole` gets its absolute path.
+static const char *name_at(int base, const char *path, char whole[PATH_MAX]) {
   if (!control || !path || strlen(path) >= PATH_MAX - 1) return NULL;
   const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-  int fd = syscall(SYS_openat, base, folder, O_PATH | O_CLOEXEC);
-  int found = path_of(fd, folder);
+  snprintf(whole, PATH_MAX, "%.*s.", (int)(name - path), path);
+  int fd = syscall(SYS_openat, base, whole, O_PATH | O_CLOEXEC);
+  int found = path_of(fd, whole) && strlen(whole) + strlen(name) < PATH_MAX - 1;
   close(fd);
-  return found && is_in_data(strcat(folder, "/")) ? name : NULL;
+  return found && is_in_data(strcat(strcat(whole, "/"), name)) ? name : NULL;
 }
 
 static int open_file(int base, const char *path, int flags, mode_t mode) {
-  const char *name = (flags & O_ACCMODE) == O_RDONLY ? NULL : name_at(base, path);
+  char whole[PATH_MAX];
+  const char *name = (flags & O_ACCMODE) == O_RDONLY ? NULL : name_at(base, path, whole);
   struct verdict verdict = judge(OP_OPEN, name);
+  struct stat file = {0};
+  if (name && syscall(SYS_newfstatat, base, path, &file, 0) != 0 && (flags & O_CREAT) && !verdict.error) {
+    names_remember(NULL, whole);
+  }
   int fd = CALL(verdict, SYS_openat, base, path, flags, mode);
   if (name && fd >= 0) {
     if (fd < TRACKED_DESCRIPTORS) may_be_data[fd] = 1;
-    // An empty file is new or truncated, and may have the inode of a removed one.
-    struct stat file;
-    if (syscall(SYS_fstat, fd, &file) == 0 && file.st_size == 0) undo_forget(fd);
+    // ext4 and XFS write a file back as it is closed, if it was emptied to be written anew.
+    if (file.st_size > 0 && (flags & O_TRUNC)) undo_exempt(fd);
+    // An empty file may be new, and have the inode of a removed one.
+    else if (file.st_size == 0) undo_forget(fd);
   }
   return conclude(verdict, fd);
 }
@@ -74,6 +79,7 @@ static int sync_file(long call, int fd) {
   const char *name = name_of(fd, path);
   struct verdict verdict = judge(OP_SYNC, name);
   int64_t mark = name ? undo_mark() : 0;
+  names_forget();
   long result = CALL(verdict, call, fd);
   if (name && result == 0) undo_forget_until(fd, mark);
   return conclude(verdict, result);
@@ -97,9 +103,11 @@ __attribute__((noinline)) static struct verdict before_write(int fd, int64_t off
   if (!name && fd < TRACKED_DESCRIPTORS) may_be_data[fd] = 0;
   if (name && role_of(name) == ROLE_LOG) control->has_seen_log_write = 1;
   struct verdict verdict = judge(OP_WRITE, name);
-  if (!name || verdict.error || !control->journals || role_of(name) != ROLE_LOG) return verdict;
-  if (fcntl(fd, F_GETFL) & O_DSYNC) undo_forget(fd);
-  else undo_remember(fd, offset, length);
+  if (!name || verdict.error || !control->journals) return verdict;
+  if (fcntl(fd, F_GETFL) & O_DSYNC) {
+    undo_forget(fd);
+    names_forget();
+  } else undo_remember(fd, offset, length);
   return verdict;
 }
 
@@ -132,12 +140,16 @@ HOOK int ftruncate(int fd, off_t size) {
   struct verdict verdict = judge(OP_TRUNCATE, name);
   // Journalling file systems make this durable with the next sync of any file, so it is never undone.
   struct stat file;
-  if (name && !verdict.error && syscall(SYS_fstat, fd, &file) == 0 && size < file.st_size) undo_forget(fd);
+  if (name && !verdict.error && syscall(SYS_fstat, fd, &file) == 0 && size < file.st_size) {
+    undo_forget(fd);
+    names_forget();
+  }
   return conclude(verdict, CALL(verdict, SYS_ftruncate, fd, size));
 }
 
 HOOK int truncate(const char *path, off_t size) {
-  if (!name_at(AT_FDCWD, path)) return syscall(SYS_truncate, path, size);
+  char whole[PATH_MAX];
+  if (!name_at(AT_FDCWD, path, whole)) return syscall(SYS_truncate, path, size);
   int fd = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CLOEXEC);
   if (fd < 0) return -1;
   int result = ftruncate(fd, size);
@@ -146,14 +158,24 @@ HOOK int truncate(const char *path, off_t size) {
 }
 
 HOOK int renameat(int old_base, const char *old_path, int new_base, const char *new_path) {
-  struct verdict verdict = judge(OP_RENAME, name_at(old_base, old_path));
+  char from[PATH_MAX], to[PATH_MAX];
+  const char *name = name_at(old_base, old_path, from);
+  struct verdict verdict = judge(OP_RENAME, name);
+  if (name && !verdict.error && syscall(SYS_faccessat, AT_FDCWD, from, F_OK) == 0) {
+    if (name_at(new_base, new_path, to)) names_remember(from, to);
+    else names_forget();
+  }
   return conclude(verdict, CALL(verdict, SYS_renameat2, old_base, old_path, new_base, new_path, 0));
 }
 
 HOOK int rename(const char *old_path, const char *new_path) { return renameat(AT_FDCWD, old_path, AT_FDCWD, new_path); }
 
 HOOK int unlinkat(int base, const char *path, int flags) {
-  struct verdict verdict = judge(OP_REMOVE, name_at(base, path));
+  char whole[PATH_MAX];
+  const char *name = name_at(base, path, whole);
+  struct verdict verdict = judge(OP_REMOVE, name);
+  // A removal is never undone, so no change before it may be.
+  if (name) names_forget();
   return conclude(verdict, CALL(verdict, SYS_unlinkat, base, path, flags));
 }
 

@@ -29,7 +29,7 @@ export interface ShimFiles {
   openControl(node: NodeId, size: number): ControlFile;
   clearJournals(node: NodeId): void;
   /** Gives the number of bytes that were lost. */
-  undoUnsynced(node: NodeId): Promise<number>;
+  undoUnsynced(node: NodeId, withinMs: number): Promise<number>;
   /** Whether the node has written to a file of its data whose name begins with one of these. */
   hasData(node: NodeId, prefixes: string[]): Promise<boolean>;
   remove(node: NodeId): void;
@@ -59,8 +59,8 @@ export class LocalShimFiles implements ShimFiles {
     mkdirSync(this.path(node, '.shim/undo'));
   }
 
-  async undoUnsynced(node: NodeId): Promise<number> {
-    return undoUnsynced(this.path(node, 'data'), this.path(node, '.shim/undo'));
+  async undoUnsynced(node: NodeId, withinMs: number): Promise<number> {
+    return undoUnsynced(this.path(node, 'data'), this.path(node, '.shim/undo'), withinMs);
   }
 
   async hasData(node: NodeId, prefixes: string[]): Promise<boolean> {

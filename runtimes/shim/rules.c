@@ -14,7 +14,7 @@ int role_of(const char *name) {
   return 0;
 }
 
-static double monotonic_ms(void) {
+double monotonic_ms(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;

@@ -79,6 +79,7 @@ struct verdict {
 // Applies the rules to an operation on the file called `name`. It may sleep, or never return.
 struct verdict judge(enum operation operation, const char *name);
 int role_of(const char *name);
+double monotonic_ms(void);
 // Passes an operation's result on, unless the verdict is to crash.
 long conclude(struct verdict verdict, long result);
 
@@ -87,4 +88,9 @@ void undo_remember(int fd, int64_t offset, size_t length);
 int64_t undo_mark(void);
 void undo_forget_until(int fd, int64_t mark);
 void undo_forget(int fd);
+void undo_exempt(int fd);
 void undo_forget_all(void);
+
+// names.c
+void names_remember(const char *from, const char *to);
+void names_forget(void);

@@ -1,4 +1,4 @@
-import type { Ability, Runtime } from '../../harness/runtime.js';
+import { type Ability, type Runtime, WRITE_BACK_MS } from '../../harness/runtime.js';
 import type { Launch } from '../../harness/target.js';
 import { Trouble } from '../../harness/trouble.js';
 import type { NodeId } from '../../history/ids.js';
@@ -38,10 +38,10 @@ export class Shims {
       clocks: { set: (node, setting) => this.control(node).setClock(setting) },
       disks: {
         add: (node, rule) => this.control(node).addRule(rule),
-        loseUnsynced: async (node) => {
+        loseUnsynced: async (node, withinMs = WRITE_BACK_MS) => {
           if (isAlive(node)) throw new Error(`Node ${node} cannot lose its unsynced writes while it is alive.`);
           await this.proveSeesWrites(node);
-          return this.files.undoUnsynced(node);
+          return this.files.undoUnsynced(node, Math.min(withinMs, WRITE_BACK_MS));
         },
       },
     };

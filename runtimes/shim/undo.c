@@ -1,4 +1,4 @@
-// Keeps, for each transaction log, what is needed to take it back to its last sync; power-loss.ts does that.
+// Keeps, for each file of the data, what is needed to take it back to its last sync; power-loss.ts does that.
 //
 // A journal is named by its file's inode. It holds a mark and then records; those up to the mark are synced.
 // Whenever we are in doubt we forget, since a disk may always keep more than it promised and never less.
@@ -12,8 +12,11 @@
 
 // Followed by the bytes that the write replaces: as many as lie before the file's old end.
 struct record {
-  int64_t serial, offset, length, old_size;
+  int64_t serial, at_ms, offset, length, old_size;
 };
+
+// As WRITE_BACK_MS in harness/runtime.ts.
+enum { WRITE_BACK_MS = 30000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -58,9 +61,15 @@ void undo_remember(int fd, int64_t offset, size_t length) {
   if (journal < 0) return undo_forget(fd);
   if (fcntl(fd, F_GETFL) & O_APPEND) offset = file.st_size;
   else if (offset < 0) offset = lseek(fd, 0, SEEK_CUR);
-  struct record record = {__atomic_add_fetch(&control->writes, 1, __ATOMIC_SEQ_CST), offset, length, file.st_size};
+  int64_t serial = __atomic_add_fetch(&control->writes, 1, __ATOMIC_SEQ_CST);
+  struct record record = {serial, monotonic_ms(), offset, length, file.st_size}, oldest;
   int64_t end = offset + record.length < file.st_size ? offset + record.length : file.st_size;
   int64_t synced = 0;
+  // The kernel has written the file back by now. This also bounds the journal of a file that is never synced.
+  if (pread(journal, &oldest, sizeof oldest, sizeof synced) == sizeof oldest &&
+      record.at_ms - oldest.at_ms > WRITE_BACK_MS) {
+    syscall(SYS_ftruncate, journal, 0);
+  }
   int kept = (lseek(journal, 0, SEEK_END) > 0 || append(journal, &synced, sizeof synced)) &&
              append(journal, &record, sizeof record) && append_old_bytes(journal, fd, offset, end);
   if (!kept) syscall(SYS_ftruncate, journal, 0);
@@ -82,6 +91,15 @@ void undo_forget_until(int fd, int64_t mark) {
 }
 
 void undo_forget(int fd) { undo_forget_until(fd, INT64_MAX); }
+
+// What is written to the file from now until its next sync counts as synced.
+void undo_exempt(int fd) {
+  struct stat file;
+  int journal = open_journal(fd, O_CREAT | O_TRUNC, &file);
+  if (journal < 0) return;
+  append(journal, &(int64_t){INT64_MAX}, sizeof(int64_t));
+  close_journal(journal);
+}
 
 void undo_forget_all(void) {
   DIR *folder = control->journals ? opendir(undo_folder) : NULL;

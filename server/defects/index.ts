@@ -6,6 +6,7 @@ import { type Defect, LenientReplica } from './defect.js';
 import { earlySnapshot } from './early-snapshot.js';
 import { gapInDiff } from './gap-in-diff.js';
 import { halfMulti } from './half-multi.js';
+import { ignoredChecksum } from './ignored-checksum.js';
 import { inheritedSession } from './inherited-session.js';
 import { localClockCommit } from './local-clock-commit.js';
 import { localSync } from './local-sync.js';
@@ -31,6 +32,7 @@ export const defects: Defect[] = [
   lostWatch,
   backwardSession,
   localSync,
+  ignoredChecksum,
 ];
 
 /** The parts of a server with this defect. */

@@ -222,7 +222,7 @@ export function describeFaults(name) {
       expect(existsSync(path(1, '.shim'))).toBe(false);
     });
 
-    it('takes logs back to their last sync, and nothing else', async () => {
+    it('takes files back to their last sync, and undoes the changes of names that no sync followed', async () => {
       const { startPuppet, runtime, read } = await testRuntime(name, ['disks']);
       const node = await startPuppet();
       const steps = [
@@ -237,15 +237,48 @@ export function describeFaults(name) {
         ['open', 'log.3', 'as'],
         ['write', 'log.3', 'synchronous'],
         ['open', 'snapshot.1'],
-        ['write', 'snapshot.1', 'kept'],
+        ['write', 'snapshot.1', 'lost'],
+        ...['currentEpoch', 'currentEpoch.tmp'].flatMap((file) => [
+          ['open', file],
+          ['write', file, file],
+          ['sync', file],
+        ]),
+        ['rename', 'currentEpoch.tmp', 'currentEpoch'],
+        ['open', 'snapshot.2'],
+        ['rename', 'snapshot.2', 'snapshot.3'],
       ];
       for (const step of steps) expect(await node.ask(...step)).toBe('done');
       await expect(runtime.disks.loseUnsynced(1)).rejects.toThrow('alive');
       await node.kill();
-      expect(await runtime.disks.loseUnsynced(1)).toBe(13 + 2 + 5);
-      const contents = ['log.9', 'log.2', 'log.3', 'snapshot.1'].map((file) => read(1, `data/${file}`));
-      expect(contents).toEqual(['synced....', '', 'synchronous', 'kept']);
+      expect(await runtime.disks.loseUnsynced(1)).toBe(13 + 2 + 5 + 4);
+      const contents = ['log.9', 'log.2', 'log.3', 'snapshot.1', 'currentEpoch', 'currentEpoch.tmp'].map((file) =>
+        read(1, `data/${file}`),
+      );
+      expect(contents).toEqual(['synced....', '', 'synchronous', '', 'currentEpoch', 'currentEpoch.tmp']);
+      expect((await runtime.data.list(1)).filter(({ path }) => /snapshot.[23]/.test(path))).toEqual([]);
       expect(await runtime.disks.loseUnsynced(1)).toBe(0);
+    });
+
+    it("lists and damages a node's data", async () => {
+      const { startPuppet, runtime, read } = await testRuntime(name);
+      const node = await startPuppet();
+      const damages = {
+        a: { kind: 'flip', at: 1, bit: 5 },
+        b: { kind: 'zero', at: 1, length: 2 },
+        c: { kind: 'cut', at: 3 },
+        d: { kind: 'zero', at: 4, length: 9 },
+        e: { kind: 'remove' },
+      };
+      for (const file of Object.keys(damages)) {
+        await node.ask('open', file);
+        await node.ask('write', file, 'data\0\0');
+      }
+      await node.kill();
+      expect(await runtime.data.list(1)).toContainEqual({ path: 'e', length: 4 });
+      for (const [file, damage] of Object.entries(damages))
+        expect(await runtime.data.damage(1, file, damage), file).toBe(file !== 'd');
+      expect([...'abcd'].map((file) => read(1, `data/${file}`))).toEqual(['dAta\0\0', 'd\0\0a\0\0', 'dat', 'data\0\0']);
+      expect((await runtime.data.list(1)).map(({ path }) => path)).not.toContain('e');
     });
   });
 }

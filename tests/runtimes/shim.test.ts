@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -78,6 +79,24 @@ describe.skipIf(lacks('Linux', process.platform === 'linux') || lacksCommands('c
     await second.kill();
     await runtime.disks.loseUnsynced(1);
     expect([read(1, 'data/log.1'), read(1, 'data/log.2')]).toEqual(['earlier', 'ab']);
+  });
+
+  it('loses nothing that a kernel would have written back', async () => {
+    const { startPuppet, runtime, read, list } = await testRuntime('process', ['disks']);
+    const node = await startPuppet();
+    const rewriting = [['open'], ['write', 'first'], ['sync'], ['open'], ['write', 'second']];
+    for (const [action, ...args] of rewriting) await node.ask(action, 'snapshot.1', ...args);
+    await node.ask('open', 'log.1');
+    await node.ask('write', 'log.1', 'old');
+    await sleep(600);
+    const since = performance.now() - 300;
+    await node.ask('write', 'log.1', ' young');
+    await node.ask('write', 'snapshot.1', ' time');
+    await node.ask('open', 'log.2');
+    await node.kill();
+    await runtime.disks.loseUnsynced(1, performance.now() - since);
+    expect([read(1, 'data/log.1'), read(1, 'data/snapshot.1')]).toEqual(['old', 'second time']);
+    expect(list(1, 'data')).not.toContain('log.2');
   });
 
   it('sends a stand-in port to its real address, to bind and to dial', async () => {

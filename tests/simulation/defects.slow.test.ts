@@ -22,12 +22,18 @@ const ANOMALIES = {
   'lost-watch': 'missed-watch-event',
   'backward-session': 'non-monotonic-read',
   'local-sync': 'stale-read-after-sync',
+  'ignored-checksum': 'diverged-replica',
 };
 
 test.each(defects.map(({ name }) => name))('the same random test finds %s', { timeout: 300_000 }, async (defect) => {
   const found = new Set();
   for (const seed of SEEDS) {
-    const { result } = await rehearseTest({ ...TEST, seed, target: { kind: 'builtin', defect } });
+    const { result } = await rehearseTest({
+      ...TEST,
+      ...(defect === 'ignored-checksum' && { nemeses: ['corrupt'] }),
+      seed,
+      target: { kind: 'builtin', defect },
+    });
     for (const { type } of result.anomalies) found.add(type);
     if (found.has(ANOMALIES[defect])) break;
   }

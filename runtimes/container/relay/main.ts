@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { type Listener, LOOPBACK } from '../../../harness/env.js';
 import type { NodeId } from '../../../history/ids.js';
+import { localData } from '../../node-data.js';
 import { nodeFolder, writeLaunchFiles } from '../../node-folder.js';
 import { network } from '../../real-env.js';
 import { type ControlFile, LocalShimFiles } from '../../shim/files.js';
@@ -17,6 +18,7 @@ export type HarnessCalls = {
 
 const nodesFolder = process.argv[2] as string;
 const shimFiles = new LocalShimFiles(nodesFolder);
+const data = localData(nodesFolder);
 const controls = new Map<NodeId, ControlFile>();
 /** The parts of the control files that the shims write to, as the harness last heard of them. */
 const followed = new Map<string, { node: NodeId; position: number; known: Buffer }>();
@@ -66,8 +68,10 @@ const calls = {
     followed.set(`${node} ${position}`, { node, position, known });
   },
   clearJournals: (node: NodeId): void => shimFiles.clearJournals(node),
-  undoUnsynced: (node: NodeId): Promise<number> => shimFiles.undoUnsynced(node),
+  undoUnsynced: (node: NodeId, withinMs: number): Promise<number> => shimFiles.undoUnsynced(node, withinMs),
   hasData: (node: NodeId, prefixes: string[]): Promise<boolean> => shimFiles.hasData(node, prefixes),
+  listData: data.list,
+  damageData: data.damage,
   removeShim: (node: NodeId): void => shimFiles.remove(node),
 };
 export type RelayCalls = typeof calls;

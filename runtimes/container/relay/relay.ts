@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type Dockerode from 'dockerode';
 import { LOOPBACK, type Network, type Socket } from '../../../harness/env.js';
+import type { NodeData } from '../../../harness/runtime.js';
 import { Trouble } from '../../../harness/trouble.js';
 import type { NodeId } from '../../../history/ids.js';
 import { InputError } from '../../../history/input-error.js';
@@ -27,7 +28,10 @@ const MAIN = 'dist/runtimes/container/relay/main.js';
 /** All that `main` imports. */
 const PROGRAM = [
   ...['package.json', MAIN, 'dist/runtimes/container/relay/tunnel.js', 'dist/harness/env.js', 'dist/harness/random.js'],
-  ...['node-folder', 'real-env', 'shim/files', 'shim/power-loss'].map((name) => `dist/runtimes/${name}.js`),
+  'dist/harness/runtime.js',
+  ...['node-data', 'node-folder', 'real-env', 'shim/files', 'shim/power-loss'].map(
+    (name) => `dist/runtimes/${name}.js`,
+  ),
 ];
 
 /**
@@ -133,9 +137,14 @@ export class Relay {
       };
     },
     clearJournals: (node) => this.tunnel.tell('clearJournals', node),
-    undoUnsynced: (node) => this.tunnel.call('undoUnsynced', node),
+    undoUnsynced: (node, withinMs) => this.tunnel.call('undoUnsynced', node, withinMs),
     hasData: (node, prefixes) => this.tunnel.call('hasData', node, prefixes),
     remove: (node) => this.tunnel.tell('removeShim', node),
+  };
+
+  readonly data: NodeData = {
+    list: (node) => this.tunnel.call('listData', node),
+    damage: (node, path, damage) => this.tunnel.call('damageData', node, path, damage),
   };
 
   /** Resolves once all that was sent has been done, and all that happened before is known here: false if it never will be. */

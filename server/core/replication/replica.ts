@@ -8,6 +8,7 @@ import { ServerError } from '../host.js';
 import { Database, type Notify } from '../state/database.js';
 import type { Change, Transaction } from '../state/transaction.js';
 import { statOf } from '../state/znode.js';
+import { matchesChecksum } from '../storage/blocks.js';
 import type { LogEntry } from '../storage/files.js';
 import { recover } from '../storage/recovery.js';
 import type { Storage } from '../storage/storage.js';
@@ -76,6 +77,10 @@ export class Replica {
     this.recentBase = snapshot.zxid;
     this.recentBytes = 0;
     this.sinceSnapshot = { count: 0, bytes: 0 };
+  }
+
+  isIntact(content: Buffer, checksum: number): boolean {
+    return matchesChecksum(content, checksum);
   }
 
   replay({ after, committed, transactions }: LogEntry): boolean {

@@ -53,6 +53,10 @@ export class BlockFile {
   }
 }
 
+export function matchesChecksum(content: Buffer, checksum: number): boolean {
+  return crc32(content) === checksum;
+}
+
 function checkFileHeader(path: string, header: Buffer): void {
   // A crash can leave any part of the header unwritten.
   if (header.every((byte, at) => byte === 0 || byte === FILE_HEADER[at])) return;
@@ -69,7 +73,12 @@ function checkFileHeader(path: string, header: Buffer): void {
  * Gives each block's content to `visit`, up to the first that is not whole. One block is written and synced at a time,
  * so a crash can tear only the last: a bad block with another after it is damage. Gives where the whole blocks end.
  */
-export async function readBlocks(disk: Disk, path: string, visit: (content: Buffer) => void): Promise<number> {
+export async function readBlocks(
+  disk: Disk,
+  path: string,
+  visit: (content: Buffer) => void,
+  isIntact = matchesChecksum,
+): Promise<number> {
   let wholeLength = 0;
   const queue = new ByteQueue();
   let offset = 0;
@@ -86,7 +95,7 @@ export async function readBlocks(disk: Disk, path: string, visit: (content: Buff
     while (offset > 0 && !isTorn && queue.length >= (header?.readUInt32BE(4) ?? BLOCK_HEADER_LENGTH)) {
       if (header) {
         const content = take(header.readUInt32BE(4));
-        isTorn = crc32(content) !== header.readUInt32BE(8);
+        isTorn = !isIntact(content, header.readUInt32BE(8));
         if (isTorn) break;
         visit(content);
         wholeLength = offset;

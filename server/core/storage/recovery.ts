@@ -19,6 +19,8 @@ export interface Recovering {
   restore(snapshot: Database): void;
   /** Returns false if the entry follows a transaction that is not there. */
   replay(entry: LogEntry): boolean;
+  /** Whether a block of a log is as it was written. */
+  isIntact(content: Buffer, checksum: number): boolean;
 }
 
 export interface Recovered extends Record<EpochName, number> {
@@ -71,12 +73,12 @@ export async function recover({ host, config }: Context, replica: Recovering): P
   const lengths = new Map<number, number>();
   for (const number of logs) {
     const path = `${logFolder}/${fileName('log', number)}`;
-    const length = await readBlocks(disk, path, (content) => {
+    const replay = (content: Buffer): void => {
       if (replica.replay(decodeLogEntry(content))) return;
       if (number === logs[0]) throw damaged(path, 'the snapshot or log that it follows is missing');
       throw damaged(lastRead, `it lacks its end, or a later log is missing, so ${path} cannot follow it`);
-    });
-    lengths.set(number, length);
+    };
+    lengths.set(number, await readBlocks(disk, path, replay, (content, sum) => replica.isIntact(content, sum)));
     lastRead = path;
   }
   if (mark) expectMarked(mark, snapshot, lengths, config);

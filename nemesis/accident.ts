@@ -1,0 +1,63 @@
+// The course of any fault that makes a node forget. Consensus assumes that disks remember, so a loss would be legal
+// unless the other nodes hold all that was acknowledged, and no other fault strikes until the node has caught up.
+
+import type { FaultContext, Strike } from '../harness/nemesis.js';
+import type { Run } from '../harness/run.js';
+import { awaitServing, canDoWithout, recover, recoveryPatienceMs, startAfresh } from '../harness/serving.js';
+import { clip } from '../history/format.js';
+import type { NodeId } from '../history/ids.js';
+import { lastErrorIn } from '../history/server-log.js';
+import { type Aim, MISSED, planAim, resolveAim } from './aim.js';
+import type { Outage } from './outage.js';
+
+const LONGEST_ERROR = 200;
+
+export function planAccident(context: FaultContext): Outage {
+  const { random, timing } = context;
+  return { aim: planAim(context, ['leader', 'follower']), durationMs: random.integer(0, 2 * timing.tickMs) };
+}
+
+/** Starts the node, wipes it if it will not serve from what it has, and says how that went. */
+async function bringBack(run: Run, node: NodeId): Promise<string> {
+  const { cluster } = run;
+  await cluster.start(node);
+  let refusal = '';
+  if (cluster.data.isDamaged(node) && !(await awaitServing(run, node, recoveryPatienceMs(run)))) {
+    const error = lastErrorIn(cluster.log(node));
+    refusal = cluster.state(node) === 'down' ? 'refused to start' : 'started and did not serve';
+    if (error) refusal += ` (${clip(error, LONGEST_ERROR)})`;
+    if (!(await startAfresh(run, node))) return `it ${refusal}, and the others were not fit for it to be wiped`;
+    refusal += ', was wiped, and ';
+  }
+  return `it ${refusal}${(await recover(run, [node])).includes(node) ? 'rejoined' : 'did not rejoin'}`;
+}
+
+/** Kills one node, and has `harm` work on its data. That gives what it did, or undefined if it changed nothing. */
+export async function strikeData(
+  aim: Aim,
+  run: Run,
+  harm: (node: NodeId) => Promise<string | undefined>,
+): Promise<Strike> {
+  const { cluster, time } = run;
+  // One that an earlier accident left to fail at a later start would keep every further one from striking.
+  for (const each of cluster.nodes) {
+    if (cluster.data.isDamaged(each) && (await cluster.role(each)) === 'none') await bringBack(run, each);
+  }
+  const [node] = await resolveAim(aim, cluster, time);
+  if (node === undefined) return MISSED;
+  const release = await cluster.holdDown([node]);
+  const isSafe = !cluster.roster.isChanging && (await canDoWithout(run, node));
+  const done = isSafe ? await harm(node) : undefined;
+  return {
+    nodes: [node],
+    async heal() {
+      release();
+      if (done) return { landed: true, evidence: `${done} on node ${node}; ${await bringBack(run, node)}` };
+      await cluster.start(node);
+      const evidence = isSafe
+        ? `node ${node} had no such data to lose`
+        : `the others took no write without node ${node}, so its data was left alone`;
+      return { landed: false, evidence };
+    },
+  };
+}
