@@ -3,6 +3,7 @@ import type { Package } from '../../harness/package.js';
 import type { NewPlan } from '../../history/plan.js';
 import type { RunContext } from '../context.js';
 import { systemOf } from '../context.js';
+import { accidentsPackage } from './accidents.js';
 import { formationPackage, quietPointsPackage, timeLimitPackage } from './course.js';
 import { faultsPackage } from './faults.js';
 import { knownBugsPackage } from './known-bugs.js';
@@ -31,6 +32,7 @@ const PACKAGES: [PackageMaker, 'acts'?][] = [
   [programPackage],
   [scenarioPackage],
   [knownBugsPackage],
+  [accidentsPackage],
 ];
 
 export function packagesFor(plan: NewPlan, context: RunContext, use: 'running' | 'judging'): Package[] {

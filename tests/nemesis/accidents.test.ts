@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { notesOf } from '../../history/history.js';
 import { corrupt } from '../../nemesis/corrupt.js';
-import { prepareTest, simulate, typesOf } from '../support/runs.js';
+import { prepareTest, simulate } from '../support/runs.js';
 
 const TEST = { workload: 'set', concurrency: 3, rate: 40, timeLimitMs: 5000, settings: { tickTime: '100' } };
 const aim = { at: 'follower', order: [1, 2, 3] };
@@ -53,10 +53,14 @@ describe('an accident', () => {
     expect(result.verdict).toBe('valid');
   });
 
-  it('shows a server that ignores its checksums', async () => {
-    const faults = [0.3, 0.5, 0.7].map((where, at) => ({ atMs: 2000 + at, nemesis: 'corrupt', fault: flip(where) }));
-    const run = await scheduled(faults, { target: { kind: 'builtin', defect: 'ignored-checksum' } });
-    expect(typesOf(run)).toContain('diverged-replica');
+  it('shows a server that ignores its checksums, and says who served wrong data', async () => {
+    const target = { kind: 'builtin', defect: 'ignored-checksum' };
+    const origins = [];
+    for (let seed = 1; seed < 20 && origins.length === 0; seed++) {
+      const { result } = await simulate({ ...TEST, nemeses: ['corrupt'], target, seed });
+      origins.push(...result.anomalies.flatMap(({ type, origin }) => (type === 'diverged-replica' ? origin : [])));
+    }
+    expect(origins[0]).toMatch(/Node \d served wrong data from damaged files \(.*(flipped|zeroed) .* in log\./);
   });
 
   it('must be named, and needs three voters', async () => {

@@ -57,6 +57,8 @@ describe.skipIf(lacks('Linux', process.platform === 'linux') || lacksCommands('c
         if (action === 'sync') expected[file] = read(1, `data/${file}`);
       }
     }
+    // So that the last files keep their names.
+    for (const action of ['open', 'sync']) await node.ask(action, 'currentEpoch');
     await node.kill();
     expect(await runtime.disks.loseUnsynced(1)).toBeGreaterThan(0);
     for (const [file, content] of Object.entries(expected)) expect(read(1, `data/${file}`), file).toBe(content);
