@@ -1,4 +1,4 @@
-import { compareZxids, epochOf } from '../systems/zookeeper/history/ids.js';
+import { compareZxids, epochOf, NO_ID } from '../systems/zookeeper/history/ids.js';
 import { defineScenario } from './support/scenario.js';
 import { electAmong, FREQUENT_SNAPSHOT_SETTINGS, leaderOnlyWrite, loggedBy } from './support/staging.js';
 
@@ -24,9 +24,12 @@ export default defineScenario({
   explains(finding, trace) {
     const origin = trace.originOf(finding);
     if (origin?.kind !== 'skipped' || origin.leaderCatchUp?.value.how !== 'SNAP') return false;
-    // What the DIFF has after the gap begins another epoch.
-    const [next] = origin.catchUp.value.proposals?.runs.find(([first]) => compareZxids(first, origin.zxid) > 0) ?? [];
-    return origin.catchUp.value.how !== 'SNAP' && next !== undefined && epochOf(next) > epochOf(origin.zxid);
+    // The gap is all that the snapshot had brought, and what the DIFF has after it begins another epoch.
+    const { snapshotAt = NO_ID } = origin.leaderCatchUp.value;
+    const { how, proposals } = origin.catchUp.value;
+    const [next] = proposals?.runs.find(([first]) => compareZxids(first, origin.zxid) > 0) ?? [];
+    if (how === 'SNAP' || next === undefined || epochOf(next) <= epochOf(origin.zxid)) return false;
+    return compareZxids(origin.zxid, snapshotAt) <= 0 && compareZxids(snapshotAt, next) < 0;
   },
 
   async run(stage) {

@@ -14,6 +14,8 @@ export default defineScenario({
   affected: { zookeeper: '3.4.10' },
   control: { zookeeper: '3.4.11' },
   fixedIn: ['3.4.11', '3.5.4'],
+  // Before that, a follower that was not yet serving dropped its tree, and the zxid with it.
+  cameIn: ['3.4.7', '3.5.1'],
 
   explains(finding, trace) {
     const origin = trace.originOf(finding);

@@ -30,8 +30,14 @@ export default defineScenario({
   },
 
   async run(stage) {
-    const { leader } = await stage.form();
-    const client = await stage.step('a client connects', () => stage.session(leader));
+    const { leader, followers } = await stage.form();
+    const client = await stage.step('a client connects, and the followers commit its session', async () => {
+      const witnesses = await Promise.all(followers.map((node) => stage.session(node)));
+      const connected = await stage.session(leader);
+      // Otherwise the same flaw can lose that session, and the old leader is then truncated as it should be.
+      await Promise.all(witnesses.map((witness) => stage.must(witness.send('sync', { path: '/' }))));
+      return connected;
+    });
     const heal = await stage.step("a write reaches the leader's log alone, and the leader is cut off", () =>
       deposedWithWrite(stage, leader, () => client.create('/discarded', 'never committed')),
     );

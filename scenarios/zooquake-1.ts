@@ -1,3 +1,4 @@
+import { notesOf } from '../history/history.js';
 import { epochOf, formatId } from '../systems/zookeeper/history/ids.js';
 import { carries } from '../systems/zookeeper/history/notes.js';
 import { defineScenario } from './support/scenario.js';
@@ -19,9 +20,18 @@ export default defineScenario({
 
   explains(finding, trace) {
     const start = trace.failedStartOf(finding);
-    const catchUp = start?.brokenCatchUp;
-    if (!start || !catchUp?.proposals || catchUp.how === 'SNAP') return false;
+    if (!start) return false;
     const [, last] = /is older than the last zxid, (\d+)/.exec(start.log) ?? [];
+    if (last !== undefined && notesOf(trace.history, 'catch-up').length === 0) {
+      // With no packets to read, the node's own log must end in a DIFF of that epoch, with the epoch not yet stored.
+      const steps = trace
+        .logOf(start.node)
+        .match(/Getting a \w+ from the leader 0x\w+|Truncating log|Set the current epoch/g);
+      const upTo = /diff from the leader (\w+)/.exec(steps?.at(-1) ?? '')?.[1];
+      return start.wasInterrupted && upTo !== undefined && epochOf(upTo) === epochOf(formatId(BigInt(last)));
+    }
+    const catchUp = start.brokenCatchUp;
+    if (!catchUp?.proposals || catchUp.how === 'SNAP') return false;
     if (last !== undefined) return carries(catchUp, formatId(BigInt(last)));
     // After a crash a moment later, the same check looks for the epoch in a temporary file, and finds that empty.
     return (

@@ -24,14 +24,16 @@ export default defineScenario({
     if (!refused) return false;
     // The record of the parent lived from the end of a child's session until the refusal.
     const since = trace.busySince(path, refused);
-    return trace
-      .writesUnder(path)
-      .some(
-        (write) =>
-          makesEphemeral(write) &&
-          write.invoked < refused.completed &&
-          (trace.closeOf(write.session)?.completed ?? Infinity) > since,
-      );
+    const writes = trace.writesUnder(path).filter(({ invoked }) => invoked < refused.completed);
+    const emptied = writes.findLast(
+      (write) => write.f === 'delete' && write.type === 'ok' && write.value.path === path && write.completed < since,
+    );
+    return writes.some(
+      (write) =>
+        makesEphemeral(write) &&
+        write.completed > (emptied?.invoked ?? 0) &&
+        trace.mayHaveEnded(write.session, since, refused.completed),
+    );
   },
 
   async run(stage) {

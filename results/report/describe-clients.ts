@@ -33,7 +33,9 @@ function describeSession(note: Notes['program-session']): string {
     case 'closed':
       return `closes ${session}`;
     case 'made-ephemeral':
-      return `makes the first ephemeral znode of ${session}`;
+      return `makes the first ephemeral znode of ${session} under ${note.parent}`;
+    case 'found-no-parent':
+      return `lists ${note.parent} on ${session}, and is told NoNode`;
     case 'worked':
       return `has a request succeed on ${session}`;
     case 'lost':

@@ -53,7 +53,7 @@ function circumstances(known: Happening[], recording: Recording): Happening[] {
       f === 'stall' ||
       f === 'members' ||
       f === 'program' ||
-      (f === 'program-session' && value.state !== 'worked' && value.state !== 'made-ephemeral') ||
+      (f === 'program-session' && value.state !== 'worked' && !('parent' in value)) ||
       // Under a nemesis, a rule only repeats its fault.
       (f === 'rule' && faults.length === 0),
   );

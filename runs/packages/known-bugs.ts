@@ -11,14 +11,33 @@ import type { NewPlan, Plan } from '../../history/plan.js';
 import type { Anomaly } from '../../history/result.js';
 import { RUN_FILES } from '../../history/run-files.js';
 import { logFileOf, nodeFolder } from '../../runtimes/node-folder.js';
+import { scenariosOf } from '../../scenarios/clients/index.js';
 import { scenarios } from '../../scenarios/index.js';
 import { remedyFor, standingOf } from '../../scenarios/support/releases.js';
+import type { Scenario } from '../../scenarios/support/scenario.js';
 import { Trace } from '../../scenarios/support/trace.js';
 import { compareZxids } from '../../systems/zookeeper/history/ids.js';
+import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
 import { runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
 
 /** What a loss or a divergence brings with it, in later replies about the same znodes. */
 const CONSEQUENCES = /^(wrong-(reply|stat|sequence-number)|dirty-read|non-linearizable|acl-violation|\w+-watch-event)$/;
+
+/** A bug of the catalog, with the releases of its server or library that took part in the run. */
+interface Candidate {
+  bug: Scenario;
+  releases: string[];
+}
+
+function candidatesOf({ drive, target, subject, client }: NewPlan & Partial<Pick<Plan, 'subject'>>): Candidate[] {
+  const upgrade = drive.kind === 'test' ? drive.upgrade?.version : drive.upgradeTo;
+  // A server that is no release of ZooKeeper has none of its bugs, whatever its own look like.
+  const releases = runsOnJvm(target) ? [subject?.version, upgrade].flatMap((version) => version ?? []) : [];
+  return [
+    ...(releases.length > 0 ? scenarios : []).map((bug) => ({ bug, releases })),
+    ...(client ? scenariosOf(client).map((bug) => ({ bug, releases: [parseClient(client).version] })) : []),
+  ];
+}
 
 /** Tells news from the catalog's bugs, by their causes. It comes after the verdict, so that the checkers stay blind. */
 export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>): Package {
@@ -34,24 +53,20 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
       folder = given;
     },
     summarize({ anomalies, notes }, history) {
-      // A server that is no release of ZooKeeper has none of its bugs, whatever its own look like.
-      const upgrade = plan.drive.kind === 'test' ? plan.drive.upgrade : undefined;
-      const releases = runsOnJvm(plan.target)
-        ? [plan.subject?.version, upgrade?.version].flatMap((version) => version ?? [])
-        : [];
+      const candidates = candidatesOf(plan);
       const trace = new Trace(history, anomalies, logOf);
       const name = (finding: Anomaly): Anomaly => {
         const origin = originsOf(history, finding, anomalies)
           .map((each) => describeOrigin(history, each, finding))
           .join(' ');
-        return { ...finding, origin: origin || undefined, ...identify(finding, trace, releases) };
+        return { ...finding, origin: origin || undefined, ...identify(finding, trace, candidates) };
       };
-      const named = withConsequences(anomalies.map(name), history);
+      const named = withConsequences(withoutCoincidences(anomalies.map(name)), history);
       const namedNotes = notes.map(name);
       const ids = [...named, ...namedNotes].map(({ known, regressionOf }) => known ?? regressionOf);
-      const bugs = scenarios
-        .filter(({ id }) => ids.includes(id))
-        .map((bug) => [
+      const bugs = candidates
+        .filter(({ bug }) => ids.includes(bug.id))
+        .map(({ bug, releases }) => [
           bug.id,
           { title: bug.title, link: bug.link, remedy: remedyFor(bug, releases.at(-1) as string) },
         ]);
@@ -61,14 +76,28 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
 }
 
 /** A wrong name would hide a new bug, so a finding with several origins is known only if each of them is. */
-function identify(finding: Anomaly, trace: Trace, releases: string[]): Pick<Anomaly, 'known' | 'regressionOf'> {
+function identify(finding: Anomaly, trace: Trace, candidates: Candidate[]): Pick<Anomaly, 'known' | 'regressionOf'> {
   const causes = trace.forEachOriginOf(finding).map((each) => {
-    const fitting = releases.length > 0 ? scenarios.filter((bug) => bug.explains?.(finding, each)) : [];
+    const fitting = candidates.filter(({ bug }) => bug.explains?.(finding, each));
     const first = (standing: string): string | undefined =>
-      fitting.find((bug) => releases.some((release) => standingOf(bug, release) === standing))?.id;
+      fitting.find(({ bug, releases }) => releases.some((release) => standingOf(bug, release) === standing))?.bug.id;
     return { known: first('affected') ?? null, regressionOf: first('affected') ? undefined : first('fixed') };
   });
   return causes.find(({ known }) => known === null) ?? (causes[0] as (typeof causes)[number]);
+}
+
+/**
+ * A finding with no origin and no log is named by its circumstances alone. If something unknown causes the same kind
+ * of finding in the run, it will meet those circumstances now and then, so the name proves nothing.
+ */
+function withoutCoincidences(findings: Anomaly[]): Anomaly[] {
+  const kindOf = ({ type, cause }: Anomaly): string => `${type}/${cause}`;
+  const unexplained = new Set(findings.filter(({ known, regressionOf }) => !known && !regressionOf).map(kindOf));
+  return findings.map((finding) =>
+    !finding.origin && finding.evidence?.kind !== 'log' && unexplained.has(kindOf(finding))
+      ? { ...finding, known: null, regressionOf: undefined }
+      : finding,
+  );
 }
 
 /** A known loss or divergence also explains the wrong replies about its znodes that come after the write which it is about. */

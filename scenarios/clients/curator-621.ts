@@ -2,6 +2,7 @@ import { LEARNING_MS } from '../../systems/zookeeper/history/library-notes.js';
 import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary } from './staging.js';
+import { kindsHeld, statusesBefore, statusesOf } from './trace.js';
 
 export default defineScenario({
   id: 'CURATOR-621',
@@ -12,6 +13,16 @@ export default defineScenario({
     'it releases the write lock, a writer that was already waiting is first in line, and takes the lock beside it.',
   anomaly: 'two-holders',
   ...ofLibrary('curator@5.4.0', 'curator@5.5.0'),
+
+  explains(finding, { history }) {
+    const [path = ''] = finding.paths ?? [];
+    const statuses = finding.type === 'two-holders' ? statusesOf(history, finding) : [];
+    const reader = statuses.find((status) => kindsHeld(status, path).join() === 'read');
+    const before =
+      reader && statusesBefore(history, reader).findLast((each) => kindsHeld(each, path).join() !== 'read');
+    // The reader came straight from the write lock.
+    return before?.value.session === reader?.value.session && !!before && kindsHeld(before, path).includes('write');
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

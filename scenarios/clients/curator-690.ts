@@ -1,7 +1,10 @@
+import { notesOf } from '../../history/history.js';
 import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary } from './staging.js';
+import { statusesOf } from './trace.js';
 
+const MOST_PARTIES = 65_535;
 const CHILDREN = 66_000;
 const FILLING_MS = 120_000;
 
@@ -14,6 +17,13 @@ export default defineScenario({
     'those throws, the error is only logged, and the remaining children are never loaded.',
   anomaly: 'stale-cache',
   ...ofLibrary('curator@5.5.0', 'curator@5.6.0'),
+
+  explains(finding, { history }) {
+    const cached = statusesOf(history, finding)[0]?.value.cache?.size ?? 0;
+    const actual = notesOf(history, 'cached-tree').at(-1)?.value.size ?? 0;
+    // The read of the parent is a party too, and reads that end early make room for a few more.
+    return finding.type === 'stale-cache' && MOST_PARTIES - 1 <= cached && cached < actual;
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

@@ -1,6 +1,8 @@
+import { notesOf } from '../../history/history.js';
 import { PATHS, PLACES } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary, SESSION_MS } from './staging.js';
+import { statusesOf, wasSeen } from './trace.js';
 
 export default defineScenario({
   id: 'CURATOR-696',
@@ -12,6 +14,20 @@ export default defineScenario({
     'who owns that znode, and goes on leading when the znode expires and another contender takes over.',
   anomaly: 'two-holders',
   ...ofLibrary('curator@5.6.0', 'curator@5.7.0'),
+
+  explains(finding, { history }) {
+    const [parent = ''] = finding.paths ?? [];
+    if (finding.type !== 'two-holders' || finding.cause !== 'leader') return false;
+    const notes = notesOf(history, 'program-session');
+    return statusesOf(history, finding).some(({ value: { copy, session } }) => {
+      if (wasSeen(history, { session, state: 'made-ephemeral', parent }, Math.max(...finding.events))) return false;
+      // A leader's session has no znode, and began when its earlier session, which had one, was not known to have ended.
+      const opening = notes.find(({ value }) => value.session === session)?.index ?? 0;
+      const last = notes.findLast(({ index, value }) => index < opening && value.copy === copy)?.value;
+      const isOver = last?.state === 'lost' || last?.state === 'closed';
+      return !isOver && wasSeen(history, { session: last?.session, state: 'made-ephemeral', parent });
+    });
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

@@ -1,6 +1,7 @@
 import { PLACES, UNRECORDED } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary } from './staging.js';
+import { statusesOf, wasSeen } from './trace.js';
 
 export default defineScenario({
   id: 'CURATOR-724',
@@ -12,6 +13,20 @@ export default defineScenario({
   anomaly: 'no-leader',
   needs: ['container-nodes'],
   ...ofLibrary('curator@5.7.1', 'curator@5.8.0'),
+
+  explains(finding, { history }) {
+    const [parent = ''] = finding.paths ?? [];
+    const statuses = finding.type === 'no-leader' ? statusesOf(history, finding) : [];
+    // Each contender's last session found the parent gone, and never stood.
+    return (
+      statuses.length > 0 &&
+      statuses.every(
+        ({ value: { session } }) =>
+          wasSeen(history, { session, state: 'found-no-parent', parent }) &&
+          !wasSeen(history, { session, state: 'made-ephemeral', parent }),
+      )
+    );
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

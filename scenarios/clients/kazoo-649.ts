@@ -1,3 +1,4 @@
+import { notesOf } from '../../history/history.js';
 import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary } from './staging.js';
@@ -11,6 +12,22 @@ export default defineScenario({
     'among them. So it waits for the last writer in the queue, who is behind it and waits for the reader.',
   anomaly: 'stuck-waiter',
   ...ofLibrary('kazoo@2.8.0', 'kazoo@2.9.0'),
+
+  explains({ type, paths: [lock] = [] }, { history }) {
+    const znodes = notesOf(history, 'lock-znodes').at(-1)?.value.znodes ?? [];
+    const [first, ...rest] = znodes
+      .filter(({ path }) => path.startsWith(`${lock}/`))
+      .toSorted((a, b) => Number(a.path.slice(-10)) - Number(b.path.slice(-10)));
+    const status = notesOf(history, 'contender').findLast(({ value }) => value.session === first?.owner);
+    // A reader waits at the head of the queue, with a writer behind it.
+    const waits = status?.value.wants.some(({ path, kind }) => path === lock && kind === 'read') ?? false;
+    return (
+      type === 'stuck-waiter' &&
+      waits &&
+      !!first?.path.includes('__rlock__') &&
+      rest.some(({ path }) => path.includes('__lock__'))
+    );
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

@@ -1,5 +1,8 @@
+import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import { notesOf } from '../../history/history.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary, SESSION_MS } from './staging.js';
+import { statusesOf } from './trace.js';
 
 export default defineScenario({
   id: 'ZOOKEEPER-4921',
@@ -10,6 +13,18 @@ export default defineScenario({
     'so even if it has never had a session, where earlier clients try until a server answers. The handle is then dead.',
   anomaly: 'phantom-expiry',
   ...ofLibrary('zookeeper@3.9.3', 'zookeeper@3.9.4'),
+  cameIn: ['3.9.3'],
+
+  explains(finding, { history }) {
+    const [told] = finding.type === 'phantom-expiry' ? statusesOf(history, finding) : [];
+    const start = notesOf(history, 'program').findLast(
+      ({ index, value }) => value.state === 'started' && value.copy === told?.value.copy && index < (told?.index ?? 0),
+    );
+    const [settle] = notesOf(history, 'contest');
+    if (!told || !start || settle?.value.stage !== 'settle') return false;
+    // It had gone without an answer for longer than its timeout.
+    return told.time - start.time > settle.value.sessionMs * NANOSECONDS_PER_MS;
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

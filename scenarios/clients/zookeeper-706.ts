@@ -1,6 +1,8 @@
+import { notesOf } from '../../history/history.js';
 import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
 import { ClientStage, ofLibrary } from './staging.js';
+import { statusesOf } from './trace.js';
 
 /** Their paths come to more than the megabyte that a server takes in one request. */
 const CHILDREN = 400;
@@ -16,6 +18,18 @@ export default defineScenario({
   anomaly: 'never-reconnected',
   ...ofLibrary('zookeeper@3.4.6', 'zookeeper@3.4.7'),
   fixedIn: ['3.4.7', '3.5.2'],
+
+  explains(finding, trace) {
+    const [first] = finding.type === 'never-reconnected' ? statusesOf(trace.history, finding) : [];
+    // A server took its handshake, and hung up on what came next because that was too long.
+    return notesOf(trace.history, 'program-session').some(
+      ({ index, value }) =>
+        value.state === 'connected' &&
+        value.copy === first?.value.copy &&
+        index > first.index &&
+        trace.logOf(value.node).includes('Len error'),
+    );
+  },
 
   async run(stage) {
     const clients = await ClientStage.form(stage);

@@ -112,6 +112,16 @@ export class Trace {
       .find((call) => call.f === 'close' && !(call.type === 'fail' && call.error === 'NotSent'));
   }
 
+  /** Whether the session may have been closed, or have expired, between these two events. */
+  mayHaveEnded(id: Id | undefined, from: number, to: number): boolean {
+    const session = id && sessionsOf(this.history).get(id);
+    if (!session) return false;
+    const { lastWrite, death } = session;
+    const close = this.closeOf(id);
+    const wasAliveAfter = (lastWrite?.invoked ?? 0) > to || (close?.type === 'ok' && close.invoked > to);
+    return !wasAliveAfter && ((death?.confirmed ?? death?.told)?.completed ?? Infinity) > from;
+  }
+
   /** The index since which, until `call`, some write to this znode or its children was always in flight. */
   busySince(path: string, call: Call): number {
     let since = call.invoked;
@@ -185,7 +195,7 @@ export class Trace {
     return ['killed', 'crashed'].includes(life?.end?.value.state ?? '') ? value : undefined;
   }
 
-  /** Whether the node lived on after its logging thread had died of a disk's error, in the epoch of this zxid. */
+  /** Whether the node lived on after its logging thread had died of a disk's error, at about this zxid. */
   outlivedLogError(node: NodeId, zxid: Id): boolean {
     const catchUps = notesOf(this.history, 'catch-up').filter(({ value }) => value.node === node);
     return notesOf(this.history, 'exception').some(({ time, value }) => {
@@ -196,8 +206,11 @@ export class Trace {
         (note) => note.value.leader === node && note.value.startedAt > time,
       );
       const next = [later, leads].filter((note) => note !== undefined).sort((a, b) => a.index - b.index)[0];
-      // It came back with a tree that was ahead of its log.
-      const isAhead = next === leads || compareZxids(zxid, next?.value.from ?? NO_ID) <= 0;
+      // It came back with a tree that was ahead of its log, by no more than it had been sent since it last joined.
+      const joined = catchUps.findLast((note) => note.value.startedAt < time)?.value;
+      const from = joined?.truncatedTo ?? joined?.from ?? NO_ID;
+      const upTo = next === leads ? next?.value.newLeader : next?.value.from;
+      const isAhead = compareZxids(from, zxid) <= 0 && compareZxids(zxid, upTo ?? NO_ID) <= 0;
       return next !== undefined && isAhead && !this.wasRestarted(node, time, next.value.startedAt);
     });
   }

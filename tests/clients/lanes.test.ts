@@ -13,7 +13,7 @@ test('each session of a program has a lane, as has a copy that was struck', () =
     ...[1, 2].map((copy) => [0, 'program', { state: 'started', copy }]),
     session(1, '0x2', 'connected', { node: 3, copy: 2 }),
     session(1, '0x1', 'connected', { node: 1 }),
-    session(2, '0x1', 'made-ephemeral'),
+    session(2, '0x1', 'made-ephemeral', { parent: '/lock' }),
     [3, 'program', { state: 'paused', copy: 1 }],
     session(6, '0x1', 'disconnected'),
     session(7, '0x1', 'lost', { owned: ['/lock/n1'] }),

@@ -55,6 +55,7 @@ describe('a bug of a library shows, and not on its fixed version', { timeout: 30
       ),
     );
     expect([typesOf(affected), affected.result.isStaged]).toEqual([[scenario.anomaly], true]);
+    expect(new Set(affected.result.anomalies.map(({ known }) => known))).toEqual(new Set([id]));
     expect(control.result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
   }
 

@@ -37,7 +37,7 @@ export function programLanes({ history, end }: Pick<Recording, 'history' | 'end'
   }));
 
   const changes = notesOf(history, 'program-session').filter(
-    ({ value }) => value.state !== 'worked' && value.state !== 'made-ephemeral',
+    ({ value }) => value.state !== 'worked' && !('parent' in value),
   );
   const all = [...groupBy(changes, ({ value }) => value.session).values()];
   const wasLost = (notes: SessionNote[]): number => Number(notes.some(({ value }) => value.state === 'lost'));

@@ -104,11 +104,13 @@ declare module '../../../history/notes.js' {
     /**
      * A session of the user's program, as the proxy saw it. `closed` is the program's own doing, and `lost` is not:
      * `owned` are the ephemeral znodes that it had then, and `heardAt` is when a server last answered it. `made-ephemeral` is
-     * noted for its first such znode, and `worked` for its first successful request since some other session was lost.
+     * noted for its first such znode under each parent, `found-no-parent` when a listing ends in NoNode, and `worked` for its
+     * first successful request since some other session was lost.
      */
     'program-session': { session: Id; copy: number } & (
       | { state: 'connected'; node: NodeId; timeoutMs: number }
-      | { state: 'disconnected' | 'closed' | 'made-ephemeral' | 'worked' }
+      | { state: 'disconnected' | 'closed' | 'worked' }
+      | { state: 'made-ephemeral' | 'found-no-parent'; parent: string }
       | { state: 'lost'; owned: string[]; heardAt: number }
     );
 

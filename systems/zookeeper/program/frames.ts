@@ -50,6 +50,14 @@ export function changesAskedBy(call: Packet): Change[] {
   return steps?.flatMap(changeOf) ?? [];
 }
 
+export function pathListedBy(call: Packet): string | undefined {
+  if (call.operation !== 'getChildren' && call.operation !== 'getChildren2') return undefined;
+  return readFrame(call, (reader) => {
+    requestHeaderCodec.read(reader);
+    return reader.string();
+  });
+}
+
 /** For a reply whose header has no error: the znodes that it made, in order. Undefined for a multi that failed. */
 export function createdPathsIn(reply: Packet): string[] | undefined {
   return readFrame(reply, (reader) => {

@@ -3,8 +3,11 @@ import type { Recorder } from '../../../harness/recorder.js';
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import type { Id, NodeId } from '../../../history/ids.js';
 import { connectResponseCodec } from '../../../protocol/records.js';
+import { parentOf } from '../history/paths.js';
 import type { Change } from './frames.js';
-import { changesAskedBy, createdPathsIn, readFrame, xidOf } from './frames.js';
+import { changesAskedBy, createdPathsIn, pathListedBy, readFrame, xidOf } from './frames.js';
+
+type ParentState = 'made-ephemeral' | 'found-no-parent';
 
 export interface ProgramSession {
   id: Id;
@@ -18,7 +21,8 @@ export interface ProgramSession {
   /** When a server last answered it, in the time of events. */
   heardAt: number;
   hasAskedToClose?: boolean;
-  hasMadeEphemeral?: boolean;
+  /** The parents of which each thing has been noted. */
+  noted: Record<ParentState, Set<string>>;
   /** How many sessions had been lost when a request of its own last succeeded. */
   lossesSeen: number;
 }
@@ -27,11 +31,15 @@ interface Connection {
   session?: Id;
   /** The writes that await a reply, by xid. */
   writes: Map<number, Change[]>;
+  /** The paths of the listings that await one. */
+  listings: Map<number, string>;
 }
 
 /** A session that goes this share of its timeout without an answer did not end because it asked to. */
 const SILENT_SHARE = 0.9;
 const SEQUENCE_DIGITS = 10;
+/** A program may have a lock for each of its keys. */
+const MOST_PARENTS = 100;
 
 /** Follows the sessions of a user's program in the packets that reach the proxy, and notes what becomes of them. */
 export class ProgramSessions {
@@ -104,7 +112,7 @@ export class ProgramSessions {
     }
     if (type === 'OPEN') {
       this.dialled.set(program.copy, this.connectionsOf(program.copy) + 1);
-      this.connections.set(program.connection, { writes: new Map() });
+      this.connections.set(program.connection, { writes: new Map(), listings: new Map() });
     }
     const connection = this.connections.get(program.connection) as Connection;
     if (type === 'CONNECT') connection.session = packet.session;
@@ -134,7 +142,8 @@ export class ProgramSessions {
     // The reply to a resume can arrive after the session was seen to end.
     if (connection.session === undefined) {
       const known = { id, copy, password: Buffer.from(password), timeoutMs, heardAt, lossesSeen: 0 };
-      this.sessions.set(id, { ...known, owned: new Map() });
+      const noted = { 'made-ephemeral': new Set<string>(), 'found-no-parent': new Set<string>() };
+      this.sessions.set(id, { ...known, owned: new Map(), noted });
     }
     connection.session = id;
     const session = this.sessions.get(id);
@@ -149,17 +158,22 @@ export class ProgramSessions {
     });
   }
 
-  private called(packet: Packet, session: ProgramSession, { writes }: Connection): void {
+  private called(packet: Packet, session: ProgramSession, { writes, listings }: Connection): void {
     if (packet.operation === 'closeSession') session.hasAskedToClose = true;
+    const listed = pathListedBy(packet);
+    if (listed !== undefined) listings.set(xidOf(packet), listed);
     const changes = changesAskedBy(packet);
     if (changes.length === 0) return;
     writes.set(xidOf(packet), changes);
     this.changes.set(packet, changes);
   }
 
-  private answered(packet: Packet, session: ProgramSession, { writes }: Connection): void {
+  private answered(packet: Packet, session: ProgramSession, { writes, listings }: Connection): void {
     const changes = writes.get(xidOf(packet)) ?? [];
     writes.delete(xidOf(packet));
+    const listed = listings.get(xidOf(packet));
+    listings.delete(xidOf(packet));
+    if (listed !== undefined && packet.detail === 'NoNode') this.noteOnce(session, 'found-no-parent', listed);
     session.heardAt = this.recorder.now();
     if (packet.operation === 'closeSession') {
       this.sessions.delete(session.id);
@@ -177,8 +191,7 @@ export class ProgramSessions {
       const path = created[at];
       if (!change.isEphemeral || path === undefined) continue;
       session.owned.set(path, change.isSequential ? Number(path.slice(-SEQUENCE_DIGITS)) : undefined);
-      if (!session.hasMadeEphemeral) this.note(session, 'made-ephemeral');
-      session.hasMadeEphemeral = true;
+      this.noteOnce(session, 'made-ephemeral', parentOf(path) ?? path);
     }
     if (session.lossesSeen < this.losses) this.note(session, 'worked');
     session.lossesSeen = this.losses;
@@ -198,7 +211,13 @@ export class ProgramSessions {
     if (!session.hasAskedToClose || silentMs >= SILENT_SHARE * session.timeoutMs) this.lose(id);
   }
 
-  private note({ id, copy }: ProgramSession, state: 'disconnected' | 'closed' | 'made-ephemeral' | 'worked'): void {
+  private noteOnce({ id, copy, noted }: ProgramSession, state: ParentState, parent: string): void {
+    if (noted[state].has(parent) || noted[state].size >= MOST_PARENTS) return;
+    noted[state].add(parent);
+    this.recorder.note('program-session', { session: id, copy, state, parent });
+  }
+
+  private note({ id, copy }: ProgramSession, state: 'disconnected' | 'closed' | 'worked'): void {
     this.recorder.note('program-session', { session: id, copy, state });
   }
 }
