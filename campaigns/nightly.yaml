@@ -15,7 +15,7 @@ targets:
 
 tests:
   - targets: builtin
-    workloads: &each [ephemeral, register, tree, set, sequence, bank, list-append, session, watch, lock]
+    workloads: &each [ephemeral, register, tree, set, sequence, bank, list-append, session, watch, lock, edges]
     nemeses: all
     time-limit: 60s
 

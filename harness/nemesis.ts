@@ -1,7 +1,7 @@
 import type { FaultEvent } from '../history/event.js';
 import type { NodeId } from '../history/ids.js';
 import type { Timing } from '../history/notes.js';
-import type { Need } from './package.js';
+import type { Load, Need } from './package.js';
 import type { Random } from './random.js';
 import type { Run } from './run.js';
 
@@ -49,5 +49,5 @@ export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   plan(context: FaultContext): F;
   /** Variants of a fault that each do one thing less, for shrinking. */
   simplify?(fault: F): F[];
-  strike(fault: F, run: R): Promise<Strike>;
+  strike(fault: F, run: R, load: Load): Promise<Strike>;
 }

@@ -20,6 +20,8 @@ export type Occasion = 'quiet' | 'final' | 'restarted';
  */
 export interface Package<R extends Run = Run> {
   needs?: Need[];
+  /** The nodes are not restarted at the end, so the run says nothing of what is on their disks. */
+  sparesRestarts?: boolean;
   /** Before anything is started: may change the target that the nodes begin with, and fill in the plan. */
   prepare?(target: Target, plan: Plan, context: TargetContext): Promise<Target>;
   /** Before any node starts. What it gives is added to the history's first note. */
@@ -33,6 +35,8 @@ export interface Package<R extends Run = Run> {
   warmUp?(run: R, load: Load): Promise<unknown>;
   /** The load lasts until this has resolved on each package in turn. */
   last?(run: R, load: Load): Promise<unknown>;
+  /** Often, while the load goes on: looks at what may be wrong only for a moment. */
+  inspect?(run: R, load: Load): Promise<void>;
   /** Once faults are healed and nodes have had time to recover. */
   finish?(run: R): Promise<void>;
   /** Brings the data to rest before it is read for the last time. */
@@ -54,6 +58,7 @@ export class Load {
   faultsInForce = 0;
   /** While replicas are being compared. Workers wait for it before each operation. */
   quietPoint?: Promise<void>;
+  private inspection?: Promise<void>;
   private readonly startedAt: number;
 
   /** `time` stops when the load is over. */
@@ -69,10 +74,16 @@ export class Load {
     return this.time.now() - this.startedAt;
   }
 
-  /** Holds the workers back while the replicas are read. */
-  async compareReplicas(): Promise<void> {
-    const { nodes, timing } = this.run.cluster;
-    this.quietPoint ??= inTurn(this.run, (each) => each.audit?.(this.run, nodes, 'quiet', timing.tickMs));
+  /** Has every package inspect the ensemble, once any inspection that is under way has ended. */
+  async inspect(): Promise<void> {
+    const inspect = (): Promise<void> => inTurn(this.run, (each) => each.inspect?.(this.run, this));
+    this.inspection = this.inspection?.then(inspect) ?? inspect();
+    await this.inspection;
+  }
+
+  /** Holds the workers and the faults back while the replicas are read. */
+  async compareReplicas(nodes = this.run.cluster.nodes, withinMs = this.run.cluster.timing.tickMs): Promise<void> {
+    this.quietPoint ??= inTurn(this.run, (each) => each.audit?.(this.run, nodes, 'quiet', withinMs));
     await this.quietPoint;
     this.quietPoint = undefined;
   }

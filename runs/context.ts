@@ -42,6 +42,10 @@ export interface RunContext {
   store?: string;
   /** Ends the run early. What it has recorded is judged, and is then unknown at best. */
   signal?: AbortSignal;
+  /** Once this resolves, a test's load ends as it would at its time limit. */
+  enough?: Promise<unknown>;
+  /** Leaves out the restart of each node at the end of a test, and with it the check of what is on their disks. */
+  sparesRestarts?: boolean;
   observer?: Observer;
 }
 

@@ -221,7 +221,7 @@ export const TEST_OPTIONS = {
     flag: '--concurrency <n>',
     path: 'drive.concurrency',
     label: (count) => plural(count, 'client'),
-    help: 'the number of workers (default: 10, and 30 for mixed)',
+    help: 'the number of workers (default: 10, and 33 for mixed)',
   }),
   rate: option({
     ...whole('The rate', 0, 1_000_000),

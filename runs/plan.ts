@@ -1,4 +1,5 @@
 import { hash, randomInt } from 'node:crypto';
+import { Random } from '../harness/random.js';
 import type { SystemWorkload } from '../harness/workload.js';
 import { CLIENT_NEMESES, COPY_NEMESES } from '../history/choices.js';
 import { distinct } from '../history/collections.js';
@@ -10,6 +11,8 @@ import { parseConnectString } from '../systems/zookeeper/connect/connect-string.
 import { parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { settingsOf, timingOf } from '../systems/zookeeper/settings.js';
 import { readConfigFile } from '../systems/zookeeper/targets/config-file.js';
+import { runsOnJvm } from '../systems/zookeeper/targets/resolve.js';
+import { drawStorageTuning } from '../systems/zookeeper/tunings.js';
 import { DEFAULT_WORKLOAD } from '../workloads/index.js';
 import type { RunContext } from './context.js';
 import { findNemeses, findWorkload } from './context.js';
@@ -39,7 +42,7 @@ export interface RunOptions
 export interface TestOptions
   extends RunOptions,
     Omit<Values<typeof TEST_OPTIONS>, 'workload' | 'nemeses'>,
-    Pick<RunContext, 'system' | 'workload' | 'nemeses'> {
+    Pick<RunContext, 'system' | 'workload' | 'nemeses' | 'enough' | 'sparesRestarts'> {
   schedule?: Schedule;
 }
 
@@ -117,6 +120,9 @@ function draftTest(given: SettledOptions): Drafted {
   );
   const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
+  // Whoever gives a setting, a program or an upgrade has something else in mind than a search of the server's code.
+  const hasOwnAim = config || options.settings || hasProgram || options.upgradeTo || options.preload;
+  const isTuned = runsOnJvm(target) && nemeses.some(({ strikesAlone }) => !strikesAlone) && !hasOwnAim;
   const values = {
     ...options,
     copies,
@@ -131,6 +137,7 @@ function draftTest(given: SettledOptions): Drafted {
     // ZooKeeper's own limit in place of our generous one, or no fault would outlast the program's sessions.
     settings: {
       ...(hasProgram && !config && !running && { maxSessionTimeout: `${20 * tickMs}` }),
+      ...(isTuned && drawStorageTuning(new Random(options.seed).fork('tuning'))),
       ...options.settings,
     },
   };

@@ -18,6 +18,7 @@ const WORKLOADS = [
   'watch',
   'lock',
   'races',
+  'edges',
 ];
 
 /** Short runs with short ticks, which give the most faults for the time. The seed also chooses what is run. */
@@ -26,7 +27,7 @@ function testOf(seed, named) {
     runtime: 'simulation',
     seed,
     workload: WORKLOADS[seed % WORKLOADS.length],
-    nemeses: named ?? (seed % 3 === 0 ? ['all', 'protocol'] : ['all']),
+    nemeses: named ?? (seed % 5 < 2 ? ['all', 'protocol'] : ['all']),
     nodes: seed % 7 === 0 ? 5 : 3,
     concurrency: 5,
     rate: 40,

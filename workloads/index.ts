@@ -1,6 +1,7 @@
 import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { bank } from './bank.js';
 import { compatibility } from './compatibility.js';
+import { edges } from './edges.js';
 import { ephemeral } from './ephemeral.js';
 import { listAppend } from './list-append.js';
 import { lock } from './lock.js';
@@ -13,7 +14,7 @@ import { combine } from './support/combine.js';
 import { tree } from './tree.js';
 import { watch } from './watch.js';
 
-const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock];
+const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock, edges];
 
 const mixed = combine(
   { name: 'mixed', summary: 'every workload that the target can run but races and compatibility, at once' },

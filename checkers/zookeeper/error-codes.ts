@@ -21,6 +21,7 @@ import {
   tellsOfState,
 } from './calls.js';
 import { type Connection, connectionsOf } from './connections.js';
+import { isQuery } from './queries.js';
 import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
 
@@ -103,6 +104,8 @@ function flawIn(history: History, call: Call): Anomaly | undefined {
   ) {
     if (conditionsOf(history).has('read-zxid')) return finding('wrong-reply/no-zxid', { call }, eventsOf(call));
   }
+  if (call.type === 'ok' && isTreeWrite(call) && stepsOf(call).some((step) => isMalformed(history, step)))
+    return finding('wrong-reply/malformed', { call }, eventsOf(call));
   if (call.f !== 'multiRead' || call.type !== 'ok') return undefined;
   const errors = call.value.results.flatMap((result) => ('error' in result ? result.error : []));
   const error = errors.find((each) => each !== 'NoNode' && each !== 'NoAuth');
@@ -123,7 +126,10 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
       return !writesAfterExpiry(history, connection, call);
     case 'SessionMoved':
       return mayHaveMoved(history, connection, call);
+    case 'NoWatcher':
+      return call.f === 'checkWatches' || call.f === 'removeWatches';
     case 'NoAuth':
+      if (isQuery(call)) return call.f !== 'getEphemerals';
       if (call.f === 'multiRead' || !(isTreeWrite(call) || isTreeRead(call))) return false;
       // A server that checks ACLs eagerly refuses with no zxid, by whatever state it has. The replay judges the rest.
       return (
@@ -144,7 +150,7 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
         steps.some(hasBadArguments) || ('path' in call.value && !isTreeWrite(call) && BAD_PATH.test(call.value.path))
       );
     default:
-      if (isTreeRead(call)) return error === 'NoNode' && call.f !== 'multiRead';
+      if (isTreeRead(call) || isQuery(call)) return error === 'NoNode' && 'path' in call.value;
       if (!isTreeWrite(call) || !tellsOfState(call) || (call.f === 'multi' && call.culprit === undefined)) return false;
       // No two sequential creates are given one name, so only a node that was made by its whole name can be in the way.
       return (
@@ -196,6 +202,12 @@ function hasBadArguments(step: Step): boolean {
   if (step.f !== 'create') return BAD_PATH.test(step.path);
   const isBadTtl = step.mode === 'ttl' && !((step.ttlMs ?? 0) > 0 && (step.ttlMs ?? 0) < 2 ** 40);
   return isBadTtl || BAD_PATH.test(isSequential(step) ? `${step.path}0` : step.path);
+}
+
+function isMalformed(history: History, step: Step): boolean {
+  if (step.f === 'create' && /\/\.{1,2}$|\p{Cc}/u.test(step.path) && !isSequential(step)) return true;
+  const acl = 'acl' in step && conditionsOf(history).has('acls') ? step.acl : undefined;
+  return acl?.length === 0 || (acl?.some(({ scheme, id }) => scheme === 'world' && id !== 'anyone') ?? false);
 }
 
 function isSurelyValid(history: History, acl: Acl[]): boolean {

@@ -1,5 +1,5 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import type { History } from '../../history/history.js';
+import { type History, notesOf } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
@@ -65,8 +65,8 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
 }
 
 /**
- * A follower passes on what it heard only later, and a deposed leader to nobody. So just two things surely renew a
- * session: a handshake, and a request to the leader itself; and those only if that leader then still commits a write.
+ * A follower passes on what it heard only later, and a deposed leader to nobody. So what surely renews a session is
+ * a handshake, a request to the leader itself, or one that was passed on; and only if that leader then still commits a write.
  */
 function renewalsOn(history: History, { node, handshake, calls }: Connection): Call[] {
   const timeline = timelineOf(history);
@@ -80,9 +80,29 @@ function renewalsOn(history: History, { node, handshake, calls }: Connection): C
   );
   if (!last || handshake?.type !== 'ok') return [];
   const role = conditionsOf(history).roleThroughout(node, handshake.invokedAt, last.completedAt);
-  if (role !== 'leader' && role !== 'standalone') return [handshake];
   // A login is answered before it reaches the part of the server that renews sessions.
-  return calls.filter((call) => call.invoked <= last.invoked && tellsOfState(call) && call.f !== 'addAuth');
+  const heard = calls.filter((call) => call.invoked <= last.invoked && tellsOfState(call) && call.f !== 'addAuth');
+  if (role === 'leader' || role === 'standalone') return heard;
+  return [handshake, ...(role === 'follower' ? passedOn(history, heard.slice(1)) : [])];
+}
+
+/**
+ * A follower names the sessions that it has heard from in its answer to each ping, and a leader pings twice a tick. So it has
+ * passed a request on by the second of two later writes, if the first was sent long after it.
+ */
+function passedOn(history: History, heard: Call[]): Call[] {
+  const conditions = conditionsOf(history);
+  const second = heard.findLast(isBarrier);
+  const first = second && heard.findLast((call) => isBarrier(call) && call.completed < second.invoked);
+  if (!first || !conditions.has('zab-packets')) return [];
+  const slack = Math.max(SLACK_TICKS * conditions.tick, LEAST_SLACK);
+  const early = heard.filter(({ completedAt }) => completedAt < first.invokedAt - slack);
+  const from = early.at(-1)?.completedAt;
+  if (from === undefined || stalledBetween(history, from, first.invokedAt) > slack / 2) return [];
+  const wasPaused = notesOf(history, 'node').some(
+    ({ time, value }) => value.state === 'resumed' && from < time && time < first.completedAt + conditions.tick,
+  );
+  return wasPaused ? [] : early;
 }
 
 /** Finds a session that lived on after it had been silent, under one leader and with no fault, for far too long. */

@@ -4,6 +4,7 @@ import { ephemeralChecker } from './ephemerals.js';
 import { errorCodeChecker } from './error-codes.js';
 import { lostWriteChecker } from './lost-writes.js';
 import { orderChecker } from './order.js';
+import { queryChecker } from './queries.js';
 import { replicaChecker } from './replicas.js';
 import { sessionChecker } from './sessions.js';
 import { linearizabilityChecker } from './values/index.js';
@@ -18,6 +19,7 @@ export const zookeeperCheckers: Checker[] = [
   errorCodeChecker,
   linearizabilityChecker,
   orderChecker,
+  queryChecker,
   sessionChecker,
   watchChecker,
   requestCoverageChecker,

@@ -8,6 +8,7 @@ import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import { eventsOf, isBarrier } from './calls.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
 import { proofOf } from './replay/cursor.js';
+import { fenceOf } from './replay/fences.js';
 import { replayOf } from './replay/index.js';
 import type { Owner } from './replay/nodes.js';
 import { beforeRewind } from './rewind.js';
@@ -31,6 +32,7 @@ export const sessionChecker: Checker = {
       anomalies.push(
         changeOfId(session),
         writeAfterClose(history, session),
+        writeAfterMove(history, session),
         earlyExpiryOf(history, owner),
         resumeAfterEnd(history, owner),
       );
@@ -118,6 +120,18 @@ function writeAfterClose(history: History, session: Session): Anomaly | undefine
   if (!death || !lastWrite || timeline.at(lastWrite) <= death.at) return undefined;
   const facts = { call: lastWrite, session: id, otherZxid: timeline.zxidAt(death.at) };
   return finding('write-after-close', facts, eventsOf(death.told, death.confirmed, lastWrite));
+}
+
+/** The leader refuses what comes through a server that the session has left. */
+function writeAfterMove(history: History, { connections }: Session): Anomaly | undefined {
+  for (const [place, { calls }] of connections.slice(0, -1).entries()) {
+    const write = calls.findLast(isBarrier);
+    if (!write || write.invoked < (connections[place + 1]?.handshake?.invoked ?? Infinity)) continue;
+    const fence = fenceOf(history, write);
+    if (fence && fence.completed < write.invoked)
+      return finding('reordered-request/left-connection', { call: write, other: fence }, eventsOf(fence, write));
+  }
+  return undefined;
 }
 
 /** A request that timed out on a sound connection of a live session, while its node served the writes of others. */

@@ -3,17 +3,31 @@
 import type { Package } from '../../harness/package.js';
 import { form } from '../../harness/serving.js';
 import type { NewPlan } from '../../history/plan.js';
+import type { RunContext } from '../context.js';
 
 const QUIET_POINT_TICKS = 40;
+const INSPECTION_TICKS = 2;
 
 export function formationPackage({ drive }: NewPlan): Package | undefined {
   return drive.kind === 'test' ? { setUp: (run) => form(run, run.cluster.nodes) } : undefined;
 }
 
-export function timeLimitPackage({ drive }: NewPlan): Package | undefined {
+export function timeLimitPackage({ drive }: NewPlan, { enough, sparesRestarts }: RunContext): Package | undefined {
   return drive.kind === 'test'
-    ? { last: (_, load) => load.time.sleep(drive.timeLimitMs - load.elapsedMs()) }
+    ? { sparesRestarts, last: (_, load) => load.time.within(drive.timeLimitMs - load.elapsedMs(), enough) }
     : undefined;
+}
+
+export function inspectionsPackage({ drive }: NewPlan): Package | undefined {
+  if (drive.kind !== 'test') return undefined;
+  return {
+    async run({ cluster }, load) {
+      for (;;) {
+        await load.time.sleep(INSPECTION_TICKS * cluster.timing.tickMs);
+        await load.inspect();
+      }
+    },
+  };
 }
 
 /** Most bugs leave one wrong replica, which a later snapshot may repair before the run ends. */

@@ -14,6 +14,8 @@ import { findNemeses, ownOr } from '../context.js';
 const OPENING_FAULTS = 2;
 const OVERLAP_CHANCE = 0.2;
 const REST_TICKS = 5;
+/** Of a fault that outlasted its plan. On a slow machine, clients would otherwise never get to work. */
+const REST_SHARE = 0.25;
 const EXTRA_TURNS = 3;
 /** The load runs on for an extra turn, so it is kept short. */
 const EXTRA_TURN_TICKS = 12;
@@ -126,10 +128,14 @@ class FaultRunner {
   /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
   private async playInTurn(faults: readonly ScheduledFault[], time: Time): Promise<void> {
     const startedAt = time.now();
+    let tookMs = 0;
     for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
       const dueInMs = startedAt + fault.atMs - time.now();
-      await time.sleep(dueInMs < -1 ? REST_TICKS * this.run.cluster.timing.tickMs : dueInMs);
+      const restMs = Math.max(REST_TICKS * this.run.cluster.timing.tickMs, REST_SHARE * tookMs);
+      await time.sleep(dueInMs < -1 ? restMs : dueInMs);
+      const before = time.now();
       await this.inflict(fault, time);
+      tookMs = time.now() - before;
     }
   }
 
@@ -153,6 +159,7 @@ class FaultRunner {
   private async strikeAndHeal(nemesis: Nemesis, fault: Fault, time: Time): Promise<void> {
     const { recorder, cluster } = this.run;
     const { name: f } = nemesis;
+    await this.load.quietPoint;
     // As a service manager would, for a node that gave up on an earlier fault only after that was healed.
     for (const node of this.load.faultsInForce === 0 ? cluster.nodes : [])
       if (cluster.hasExited(node)) await cluster.start(node);
@@ -160,7 +167,7 @@ class FaultRunner {
     const call = recorder.record({ ...event, type: 'invoke' });
     this.load.faultsInForce++;
     this.tried.add(f);
-    const strike: Strike = await nemesis.strike(fault, this.run);
+    const strike: Strike = await nemesis.strike(fault, this.run, this.load);
     await time.untilStopped(time.sleep(fault.durationMs));
     const { landed, evidence } = await strike.heal();
     this.load.faultsInForce--;

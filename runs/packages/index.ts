@@ -4,7 +4,7 @@ import type { NewPlan } from '../../history/plan.js';
 import type { RunContext } from '../context.js';
 import { systemOf } from '../context.js';
 import { accidentsPackage } from './accidents.js';
-import { formationPackage, quietPointsPackage, timeLimitPackage } from './course.js';
+import { formationPackage, inspectionsPackage, quietPointsPackage, timeLimitPackage } from './course.js';
 import { faultsPackage } from './faults.js';
 import { knownBugsPackage } from './known-bugs.js';
 import { outageLimitPackage } from './outage-limit.js';
@@ -28,6 +28,7 @@ const PACKAGES: [PackageMaker, 'acts'?][] = [
   [timeLimitPackage],
   [faultsPackage, 'acts'],
   [quietPointsPackage],
+  [inspectionsPackage],
   [libraryPackage],
   [programPackage],
   [scenarioPackage],

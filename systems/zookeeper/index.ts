@@ -12,6 +12,7 @@ import { awaitExpiry } from './expiry.js';
 import { zookeeperCallReader } from './history/call-reader.js';
 import { ASSUMED_CAPABILITIES } from './history/notes.js';
 import { probeCapabilities } from './probes.js';
+import { recoveriesPackage } from './recoveries.js';
 import { recordReplicas } from './replicas.js';
 import { settingsOf } from './settings.js';
 import { resolveTarget } from './targets/resolve.js';
@@ -75,5 +76,5 @@ export const zookeeper: System<Client, Clients> = {
   wire: ({ capabilities, isDynamic, recorder }) =>
     zookeeperWire({ readsPeerPackets: capabilities.includes('zab-packets'), hasStandInAddresses: isDynamic }, recorder),
   callReader: zookeeperCallReader,
-  standing: (plan) => [subtreePackage(), guaranteesPackage(plan)],
+  standing: (plan) => [subtreePackage(), guaranteesPackage(plan), recoveriesPackage()],
 };

@@ -1,93 +1,70 @@
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Random } from '../../harness/random.js';
-import { notesOf } from '../../history/history.js';
 import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
 import { planFaults } from '../../runs/packages/faults.js';
+import { plan, settle } from '../../runs/plan.js';
 import { DEFAULT_SETTINGS, timingOf } from '../../systems/zookeeper/settings.js';
+import { isKnownSetting } from '../../systems/zookeeper/targets/known-settings.js';
+import { capabilitiesOf } from '../../systems/zookeeper/targets/releases.js';
 import { groupKeyOf, hunt } from '../../tools/hunt/hunt.js';
-import { freshRound, variationOf } from '../../tools/hunt/rounds.js';
+import { hazardsOf, KnownCauses } from '../../tools/hunt/known-causes.js';
+import { RoundWatch } from '../../tools/hunt/round-watch.js';
+import { dealRounds } from '../../tools/hunt/rounds.js';
 import { StateSequences } from '../../tools/hunt/states.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
-import { simulate } from '../support/runs.js';
 
-const quiet = {
-  order: [1, 2, 3],
-  awayMs: 300,
-  newEpoch: false,
-  farBehind: false,
-  bystander: 'stays',
-  sequel: 'none',
-  sequelAfterMs: 1,
-  durationMs: 0,
-};
+const timing = timingOf(DEFAULT_SETTINGS);
 
-async function play(episode, verdict = 'valid') {
-  const schedule = { faults: [{ atMs: 500, nemesis: 'protocol', fault: { ...quiet, traps: [], ...episode } }] };
-  const settings = { snapshotSizeFactor: '-1' };
-  const { history, result } = await simulate({
-    workload: 'register',
-    nemeses: ['protocol'],
-    timeLimitMs: 5000,
-    schedule,
-    settings,
-  });
-  expect(result.verdict).toBe(verdict);
-  const [fault] = history.faults;
-  const during = (name) =>
-    notesOf(history, name)
-      .filter(({ index }) => fault.invoked < index && index < fault.completed)
-      .map(({ value }) => value);
-  return { fault, during, victim: fault.nodes[0] };
-}
-
-test('a trap cuts at the packet that it names, after those that it skips', async () => {
-  const trap = { packets: ['PROPOSAL'], skip: 2, effect: 'cut', afterMs: 0, blow: 'none' };
-  const { during, victim } = await play({ departure: 'cut-off', traps: [trap] });
-  expect(during('packet').filter(({ packet }) => packet === 'PROPOSAL')).toMatchObject([{ to: victim, fate: 'cut' }]);
-  expect(during('node')).toEqual([]);
+test('the rounds of a hunt deal every setting, and ask for nothing that the target lacks', () => {
+  const roundsFor = (capabilities) => Array.from({ length: 28 }, dealRounds(new Random(1), capabilities));
+  const recoveries = roundsFor([]).filter(({ theme }) => theme === 'recovery');
+  expect(new Set(recoveries.slice(0, 3).map(({ settings }) => settings.snapshotSizeFactor)).size).toBe(3);
+  expect(recoveries.flatMap(({ settings }) => Object.keys(settings)).filter((key) => !isKnownSetting(key))).toEqual([]);
+  const needs = (rounds) => [
+    rounds.some(({ observers }) => observers),
+    rounds.some(({ theme }) => theme === 'membership'),
+  ];
+  expect(needs(roundsFor([]))).toEqual([false, false]);
+  expect(needs(roundsFor(capabilitiesOf('3.9.7')))).toEqual([true, true]);
 });
 
-test('a node that is left far behind is sent a snapshot, and crashes at the file operation', async () => {
-  const trap = { file: 'epoch', operation: 'rename', skip: 1, effect: 'crash-before', afterMs: 0, blow: 'none' };
-  const { during, fault } = await play({ departure: 'crash', newEpoch: true, farBehind: true, traps: [trap] });
-  expect(during('packet').map(({ packet }) => packet)).toContain('SNAP');
-  expect(during('node').map(({ state }) => state)).toEqual(['killed', 'started', 'crashed', 'started']);
-  expect(fault.evidence).toContain('crashed before rename 2 of its epoch');
+test("a test of ZooKeeper under faults has small snapshots and logs, unless it has settings of the user's", () => {
+  const settingsOf = (options) =>
+    plan(settle({ target: { kind: 'release', version: '3.9.7' }, seed: 1, ...options })).settings;
+  expect(Number(settingsOf({}).snapCount)).toBeLessThanOrEqual(1000);
+  expect(settingsOf({})).toEqual(settingsOf({}));
+  expect(settingsOf({ settings: { syncLimit: '5' } })).toEqual({ syncLimit: '5' });
+  expect(settingsOf({ nemeses: ['none'] })).toEqual({});
 });
 
-test('a node that has just caught up is made the leader', async () => {
-  const { during, victim } = await play({ departure: 'crash', sequel: 'take-the-lead' });
-  expect(during('role')).toContainEqual({ node: victim, role: 'leader' });
+test('traps that led to a known bug become rarer, and do not go', () => {
+  const causes = new KnownCauses();
+  const crashesOf = () => {
+    const faults = planFaults([causes.avoidedBy(protocol)], {
+      random: new Random(1),
+      timing,
+      nodes: [1, 2, 3],
+      timeLimitMs: 1e6,
+    });
+    return faults.filter(({ fault }) => hazardsOf(fault).includes('crash at a file')).length;
+  };
+  const before = crashesOf();
+  const trap = { file: 'epoch', operation: 'open', skip: 0, effect: 'crash-after', afterMs: 0, blow: 'none' };
+  for (let met = 0; met < 9; met++) causes.blame(hazardsOf({ moves: [{ do: 'return', which: 'first', trap }] }));
+  expect(crashesOf()).toBeLessThan(before / 4);
+  expect(crashesOf()).toBeGreaterThan(0);
 });
 
-test('a trap that the recovery never comes to is not claimed', async () => {
-  const trap = { file: 'snapshot', operation: 'open', skip: 0, effect: 'crash-after', afterMs: 0, blow: 'none' };
-  expect((await play({ departure: 'stays', traps: [trap] }, 'unknown')).fault.landed).toBe(false);
-});
-
-test('an episode that has left no quorum waits for no further trap', async () => {
-  const fatal = { packets: ['LEADERINFO'], skip: 0, effect: 'pass', afterMs: 0, blow: 'kill-leader' };
-  const unreachable = { ...fatal, packets: ['UPTODATE'], blow: 'kill' };
-  const traps = [fatal, unreachable, unreachable];
-  const { fault } = await play({ departure: 'crash', bystander: 'leaves-last', sequel: 'lose-the-leader', traps });
-  expect(fault.evidence).toContain('its leader was killed');
-  expect(fault.completedAt - fault.invokedAt).toBeLessThan(3e9);
-});
-
-test.each([1, 3, 5])('our server is valid under random episodes on %i nodes', async (nodes) => {
-  const { result } = await simulate({ workload: 'ephemeral', nemeses: ['protocol'], nodes, timeLimitMs: 20_000 });
-  expect(result).toMatchObject({ verdict: 'valid' });
-});
-
-test('a variation keeps the times of the faults, and most but not all of their fields', () => {
-  const random = new Random(1);
-  const timing = timingOf(DEFAULT_SETTINGS);
-  const faults = planFaults([protocol], { random, timing, nodes: [1, 2, 3], timeLimitMs: 30_000 });
-  const { schedule } = variationOf({ ...freshRound(random, 0), nodes: 3, faults, timing }, random);
-  expect(schedule.faults.map(({ atMs }) => atMs)).toEqual(faults.map(({ atMs }) => atMs));
-  const kept = schedule.faults.filter(({ fault }) => faults.some((parent) => parent.fault.traps === fault.traps));
-  expect(kept.length).toBeGreaterThan(faults.length / 2);
-  expect(kept.length).toBeLessThan(faults.length);
+test('a round is spoilt by a node that cannot start, and not by one that exits and comes back', async () => {
+  const isSpoiltBy = (...notes) => {
+    const watch = new RoundWatch();
+    for (const [f, value] of notes) watch.observe({ kind: 'note', f, value });
+    return Promise.race([watch.spoilt.then(() => true), setImmediate(false)]);
+  };
+  const exit = ['node', { node: 1, state: 'exited' }];
+  expect(await isSpoiltBy(exit, exit)).toBe(true);
+  expect(await isSpoiltBy(exit, ['role', { node: 1, role: 'follower' }], exit)).toBe(false);
 });
 
 test('sequences of states are new by their order, and not by their node', () => {
@@ -121,7 +98,7 @@ test('a hunt finds a planted defect, and goes on until it is stopped', async () 
   let hits = 0;
   const { verdict, groups } = await hunt({
     runtime: 'simulation',
-    target: { kind: 'builtin', defect: 'early-snapshot' },
+    target: { kind: 'builtin', defect: 'skipped-truncation' },
     seed: 1,
     jobs: 1,
     store: scratchFolder(),

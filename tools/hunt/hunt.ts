@@ -1,20 +1,28 @@
 import { availableParallelism } from 'node:os';
 import { Random } from '../../harness/random.js';
-import { NANOSECONDS_PER_MS } from '../../history/event.js';
+import type { Settings } from '../../harness/target.js';
+import type { Capability, Timing } from '../../history/notes.js';
+import type { Schedule } from '../../history/plan.js';
 import type { Anomaly, Verdict } from '../../history/result.js';
+import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
 import { errorLineOf, signatureOf, traitsOf } from '../../results/signature.js';
+import { findNemeses } from '../../runs/context.js';
+import { planFaults } from '../../runs/packages/faults.js';
 import type { RunOptions } from '../../runs/plan.js';
-import { freshSeed } from '../../runs/plan.js';
+import { freshSeed, plan, settle } from '../../runs/plan.js';
+import { prepare } from '../../runs/prepare.js';
 import type { FinishedRun } from '../../runs/run.js';
 import { runTest } from '../../runs/run.js';
 import { settingsOf, timingOf } from '../../systems/zookeeper/settings.js';
 import { readConfigFile } from '../../systems/zookeeper/targets/config-file.js';
 import { repeatUntil, verdictOfRounds } from '../repeat.js';
-import { freshRound, type PlayedRound, type Round, variationOf } from './rounds.js';
+import { hazardsOf, KnownCauses } from './known-causes.js';
+import { RoundWatch } from './round-watch.js';
+import { dealRounds, type Round } from './rounds.js';
 import { StateSequences } from './states.js';
 
 export interface HuntOptions extends Omit<RunOptions, 'observer'> {
-  /** No round begins that would, like the last, end after this. By default 10 minutes. */
+  /** Rounds are cut to end by then, at the pace of the earlier ones. By default 10 minutes. */
   timeLimitMs?: number;
   /** How many rounds run at once. By default one for each core, up to 4. */
   jobs?: number;
@@ -43,7 +51,10 @@ export interface HuntResult {
 }
 
 const RATE = 100;
-const VARIATION_CHANCE = 0.25;
+/** What these are after shows without a restart, which would be half of such a round's cost. */
+const IN_MEMORY: Round['theme'][] = ['races', 'slowness', 'clocks'];
+/** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
+const LEAST_TICKS = 75;
 
 /** Findings of one signature are grouped. Where they give no cause, the same symptom under another theme is another bug. */
 export function groupKeyOf(finding: Anomaly, theme: Round['theme']): string {
@@ -55,28 +66,33 @@ class Hunt {
   readonly runs: FinishedRun[] = [];
   readonly groups = new Map<string, FindingGroup>();
   readonly sequences = new Set<string>();
-  /** Rounds worth varying, each with how many sequences it was the first to reach. */
-  private readonly promising: { round: PlayedRound; novelty: number }[] = [];
+  private readonly knownCauses = new KnownCauses();
   private readonly startedAt = performance.now();
-  private freshRounds = 0;
+  private readonly deal: () => Round;
 
   constructor(
     private readonly options: HuntOptions,
     private readonly random: Random,
-  ) {}
+    capabilities: readonly Capability[],
+  ) {
+    this.deal = dealRounds(random.fork('rounds'), capabilities);
+  }
 
   async work(signal: AbortSignal): Promise<void> {
     const { timeLimitMs = 600_000 } = this.options;
-    const timedRound = async (): Promise<number> => {
+    /** Over this job's rounds so far, and with all that they took besides their load. */
+    const spent = { ms: 0, ticks: 0 };
+    const ticksLeft = (): number =>
+      (timeLimitMs - this.elapsedMs()) / (spent.ticks > 0 ? spent.ms / spent.ticks : this.timingWith({}).tickMs);
+    const timedRound = async (): Promise<void> => {
+      const round = this.nextRound();
+      const ticks = Math.min(round.ticks, Math.max(LEAST_TICKS, Math.floor(ticksLeft())));
       const before = this.elapsedMs();
-      await this.play(this.nextRound(), signal);
-      return this.elapsedMs() - before;
+      await this.play({ ...round, ticks }, signal);
+      spent.ms += this.elapsedMs() - before;
+      spent.ticks += ticks;
     };
-    await repeatUntil(
-      (took) => took.length > 0 && this.elapsedMs() + (took.at(-1) ?? 0) >= timeLimitMs,
-      timedRound,
-      signal,
-    );
+    await repeatUntil((made) => made.length > 0 && ticksLeft() < LEAST_TICKS, timedRound, signal);
   }
 
   private elapsedMs(): number {
@@ -84,55 +100,64 @@ class Hunt {
   }
 
   private nextRound(): Round {
-    const { random } = this;
-    const [best] = this.promising.sort((a, b) => b.novelty - a.novelty);
-    if (!best || !random.chance(VARIATION_CHANCE)) return freshRound(random, this.freshRounds++);
-    // So that one early round, to which everything was new, does not keep the lead.
-    best.novelty /= 3;
-    return variationOf(best.round, random);
+    const round = this.deal();
+    return this.knownCauses.admits([round.theme], this.random) ? round : this.nextRound();
+  }
+
+  /** A user's own file is what they want tested, so it is not varied. */
+  private settingsWith(tuning: Settings): Settings {
+    return { ...(this.options.config ? {} : tuning), ...this.options.settings };
+  }
+
+  private timingWith(tuning: Settings): Timing {
+    const { config } = readConfigFile(this.options, { isForScenario: false });
+    return timingOf(settingsOf({ config, settings: this.settingsWith(tuning) }));
+  }
+
+  /** With nothing to avoid there is none, and the round's seed alone repeats it. */
+  private scheduleFor({ seed, nemeses, nodes, observers = 0, settings, ticks }: Round): Schedule | undefined {
+    if (this.knownCauses.isEmpty || !nemeses.includes(protocol.name)) return undefined;
+    const timing = this.timingWith(settings);
+    const faults = planFaults(
+      findNemeses(nemeses).map((nemesis) => this.knownCauses.avoidedBy(nemesis)),
+      {
+        random: new Random(seed),
+        timing,
+        nodes: Array.from({ length: nodes + observers }, (_, at) => at + 1),
+        timeLimitMs: ticks * timing.tickMs,
+      },
+    );
+    return { faults };
   }
 
   private async play(round: Round, signal: AbortSignal): Promise<void> {
     const { options } = this;
     const { theme, ticks, ...test } = round;
-    const { config } = readConfigFile(options, { isForScenario: false });
-    // A user's own file is what they want tested, so it is not varied.
-    const settings = { ...(config ? {} : round.settings), ...options.settings };
     const states = new StateSequences();
-    const faults: PlayedRound['faults'] = [];
-    let timing: PlayedRound['timing'] | undefined;
-    let loadAt = 0;
+    const watch = new RoundWatch();
     const run = await runTest({
       ...options,
       ...test,
-      timeLimitMs: ticks * timingOf(settingsOf({ config, settings })).tickMs,
+      timeLimitMs: ticks * this.timingWith(round.settings).tickMs,
       rate: RATE,
-      settings,
+      settings: this.settingsWith(round.settings),
+      schedule: this.scheduleFor(round),
+      enough: watch.spoilt,
+      sparesRestarts: IN_MEMORY.includes(theme),
       signal,
       observer: {
         onStatus: (text) => this.runs.length === 0 && options.onStatus?.(text),
         onEvent(event) {
           states.observe(event);
-          if (event.kind === 'note' && event.f === 'start') timing = event.value.timing;
-          else if (event.kind === 'note' && event.f === 'phase' && event.value.name === 'load') loadAt = event.time;
-          else if (event.kind === 'fault' && event.type === 'invoke') {
-            faults.push({
-              atMs: Math.round((event.time - loadAt) / NANOSECONDS_PER_MS),
-              nemesis: event.f,
-              fault: event.value,
-            });
-          }
+          watch.observe(event);
         },
       },
     });
     this.runs.push(run);
-    const news = this.group(run, theme);
-    const known = this.sequences.size;
     for (const sequence of states.seen) this.sequences.add(sequence);
-    // Varying a round that met a bug would mostly meet that bug again.
-    if (timing && run.result.anomalies.length === 0 && this.sequences.size > known) {
-      this.promising.push({ round: { ...round, faults, timing }, novelty: this.sequences.size - known });
-    }
+    if (run.result.anomalies.some(({ known }) => known))
+      this.knownCauses.blame(watch.suspects.length > 0 ? watch.suspects.flatMap(hazardsOf) : [theme]);
+    const news = this.group(run, theme);
     options.onRound?.(run, news);
   }
 
@@ -156,7 +181,9 @@ class Hunt {
 /** Runs short rounds of varied faults until the time is up. Each round is stored and judged as any test is. */
 export async function hunt(options: HuntOptions = {}): Promise<HuntResult> {
   const { seed = freshSeed(), jobs = Math.min(4, availableParallelism()) } = options;
-  const state = new Hunt(options, new Random(seed));
+  const context = { signal: options.signal, observer: { onStatus: options.onStatus } };
+  const { target } = await prepare(plan(settle({ ...options, nemeses: [protocol.name] })), context);
+  const state = new Hunt(options, new Random(seed), target.capabilities);
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
   // When one round cannot be made, the others still stop their servers first.

@@ -46,6 +46,7 @@ export function applyWrite(tree: Tree, write: TreeWrite, zxid: Id, seenAt?: stri
     if (step.f === 'create') {
       expectName(tree, step, node, created ?? path);
       tree.add(node, tree.lifeOf(write, step, zxid, tree.cursor.at));
+      if (stat) expectStat(tree, node, stat);
       // Only a parent that is made again counts from zero again.
       if (isSequential(step) && node.parent && tree.isLasting(node.parent.path)) tree.loose.ruleOutNumber(path);
     } else if (step.f === 'delete') {

@@ -2,7 +2,7 @@ import type { NoteEvent } from '../../../history/event.js';
 import type { Anomaly } from '../../../history/result.js';
 import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../../systems/zookeeper/history/paths.js';
-import type { Call } from '../../../systems/zookeeper/history/requests.js';
+import { type Call, KINDS_OF } from '../../../systems/zookeeper/history/requests.js';
 import { append } from '../../collections.js';
 import { eventsOf, tellsOfState } from '../calls.js';
 import type { Change } from '../replay/change-log.js';
@@ -43,12 +43,13 @@ export class Listener {
 
   hearReply(call: Call): void {
     // Nothing is owed to a session that has ended.
-    if (call.f === 'close' || !tellsOfState(call)) return;
+    if (call.f === 'close' || !(tellsOfState(call) || (call.type === 'fail' && call.error === 'NoWatcher'))) return;
     if (this.timeline.at(call) > this.shown) {
       this.shown = this.timeline.at(call);
       this.replies.push(call);
     }
     if (call.f === 'setWatches') this.finishRestoring(call);
+    else if (call.f === 'checkWatches' || call.f === 'removeWatches') this.lookUp(call);
     else if (call.f === 'addWatch') this.set(call.value.recursive ? 'recursive' : 'persistent', call.value.path, call);
     else if ((call.f === 'exists' || call.f === 'getData' || call.f === 'getChildren') && call.value.watch) {
       if (call.type === 'ok') this.set(call.f === 'getChildren' ? 'child' : 'data', call.value.path, call);
@@ -81,12 +82,28 @@ export class Listener {
 
   /** At the end of the connection, no change that a reply showed may still be owed its event. */
   finish(): void {
-    for (const watch of [...this.watches.values()].flat()) {
-      if (watch.isCatchingUp) continue;
-      for (const path of watch.kind === 'recursive' ? this.triggers.pathsUnder(watch.path) : [watch.path]) {
-        if (!this.triggers.isGuarded(path)) this.expectInTime(watch, path);
-      }
+    for (const watch of [...this.watches.values()].flat()) if (!watch.isCatchingUp) this.expectNoneOwed(watch);
+  }
+
+  private expectNoneOwed(watch: Watch): void {
+    for (const path of watch.kind === 'recursive' ? this.triggers.pathsUnder(watch.path) : [watch.path]) {
+      if (!this.triggers.isGuarded(path)) this.expectInTime(watch, path);
     }
+  }
+
+  /** Events come before later replies, so the server must know of just those watches that have not fired here. */
+  private lookUp(call: Call<'checkWatches' | 'removeWatches'>): void {
+    const { path, type } = call.value;
+    const onPath = this.watches.get(path) ?? [];
+    const meant = onPath.filter(({ kind }) => KINDS_OF[type].includes(kind));
+    for (const watch of meant) this.expectNoneOwed(watch);
+    // Releases differ in whether a persistent watch counts as one on data and on children.
+    const isClear = !this.triggers.isGuarded(path) && (type === 'any' || onPath.every(({ firesOnce }) => firesOnce));
+    if (isClear && meant.length > 0 !== (call.type === 'ok')) {
+      const facts = call.type === 'ok' ? { outcome: 'succeeded', had: 'no' } : { outcome: 'got NoWatcher', had: 'one' };
+      this.finding ??= finding('wrong-reply/watcher', { call, path, ...facts }, eventsOf(meant[0]?.setBy, call));
+    }
+    if (call.f === 'removeWatches') for (const watch of meant) this.clear(watch);
   }
 
   private set(kind: WatchKind, path: string, call: Call): void {

@@ -1,205 +1,208 @@
 import type { Cluster } from '../../../harness/cluster.js';
 import type { Strike } from '../../../harness/nemesis.js';
+import type { NetRule } from '../../../harness/net.js';
+import type { Load } from '../../../harness/package.js';
+import { plural } from '../../../history/format.js';
 import type { NodeId } from '../../../history/ids.js';
-import { majorityOf } from '../../../history/ids.js';
 import type { ZooKeeperRun } from '../../../systems/zookeeper/client/clients.js';
-import { commitPastDiff, cutOff, depose, TOO_MANY_FOR_A_DIFF, whileUnheard } from '../../../systems/zookeeper/moves.js';
-import { describeNodes, leaderFirst, MISSED } from '../../aim.js';
-import type { Episode } from './episode.js';
-import { arm, describeTrap, type Trap } from './traps.js';
+import { depose } from '../../../systems/zookeeper/moves.js';
+import { describeNodes } from '../../aim.js';
+import { Backlog } from './backlog.js';
+import { Ensemble } from './ensemble.js';
+import type { Episode, Handicap, Leave, Move } from './episode.js';
+import { arm, describeTrap, isAboutSnapshot, type Trap } from './traps.js';
 
 const POLL_MS = 40;
-/** Long enough for a leader to log what nobody else hears of. */
-const ALONE_TICKS = 1.5;
-const SNAPSHOT_PATIENCE_TICKS = 6;
+/** A node writes its first log only after it begins to serve, and may be some way from its next snapshot. */
+const LINGER_TICKS = { log: 1, snapshot: 8 };
 
-/** Plays one episode. Every wait is bounded, and a trap that the recovery never comes to is passed over. */
+const DEPARTURES: Record<Exclude<Leave['how'], 'stays'>, string> = {
+  'cut-off': 'cut off',
+  unaware: 'cut off, in silence,',
+  crash: 'killed',
+  'power-loss': 'cut the power of',
+};
+
+/** Plays one episode. A move that finds nobody in its role, and a trap that is never come to, are passed over. */
 export class EpisodeRunner {
   private readonly cluster: Cluster;
-  private readonly tickMs: number;
+  private readonly ensemble: Ensemble;
+  private readonly backlog: Backlog;
   /** What really happened, in order. */
   private readonly story: string[] = [];
   private readonly struck = new Set<NodeId>();
-  private leader!: NodeId;
-  private victim!: NodeId;
-  private bystander?: NodeId;
-  private reconnect?: () => void;
+  private hush?: NetRule;
 
   constructor(
     private readonly episode: Episode,
     private readonly run: ZooKeeperRun,
+    private readonly load: Load,
   ) {
     this.cluster = run.cluster;
-    this.tickMs = run.cluster.timing.tickMs;
+    this.ensemble = new Ensemble(run, episode.order);
+    const client = run.clients.make('nemesis');
+    client.patienceMs = this.ensemble.patienceMs;
+    this.backlog = new Backlog(client);
   }
 
   async play(): Promise<Strike> {
-    const { episode, cluster, run } = this;
-    const running = (await leaderFirst(episode.order, cluster, run.time)).filter(
-      (node) => cluster.state(node) === 'running',
-    );
-    const [leader, follower, other] = running;
-    if (leader === undefined) return MISSED;
-    this.leader = leader;
-    this.victim = episode.departure === 'deposed' ? leader : (follower ?? leader);
-    this.bystander = episode.bystander === 'stays' || episode.departure === 'stays' ? undefined : other;
-    this.struck.add(this.victim);
-
-    if (episode.departure !== 'stays') await this.beAway();
-    for (const trap of episode.traps) await this.meet(trap);
-    await this.followUp();
-    const nodes = [...this.struck];
+    await this.ensemble.settle();
+    for (const move of this.episode.moves) {
+      await this.load.quietPoint;
+      if (this.load.time.signal.aborted) break;
+      await this.make(move);
+    }
     return {
-      nodes,
+      nodes: [...this.struck],
       heal: async () => {
-        await this.bringBack(nodes);
-        return { landed: this.story.length > 0, evidence: this.story.join('; ') || `node ${this.victim} met no trap` };
+        await Promise.all(this.ensemble.away.map((node) => this.ensemble.letBack(node)));
+        await this.make({ do: 'look' });
+        await this.backlog.remove();
+        const landed = this.struck.size > 0;
+        return { landed, evidence: landed ? this.story.join('; ') : 'no move found a node, and no trap was met' };
       },
     };
   }
 
-  private async beAway(): Promise<void> {
-    const { episode, cluster, victim, leader } = this;
-    const { time } = this.run;
-    const bystanders = this.bystander === undefined ? [] : [this.bystander];
-    if (episode.bystander === 'leaves-first') {
-      await this.kill(bystanders);
-      await time.sleep(episode.awayMs);
+  private async make(move: Move): Promise<void> {
+    const { ensemble, cluster } = this;
+    switch (move.do) {
+      case 'leave':
+        return this.leave(move);
+      case 'return': {
+        const node = ensemble.away.at(move.which === 'first' ? 0 : -1);
+        if (node === undefined) return;
+        ensemble.recovered = node;
+        this.story.push(`let node ${node} back`);
+        return this.meet(node, move.trap, () => ensemble.letBack(node));
+      }
+      case 'elect': {
+        if (!(await ensemble.settle()) || cluster.nodes.length === 1) return;
+        const leader = ensemble.leader as NodeId;
+        this.tell([leader], `deposed node ${leader}`);
+        const elect = (): Promise<void> => depose(cluster, leader, (ask) => ensemble.until(ask));
+        return this.meet(ensemble.nodeIn(move.who) ?? leader, move.trap, elect);
+      }
+      case 'trap': {
+        const node = ensemble.nodeIn(move.who);
+        return node === undefined ? undefined : this.meet(node, move.trap, () => ensemble.letBack(node));
+      }
+      case 'write':
+        if ((await this.connectBacklog()) && (await this.backlog.write(move.count, move.bytes)))
+          this.story.push(`committed ${plural(move.count, 'write')}`);
+        return;
+      case 'hush':
+        if (!this.hush) this.story.push('held the clients back');
+        this.hush ??= cluster.links.hold({ from: 'client', port: 'client' });
+        return;
+      case 'wait':
+        await ensemble.settle();
+        return this.run.time.sleep(move.ms);
+      case 'look':
+        // Clients come back only once all have caught up, so that the epoch is still empty for that.
+        await ensemble.settle();
+        this.endHush();
+        return this.load.inspect();
     }
-    if (episode.departure === 'crash') await this.kill([victim]);
-    else if (episode.departure === 'cut-off') {
-      this.reconnect = cutOff(cluster, victim);
-      this.story.push(`cut node ${victim} off`);
-    } else {
-      await this.killAfterSilence(leader, [], episode.departure === 'blackout' ? cluster.nodes : [leader]);
-      const returning = [...this.struck].filter((node) => node !== victim && node !== this.bystander);
-      await Promise.all(returning.map((node) => cluster.start(node)));
-    }
-    const others = cluster.nodes.filter((node) => node !== victim && cluster.state(node) === 'running');
-    if (this.hasQuorum(others)) await this.moveOn(others);
-    await time.sleep(episode.awayMs);
-    if (episode.bystander === 'leaves-last') await this.kill(bystanders);
   }
 
-  /** What a quorum does while the victim is away. */
-  private async moveOn(others: NodeId[]): Promise<void> {
-    const { episode, cluster, run } = this;
-    if (episode.newEpoch && ['crash', 'cut-off'].includes(episode.departure)) {
-      this.struck.add(this.leader);
-      await depose(cluster, this.leader, (ask) => this.until(ask));
-      this.story.push('forced an election');
+  private async leave({ who, how, after }: Leave): Promise<void> {
+    const { ensemble } = this;
+    // A node may be lost again before it has recovered. Other roles mean nothing until an election is over.
+    if (who !== 'recovered') await ensemble.settle();
+    const node = ensemble.nodeIn(who === 'all' ? 'leader' : who);
+    if (node === undefined) return;
+    let relieve: ((isGone: boolean) => void) | undefined;
+    if (after && ensemble.hasQuorum()) {
+      const writes = after.writes > 0 && (await this.connectBacklog()) ? after.writes : 0;
+      relieve = this.hamper(node, after.handicap);
+      void this.backlog.write(writes);
+      await this.run.time.sleep(after.ms);
     }
-    await this.awaitServing(others);
-    await this.findLeader();
-    const client = run.clients.make('nemesis');
-    if (!episode.farBehind || (await client.connect(this.leader)).type !== 'ok') return;
-    if (await commitPastDiff(client)) this.story.push(`committed ${TOO_MANY_FOR_A_DIFF} writes`);
-    await client.close();
+    if (how !== 'stays') {
+      const nodes = who === 'all' ? ensemble.present : [node];
+      await ensemble.sendAway(nodes, how);
+      this.tell(nodes, `${DEPARTURES[how]} ${describeNodes(nodes)}`);
+    }
+    relieve?.(how !== 'stays');
   }
 
-  /** Lets the victim recover with a trap in its way. */
-  private async meet(trap: Trap): Promise<void> {
-    const { cluster, victim } = this;
+  /** Gives what ends the handicap. The packets that were held for a node which has gone die with its connections. */
+  private hamper(node: NodeId, handicap: Handicap): (isGone: boolean) => void {
+    const { cluster, ensemble } = this;
+    if (handicap === 'unlogged') {
+      const rule = cluster.addDiskRule(node, { roles: ['log'], operations: ['sync'], effect: { kind: 'block' } });
+      this.tell([node], `blocked the log of node ${node}`);
+      return () => rule.lift();
+    }
+    const hearer = handicap === 'heard-by-one' ? ensemble.nodeIn('recovered') : undefined;
+    const others = cluster.nodes.filter((other) => other !== node && other !== hearer);
+    const ends = handicap === 'deaf' ? { from: others, to: node } : { from: node, to: others };
+    const packets = { ...ends, port: 'quorum' } as const;
+    const rule = cluster.links.hold(packets);
+    const exception = hearer === undefined ? '' : `, but for those to node ${hearer}`;
+    this.tell([node], `held the packets ${handicap === 'deaf' ? 'to' : 'from'} node ${node}${exception}`);
+    return (isGone) => {
+      if (isGone) cluster.links.refuse(packets).lift();
+      rule.lift();
+    };
+  }
+
+  /** Lets a node go through what `begin` sets off, with the trap in its way. */
+  private async meet(node: NodeId, trap: Trap | undefined, begin: () => Promise<void>): Promise<void> {
+    if (!trap) return begin();
+    const { cluster, ensemble } = this;
     const { time } = this.run;
-    const armed = arm(trap, victim, cluster);
-    await this.letBack([victim]);
-    // A node writes its first log only after it begins to serve. One that stays may be some way from its next snapshot.
-    const lingerMs = (this.episode.departure === 'stays' ? SNAPSHOT_PATIENCE_TICKS : 1) * this.tickMs;
+    ensemble.recovered = node;
+    const greetings = cluster.links.watch({ type: ['LEADERINFO', 'NEWLEADER'] });
+    const armed = arm(trap, node, cluster);
+    const beginning = begin();
+    const lingerMs = LINGER_TICKS[isAboutSnapshot(trap) && 'file' in trap ? 'snapshot' : 'log'] * cluster.timing.tickMs;
     let servingSince: number | undefined;
     await time.scope(async (waiting) => {
-      const passes = waiting.poll({ everyMs: POLL_MS, withinMs: this.patienceMs() }, async () => {
-        if (armed.isSprung() || cluster.state(victim) === 'down' || !this.hasQuorum()) return true;
-        if ((await cluster.role(victim)) !== 'none') servingSince ??= time.now();
-        return time.now() - (servingSince ?? Infinity) > lingerMs;
-      });
+      const passes = beginning.then(() =>
+        waiting.poll({ everyMs: POLL_MS, withinMs: ensemble.patienceMs }, async () => {
+          if (armed.isSprung() || cluster.state(node) === 'down' || !ensemble.hasQuorum()) return true;
+          if (servingSince === undefined && (await cluster.role(node)) !== 'none') servingSince = time.now();
+          return time.now() - (servingSince ?? Infinity) > lingerMs;
+        }),
+      );
       await Promise.race([waiting.untilStopped(passes), armed.sprung ?? new Promise(() => {})]);
     });
-    if (armed.isSprung()) {
-      if (trap.afterMs > 0) await time.sleep(trap.afterMs);
-      if (trap.effect.startsWith('crash')) await time.within(this.patienceMs(), cluster.ended(victim));
-      if (trap.blow === 'kill') await cluster.kill(victim);
-      if (trap.blow === 'kill-leader') await cluster.kill(this.leader);
-      this.story.push(`node ${victim} ${describeTrap(trap)}`);
-    }
+    greetings.stop();
+    ensemble.leader = (greetings.seen.at(-1)?.from as NodeId | undefined) ?? ensemble.leader;
+    if (armed.isSprung()) await this.strike(node, trap);
     armed.disarm();
+    await beginning;
     // A node that goes on after a failed write leaves the ensemble first, and what it does then is what matters.
-    if (armed.isSprung() && trap.effect === 'stall-and-fail') await time.sleep(this.tickMs);
-    if (trap.blow !== 'kill-leader') return;
-    this.struck.add(this.leader);
-    // Without it there may be no quorum for the victim to recover into.
-    if (this.episode.sequel !== 'lose-the-leader') await cluster.start(this.leader);
+    if (armed.isSprung() && trap.effect === 'stall-and-fail') await time.sleep(cluster.timing.tickMs);
   }
 
-  private async followUp(): Promise<void> {
-    const { episode, cluster, victim } = this;
-    const { sequel } = episode;
-    if (sequel === 'none' || this.story.length === 0) return;
-    const isDown = (node: NodeId): boolean => cluster.state(node) === 'down';
-    if (sequel !== 'lose-the-leader' || !(isDown(victim) || isDown(this.leader))) {
-      await this.bringBack([victim]);
-      await this.run.time.sleep(episode.sequelAfterMs);
-      await this.findLeader();
-    }
-    const { leader } = this;
-    if (sequel === 'crash-again') return this.kill([victim]);
-    if (leader === victim) return;
-    // The node that heard the most wins the election.
-    if (sequel === 'take-the-lead') await this.killAfterSilence(leader, [victim], [leader]);
-    else await this.kill([leader, victim]);
-    await this.bringBack(cluster.nodes.filter((node) => node !== leader && (this.struck.has(node) || !isDown(node))));
+  private async strike(node: NodeId, trap: Trap): Promise<void> {
+    const { cluster, ensemble } = this;
+    const { time } = this.run;
+    if (trap.afterMs > 0) await time.sleep(trap.afterMs);
+    const crashes = trap.effect.startsWith('crash');
+    if (crashes) await time.within(ensemble.patienceMs, cluster.ended(node));
+    if (crashes || trap.blow === 'kill') await ensemble.sendAway([node], 'crash');
+    const leaders = trap.blow.endsWith('leader') && ensemble.leader !== undefined ? [ensemble.leader] : [];
+    await ensemble.sendAway(leaders, trap.blow === 'kill-leader' ? 'crash' : 'cut-off');
+    this.tell([node, ...leaders], `node ${node} ${describeTrap(trap)}`);
   }
 
-  /** For a while only `hearers` get what the leader sends. */
-  private async killAfterSilence(leader: NodeId, hearers: NodeId[], killed: NodeId[]): Promise<void> {
-    const to = this.cluster.nodes.filter((node) => !hearers.includes(node));
-    await whileUnheard(this.cluster, leader, to, async () => {
-      await this.run.time.sleep(ALONE_TICKS * this.tickMs);
-      const deaf = hearers.length > 0 ? `all but ${describeNodes(hearers)}` : 'all';
-      this.story.push(`kept the packets of node ${leader} from ${deaf}`);
-      await this.kill(killed);
-    });
+  private async connectBacklog(): Promise<boolean> {
+    const isSettled = await this.ensemble.settle();
+    this.endHush();
+    return isSettled && this.backlog.connect(this.ensemble.leader as NodeId);
   }
 
-  private async kill(nodes: NodeId[]): Promise<void> {
-    const alive = nodes.filter((node) => this.cluster.state(node) !== 'down');
-    for (const node of alive) this.struck.add(node);
-    await Promise.all(alive.map((node) => this.cluster.kill(node)));
-    if (alive.length > 0) this.story.push(`killed ${describeNodes(alive)}`);
+  private endHush(): void {
+    this.hush?.lift();
+    this.hush = undefined;
   }
 
-  private async letBack(nodes: NodeId[]): Promise<void> {
-    this.reconnect?.();
-    await Promise.all(nodes.map((node) => this.cluster.start(node)));
-  }
-
-  private async bringBack(nodes: NodeId[]): Promise<void> {
-    await this.letBack(nodes);
-    await this.awaitServing(nodes);
-  }
-
-  private async awaitServing(nodes: NodeId[]): Promise<void> {
-    const { cluster } = this;
-    const isSettled = async (node: NodeId): Promise<boolean> =>
-      cluster.state(node) === 'down' || (await cluster.role(node)) !== 'none';
-    await this.until(async () => !this.hasQuorum() || (await Promise.all(nodes.map(isSettled))).every(Boolean));
-  }
-
-  /** Without one, nobody will come to serve, and there is nothing to wait for. */
-  private hasQuorum(nodes: NodeId[] = this.cluster.nodes): boolean {
-    const { voters } = this.cluster.roster;
-    const up = nodes.filter((node) => voters.includes(node) && this.cluster.state(node) !== 'down');
-    return up.length >= majorityOf(voters.length);
-  }
-
-  private async findLeader(): Promise<void> {
-    this.leader = (await this.cluster.leader()) ?? this.leader;
-  }
-
-  private async until(ask: () => Promise<boolean>): Promise<void> {
-    await this.run.time.poll({ everyMs: POLL_MS, withinMs: this.patienceMs() }, ask);
-  }
-
-  private patienceMs(): number {
-    return this.cluster.timing.initLimit * this.tickMs + (this.run.formationMs ?? 0);
+  private tell(nodes: NodeId[], deed: string): void {
+    for (const node of nodes) this.struck.add(node);
+    this.story.push(deed);
   }
 }

@@ -1,73 +1,64 @@
-import type { Fault, FaultContext } from '../../../harness/nemesis.js';
-import type { Random } from '../../../harness/random.js';
+import type { Fault } from '../../../harness/nemesis.js';
 import type { NodeId } from '../../../history/ids.js';
-import { planCrashTrap, planFileTrap, planPacketTrap, planServingTrap, type Trap } from './traps.js';
+import type { Trap } from './traps.js';
 
-/** The story of one outage: a node goes away, meets traps as it recovers, and then something else goes wrong. */
-export interface Episode extends Fault {
-  order: NodeId[];
-  /**
-   * How the victim goes. In `deposed` and `blackout` the leader first writes alone for a while; then it is the victim,
-   * or every node is killed. With `stays`, the traps meet a node that is serving.
-   */
-  departure: 'crash' | 'cut-off' | 'deposed' | 'blackout' | 'stays';
-  awayMs: number;
-  /** While it is away, the others elect again. */
-  newEpoch: boolean;
-  /** While it is away, the others commit too much for a DIFF. */
-  farBehind: boolean;
-  /** Another follower, which misses the recovery and returns at the very end. */
-  bystander: 'stays' | 'leaves-first' | 'leaves-last';
-  traps: Trap[];
-  sequel: 'none' | 'crash-again' | 'take-the-lead' | 'lose-the-leader';
-  sequelAfterMs: number;
+/** A role, which is filled when the move is made. `recovered` is the node that last returned or met a trap. */
+export type Role = 'leader' | 'follower' | 'recovered';
+
+/** What is wrong with a node for a while before it leaves. */
+export type Handicap =
+  /** What it sends to other nodes is held. A leader then writes alone. */
+  | 'unheard'
+  /** As `unheard`, but for the recovered node, which so becomes the one that knows most. */
+  | 'heard-by-one'
+  /** What it is sent is held. A follower lags, and a leader's proposals are logged everywhere and never committed. */
+  | 'deaf'
+  /** Its log is blocked, so that it applies what it has not stored. */
+  | 'unlogged';
+
+export interface Leave {
+  do: 'leave';
+  who: Role | 'all';
+  /** An `unaware` node is cut off, and not told. One that `stays` is only rid of its handicap. */
+  how: 'cut-off' | 'unaware' | 'crash' | 'power-loss' | 'stays';
+  /** `writes` are sent to the leader meanwhile, and not waited for. */
+  after?: { handicap: Handicap; ms: number; writes: number };
 }
 
-type Plot = Pick<Episode, 'departure' | 'bystander' | 'sequel'> & Partial<Episode>;
+/** Each move makes sense in any state of the ensemble, or does nothing. So any of them can follow any other. */
+export type Move =
+  | Leave
+  /** Of the nodes that are away, the one that left first or last comes back. */
+  | { do: 'return'; which: 'first' | 'last'; trap?: Trap }
+  /** The running nodes elect again. The trap is for `who`. */
+  | { do: 'elect'; who: Role; trap?: Trap }
+  | { do: 'trap'; who: Role; trap: Trap }
+  /** Commits `count` transactions, of which some make a znode of `bytes`. */
+  | { do: 'write'; count: number; bytes: number }
+  /** Holds what clients send until the next `write` or `look`, so that epochs can pass with no transaction in them. */
+  | { do: 'hush' }
+  | { do: 'wait'; ms: number }
+  /** Compares the nodes that have recovered with their leader. */
+  | { do: 'look' };
 
-const DEPARTURES = ['crash', 'crash', 'cut-off', 'cut-off', 'deposed', 'blackout'] as const;
+/** Moves in Zab, one after another. Whoever is still away at the end comes back. */
+export interface Episode extends Fault {
+  /** Which node fills a role, where several could. */
+  order: NodeId[];
+  moves: Move[];
+}
 
-/** Parts that are drawn one by one seldom make a story in which a mistake can show, so these go together. */
-const PLOTS: ((random: Random, tickMs: number) => Plot)[] = [
-  // What it took in as it recovered must be right in its memory, or on its disk.
-  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'stays', sequel: 'none' }),
-  (random) => ({
-    departure: random.pick(DEPARTURES),
-    bystander: 'stays',
-    sequel: random.pick(['none', 'crash-again', 'take-the-lead']),
-  }),
-  // Entering a new epoch changes all of its files. It must be able to start from whatever a crash leaves of that.
-  (random) => ({
-    departure: 'cut-off',
-    newEpoch: true,
-    bystander: 'stays',
-    traps: [planCrashTrap(random), planCrashTrap(random)],
-    sequel: 'none',
-  }),
-  // It must pass on what it took in, to a node that has been away for longer.
-  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'leaves-first', sequel: 'take-the-lead' }),
-  // It must not outvote a node that knows more, nor forget what it has acknowledged.
-  (random) => ({ departure: random.pick(DEPARTURES), bystander: 'leaves-last', sequel: 'lose-the-leader' }),
-  // What it wrote while it served must be enough to start from.
-  (random, tickMs) => ({
-    departure: 'stays',
-    bystander: 'stays',
-    traps: [planServingTrap(random, tickMs)],
-    sequel: 'crash-again',
-  }),
-];
-
-export function planEpisode({ random, timing: { tickMs }, nodes }: FaultContext): Episode {
-  const planTrap = (): Trap => (random.chance(0.5) ? planPacketTrap : planFileTrap)(random, tickMs);
-  return {
-    order: random.shuffled(nodes),
-    awayMs: random.integer(tickMs / 2, 3 * tickMs),
-    newEpoch: random.chance(0.5),
-    farBehind: random.chance(0.3),
-    traps: Array.from({ length: random.pick([0, 1, 1, 1, 1, 2, 2, 3]) }, planTrap),
-    sequelAfterMs: random.magnitude(tickMs / 20, 3 * tickMs),
-    // An episode lasts as long as its story does.
-    durationMs: 0,
-    ...random.pick(PLOTS)(random, tickMs),
-  };
+/** Variants with fewer or plainer moves, the smallest first. */
+export function simplifyEpisode(episode: Episode): Episode[] {
+  const { moves } = episode;
+  const half = moves.length >> 1;
+  const halves = half > 1 ? [moves.slice(0, half), moves.slice(half)] : [];
+  const shorter = moves.flatMap((move, at) => (moves.length > 1 && move.do !== 'look' ? [moves.toSpliced(at, 1)] : []));
+  const plainer = moves.flatMap((move, at) => {
+    if (move.do === 'leave' && move.after) return [moves.with(at, { ...move, after: undefined })];
+    if ((move.do === 'return' || move.do === 'elect') && move.trap)
+      return [moves.with(at, { ...move, trap: undefined })];
+    return [];
+  });
+  return [...halves, ...shorter.reverse(), ...plainer].map((fewer) => ({ ...episode, moves: fewer }));
 }

@@ -12,7 +12,7 @@ export type Trap = { skip: number; afterMs: number } & (
       packets: PacketType[];
       /** `hold` keeps the packet back meanwhile. */
       effect: 'cut' | 'hold' | 'pass';
-      blow: 'none' | 'kill' | 'kill-leader';
+      blow: 'none' | 'kill' | 'kill-leader' | 'cut-leader';
     }
   | {
       file: FileRole;
@@ -21,8 +21,6 @@ export type Trap = { skip: number; afterMs: number } & (
       blow: 'none' | 'kill';
     }
 );
-
-type FileTrap = Extract<Trap, { file: FileRole }>;
 
 const GREETINGS: PacketType[][] = [['VOTE'], ['FOLLOWERINFO'], ['LEADERINFO'], ['ACKEPOCH']];
 const CATCH_UP: PacketType[][] = [
@@ -34,7 +32,7 @@ const CATCH_UP: PacketType[][] = [
   ['UPTODATE'],
 ];
 /** By kind, and not by count: a sync has hundreds of proposals and one NEWLEADER. Most can go wrong while data moves. */
-const PACKET_KINDS = [...GREETINGS, ...CATCH_UP, ...CATCH_UP];
+const PACKET_KINDS: PacketType[][] = [...GREETINGS, ...CATCH_UP, ...CATCH_UP, ['SNAP']];
 
 /** With how often each happens in one recovery: two epoch files are written, and a log is written many times. */
 const FILE_MOMENTS: [FileRole, FileOperation, times: number][] = [
@@ -48,42 +46,52 @@ const FILE_MOMENTS: [FileRole, FileOperation, times: number][] = [
   ['epoch', 'rename', 2],
 ];
 
-export function planPacketTrap(random: Random, tickMs: number): Trap {
+function planPacketTrap(random: Random, tickMs: number): Trap {
   const packets = random.pick(PACKET_KINDS);
   const skip = ['VOTE', 'PROPOSAL', 'COMMIT', 'ACK'].includes(packets[0] as string) ? random.pick([0, 0, 1, 2]) : 0;
-  const effect = random.pick(['cut', 'cut', 'hold', 'pass', 'pass'] as const);
+  const effect = random.pick(['cut', 'cut', 'hold', 'hold', 'pass'] as const);
   if (effect === 'cut') return { packets, skip, effect, afterMs: 0, blow: 'none' };
-  const blow = random.pick(['kill', 'kill', 'kill-leader', ...(effect === 'hold' ? ['none' as const] : [])] as const);
+  const blows = ['kill', 'kill', 'kill-leader', 'cut-leader'] as const;
+  const blow = effect === 'hold' && random.chance(0.5) ? 'none' : random.pick(blows);
   // Most races between a node's threads are over within 10 ms of the packet.
-  const afterMs = effect === 'hold' ? random.integer(tickMs, 4 * tickMs) : random.magnitude(1, 40) - 1;
+  const afterMs = effect === 'hold' ? random.integer(tickMs, 3 * tickMs) : random.magnitude(1, 40) - 1;
   return { packets, skip, effect, afterMs, blow };
 }
 
-export function planCrashTrap(random: Random): FileTrap {
+function planFileTrap(random: Random, tickMs: number): Trap {
   const [file, operation, times] = random.pick(FILE_MOMENTS);
-  const effect = random.pick(['crash-before', 'crash-after'] as const);
-  return { file, operation, skip: random.integer(0, times - 1), effect, afterMs: 0, blow: 'none' };
+  const moment = { file, operation, skip: random.integer(0, times - 1) };
+  if (random.chance(0.65))
+    return { ...moment, effect: random.pick(['crash-before', 'crash-after']), afterMs: 0, blow: 'none' };
+  // A failed fsync is a passing fault that leaves every file whole. A failed write would damage the disk.
+  const fails = file === 'log' && operation === 'sync' && random.chance(0.4);
+  const blow = !fails && random.chance(0.6) ? 'kill' : 'none';
+  return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 3 * tickMs), blow };
 }
 
-export function planFileTrap(random: Random, tickMs: number): Trap {
-  const moment = planCrashTrap(random);
-  if (random.chance(0.7)) return moment;
-  // A failed fsync is a passing fault that leaves every file whole. A failed write would damage the disk.
-  const fails = moment.file === 'log' && moment.operation === 'sync' && random.chance(0.6);
-  const blow = !fails && random.chance(0.6) ? 'kill' : 'none';
-  return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow };
+export function planRecoveryTrap(random: Random, tickMs: number): Trap {
+  return (random.chance(0.65) ? planPacketTrap : planFileTrap)(random, tickMs);
 }
 
 /** A node that is serving writes its log, and now and then a snapshot, while transactions go on. */
 export function planServingTrap(random: Random, tickMs: number): Trap {
-  const stall = { skip: 0, afterMs: random.integer(tickMs, 4 * tickMs), blow: 'none' } as const;
+  const stall = { skip: 0, effect: 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow: 'none' } as const;
+  // Each write of a snapshot has the next few dozen znodes, so this says which were read before the stall.
+  const inSnapshot = { ...stall, file: 'snapshot', operation: 'write', skip: random.integer(0, 4) } as const;
+  if (random.chance(0.6)) return inSnapshot;
   return random.pick<Trap>([
+    { ...inSnapshot, effect: 'crash-after', afterMs: 0 },
+    { ...stall, file: 'log', operation: 'open', effect: 'crash-after', afterMs: 0 },
     { ...stall, file: 'log', operation: 'sync', effect: 'stall-and-fail' },
-    { ...stall, file: 'log', operation: 'sync', effect: 'stall', blow: 'kill' },
-    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
-    { ...stall, file: 'snapshot', operation: 'write', effect: 'stall' },
+    { ...stall, file: 'log', operation: 'sync', blow: 'kill' },
   ]);
 }
+
+/** Whether it takes a node away. */
+export const isFatal = ({ effect, blow }: Trap): boolean => effect.startsWith('crash') || blow !== 'none';
+
+export const isAboutSnapshot = (trap: Trap): boolean =>
+  'file' in trap ? trap.file === 'snapshot' : trap.packets.every((type) => type === 'SNAP');
 
 export interface ArmedTrap {
   isSprung(): boolean;
@@ -136,5 +144,11 @@ export function describeTrap(trap: Trap): string {
     stall: `stalled for ${trap.afterMs} ms at`,
     'stall-and-fail': `stalled for ${trap.afterMs} ms and failed at`,
   }[trap.effect];
-  return `${effect} ${moment}${{ none: '', kill: ', then killed', 'kill-leader': ', then its leader was killed' }[trap.blow]}`;
+  const blow = {
+    none: '',
+    kill: ', then killed',
+    'kill-leader': ', then its leader was killed',
+    'cut-leader': ', then its leader was cut off',
+  }[trap.blow];
+  return `${effect} ${moment}${blow}`;
 }

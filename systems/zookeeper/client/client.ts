@@ -7,6 +7,7 @@ import type { Capability, Timing } from '../../../history/notes.js';
 import { compareZxids, NO_ID } from '../history/ids.js';
 import type { Login } from '../history/notes.js';
 import {
+  type Answer,
   type Arguments,
   type CreateMode,
   NO_SUCH_VERSION,
@@ -36,6 +37,8 @@ export interface ClientHost {
   remember(session: Session): void;
   /** Its close was acknowledged. */
   forget(session: Session): void;
+  /** A write to this znode took effect, or may have. */
+  wrote(path: string): void;
 }
 
 export interface ConnectOptions {
@@ -46,6 +49,12 @@ export interface ConnectOptions {
 const PATIENCE_TICKS = 10;
 const SET_UP_TRIES = 50;
 
+function pathsWrittenBy(f: RequestName, { value }: Outcome<RequestName>): string[] {
+  const { path, created, steps } = value as Answer<'create'> & Arguments<'create'> & Arguments<'multi'>;
+  if (f === 'multi') return steps.flatMap((step) => (step.f === 'check' ? [] : step.path));
+  return f === 'create' || f === 'setData' || f === 'delete' || f === 'setAcl' ? [created ?? path] : [];
+}
+
 /** Holds one session at a time, and at most one connection. It does nothing by itself but ping. */
 export class Client {
   session?: Session;
@@ -54,6 +63,7 @@ export class Client {
   /** How long a request waits for its reply, unless it says otherwise. */
   patienceMs: number;
   private connection?: ClientConnection;
+  private leftOpen?: ClientConnection;
   /**
    * It goes on across connections, as the Java client's does. A server matches a commit to a request by session and xid,
    * so it would answer a request that reuses an xid with an unanswered write of an earlier connection.
@@ -110,6 +120,22 @@ export class Client {
     return outcome;
   }
 
+  /** Asks a node for its session with a wrong password, on a connection apart. To be given it is a protocol error. */
+  async forgeResume(node: NodeId): Promise<void> {
+    if (!this.session) return;
+    const { id, password, timeoutMs } = this.session;
+    const wrong = (password.startsWith('0') ? '1' : '0') + password.slice(1);
+    const connection = this.host.open(node, { nextXid: () => 0, onOutcome() {}, onEvent() {} });
+    await connection.handshake({ client: this.name, timeoutMs, resume: id }, wrong, this.patienceMs, true);
+    connection.drop('client');
+  }
+
+  /** Gives its connection, which then stays open through a resume. The caller must drop it. */
+  leaveConnectionOpen(): ClientConnection | undefined {
+    this.leftOpen = this.connection;
+    return this.leftOpen;
+  }
+
   /** If it has no connection, tries once for one on a random node, keeping its session if it can. */
   async ensureConnected(options: ConnectOptions = {}): Promise<boolean> {
     if (this.node !== undefined) return true;
@@ -129,6 +155,7 @@ export class Client {
   /** Drops the connection and forgets the session, which is left to expire. */
   abandon(): void {
     this.disconnect();
+    this.leftOpen?.drop('client');
     this.session = undefined;
     this.lastZxid = NO_ID;
     this.watches = new Watches();
@@ -198,7 +225,7 @@ export class Client {
 
   private open(node: NodeId): ClientConnection {
     this.host.time.signal.throwIfAborted();
-    this.disconnect();
+    if (this.connection !== this.leftOpen) this.disconnect();
     this.connection = this.host.open(node, {
       nextXid: () => ++this.lastXid,
       onOutcome: (f, outcome) => this.learn(f, outcome),
@@ -213,6 +240,7 @@ export class Client {
   private learn(f: RequestName, outcome: Outcome<RequestName>): void {
     if (outcome.zxid && compareZxids(outcome.zxid, this.lastZxid) > 0) this.lastZxid = outcome.zxid;
     this.watches.answered(f, outcome);
+    if (outcome.type !== 'fail') for (const path of pathsWrittenBy(f, outcome)) this.host.wrote(path);
     if (f === 'addAuth' && outcome.type === 'ok') {
       const { scheme, credentials } = outcome.value as Arguments<'addAuth'>;
       const isKnown = this.identities.some((known) => known.scheme === scheme && known.credentials === credentials);

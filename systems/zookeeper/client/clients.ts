@@ -4,6 +4,7 @@ import type { ClientSource, ClientsContext } from '../../../harness/system.js';
 import type { Operation, SystemWorkerContext, SystemWorkload } from '../../../harness/workload.js';
 import type { Id } from '../../../history/ids.js';
 import type { Login } from '../history/notes.js';
+import { parentOf } from '../history/paths.js';
 import { Client, type ClientHost, type Session } from './client.js';
 import { Connection } from './connection.js';
 import { Dialect } from './dialect.js';
@@ -11,6 +12,8 @@ import { LibraryConnection } from './library-connection.js';
 
 /** With ZooKeeper's usual algorithm, SHA-1. */
 const USUAL_LOGIN: Login = { credentials: 'owner:zooquake', id: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
+
+const LATELY_WRITTEN = 200;
 
 export type ZooKeeperRun = Run<Clients>;
 export type ZooKeeperNemesis<F extends Fault = Fault> = Nemesis<F, ZooKeeperRun>;
@@ -24,6 +27,8 @@ export class Clients implements ClientSource<Client> {
   private readonly clients = new Set<Client>();
   private readonly sessions = new Map<Id, Session>();
   private readonly hosts = new Map<string, ClientHost>();
+  /** The latest last. */
+  private readonly written = new Set<string>();
   private made = 0;
   private connections = 0;
 
@@ -46,6 +51,11 @@ export class Clients implements ClientSource<Client> {
   /** Any session that a client of this run ever had, unless it is known to be closed. */
   session(id: Id): Session | undefined {
     return this.sessions.get(id);
+  }
+
+  /** The znodes that clients have written last, or tried to, with their parents. */
+  latelyWritten(): string[] {
+    return [...new Set([...this.written].flatMap((path) => [path, parentOf(path) ?? path]))];
   }
 
   /** Closes each session that a client still holds, with one try for a connection where it has none. */
@@ -77,6 +87,12 @@ export class Clients implements ClientSource<Client> {
       nodes: () => cluster.nodes,
       remember: (session) => this.sessions.set(session.id, session),
       forget: ({ id }) => this.sessions.delete(id),
+      wrote: (path) => {
+        if (root !== this.root) return;
+        this.written.delete(path);
+        if (this.written.add(path).size > LATELY_WRITTEN)
+          this.written.delete(this.written.values().next().value as string);
+      },
       open: (node, owner) => {
         const parts = { clock: time.clock, recorder, dialect, process: this.connections++, node, ...owner };
         return library

@@ -110,7 +110,13 @@ export class Connection {
     return this.isEstablished && this.socket !== undefined;
   }
 
-  handshake(args: Arguments<'connect'>, password: string | undefined, patienceMs: number): Promise<Outcome<'connect'>> {
+  /** A forged one has a wrong password. It is not recorded, since its refusal says nothing of the session. */
+  handshake(
+    args: Arguments<'connect'>,
+    password: string | undefined,
+    patienceMs: number,
+    isForged = false,
+  ): Promise<Outcome<'connect'>> {
     this.session = args.resume;
     const bytes = encodeFrame(connectRequestCodec, {
       lastZxidSeen: parseId(args.lastZxid ?? '0x0'),
@@ -118,7 +124,10 @@ export class Connection {
       sessionId: parseId(args.resume ?? '0x0'),
       password: Buffer.from(password ?? this.password, 'hex'),
     });
-    return this.submit('connect', 0, args, bytes, (reader) => this.establish(reader), { patienceMs });
+    return this.submit('connect', 0, args, bytes, (reader) => this.establish(reader, isForged), {
+      patienceMs,
+      unrecorded: isForged,
+    });
   }
 
   request<F extends CallName>(f: F, args: Arguments<F>, options: CallOptions): Promise<Outcome<F>> {
@@ -185,12 +194,13 @@ export class Connection {
     }
   }
 
-  private establish(reader: Reader): object {
+  private establish(reader: Reader, isForged: boolean): object {
     const version = new Reader(reader.bytes).int();
     const { timeoutMs, sessionId, password, readOnly } = connectResponseCodec.read(reader);
     expectEnd(reader);
     if (version !== 0) throw new ProtocolError(`protocol version ${version}`);
     if (timeoutMs <= 0) return new Refusal('SessionExpired');
+    if (isForged) throw new ProtocolError('a session for a wrong password');
     if (sessionId === 0n) throw new ProtocolError('a session with the id 0');
     if (readOnly) throw new ProtocolError('a read-only session, which was not asked for');
     this.session = formatId(sessionId);

@@ -1,5 +1,5 @@
 import { hashText } from '../../../harness/random.js';
-import { CREATE_MODES, ERRORS, errorName, WATCH_MODES } from '../../../protocol/codes.js';
+import { CREATE_MODES, ERRORS, errorName, WATCH_MODES, WATCHER_TYPES } from '../../../protocol/codes.js';
 import { ProtocolError, type Reader } from '../../../protocol/jute.js';
 import {
   encodeRequest,
@@ -124,8 +124,14 @@ export class Dialect {
     return path === '/' && this.root !== '' ? this.root : this.root + path;
   }
 
-  private createStep({ path, data, mode, acl = OPEN_ACL, ttlMs = 0 }: CreateArguments) {
-    const request = { path: this.toWire(path), data: Buffer.from(data), acl, flags: CREATE_MODES[mode], ttlMs };
+  private createStep({ path, data, mode, acl = OPEN_ACL, ttlMs = 0, isNull }: CreateArguments) {
+    const request = {
+      path: this.toWire(path),
+      data: isNull ? null : Buffer.from(data),
+      acl,
+      flags: CREATE_MODES[mode],
+      ttlMs,
+    };
     const op = mode === 'container' ? 'createContainer' : mode === 'ttl' ? 'createTtl' : 'create';
     return { op, ...request } as const;
   }
@@ -159,11 +165,13 @@ export class Dialect {
     close: () => wire('closeSession', {}, nothing),
     create: (args) => {
       const step = this.createStep(args);
+      if (args.withStat && step.op === 'create')
+        return wire('create2', step, ({ path, stat }) => ({ created: this.fromWire(path), stat: statOf(stat) }));
       return wire(step.op, step, ({ path }) => ({ created: this.fromWire(path) }));
     },
     delete: ({ path, version }) => wire('delete', { path: this.toWire(path), version }, nothing),
-    setData: ({ path, data, version }) =>
-      wire('setData', { path: this.toWire(path), data: Buffer.from(data), version }, justStat),
+    setData: ({ path, data, version, isNull }) =>
+      wire('setData', { path: this.toWire(path), data: isNull ? null : Buffer.from(data), version }, justStat),
     setAcl: ({ path, acl, version }) => wire('setAcl', { path: this.toWire(path), acl, version }, justStat),
     multi: ({ steps }) =>
       wire('multi', { steps: steps.map((step) => this.step(step)) }, ({ results }) => this.multiAnswer(steps, results)),
@@ -173,6 +181,13 @@ export class Dialect {
       wire('getChildren2', { path: this.toWire(path), watch }, ({ children, stat }) => ({
         children: children.sort(),
         stat: statOf(stat),
+      })),
+    getChildNames: ({ path }) =>
+      wire('getChildren', { path: this.toWire(path), watch: false }, ({ children }) => ({ children: children.sort() })),
+    getAllChildrenNumber: ({ path }) => wire('getAllChildrenNumber', { path: this.toWire(path) }, (reply) => reply),
+    getEphemerals: ({ prefix }) =>
+      wire('getEphemerals', { prefix: this.toWire(prefix) }, ({ paths }) => ({
+        paths: paths.map((path) => this.fromWire(path)).sort(),
       })),
     getAcl: ({ path }) => wire('getAcl', { path: this.toWire(path) }, ({ acl, stat }) => ({ acl, stat: statOf(stat) })),
     multiRead: ({ paths }) => {
@@ -197,6 +212,10 @@ export class Dialect {
       const mode = recursive ? WATCH_MODES.recursive : WATCH_MODES.persistent;
       return wire('addWatch', { path: this.toWire(path), mode }, nothing);
     },
+    checkWatches: ({ path, type }) =>
+      wire('checkWatches', { path: this.toWire(path), type: WATCHER_TYPES[type] }, nothing),
+    removeWatches: ({ path, type }) =>
+      wire('removeWatches', { path: this.toWire(path), type: WATCHER_TYPES[type] }, nothing),
     setWatches: (args) => {
       const paths = (kind: Exclude<keyof typeof args, 'since'>): string[] => args[kind].map((p) => this.toWire(p));
       const oneShot = { since: parseId(args.since), data: paths('data'), exist: paths('exist'), child: paths('child') };

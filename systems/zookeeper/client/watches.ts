@@ -1,4 +1,5 @@
 import type { Arguments, Outcome, RequestName, WatchedPaths } from '../history/requests.js';
+import { KINDS_OF } from '../history/requests.js';
 import type { WatchEvent } from './connection.js';
 
 /** The watches that a session has set and that have not fired, so that it can set them again on a new connection. */
@@ -12,9 +13,12 @@ export class Watches {
   };
 
   answered(f: RequestName, outcome: Outcome<RequestName>): void {
-    const { path, watch, recursive } = outcome.value as Arguments<'exists'> & Arguments<'addWatch'>;
+    const { path, watch, recursive, type } = outcome.value as Arguments<'exists'> &
+      Arguments<'addWatch'> &
+      Arguments<'removeWatches'>;
     if (outcome.type === 'ok') {
-      if (f === 'addWatch') this.paths[recursive ? 'recursive' : 'persistent'].add(path);
+      if (f === 'removeWatches') for (const kind of KINDS_OF[type]) this.paths[kind].delete(path);
+      else if (f === 'addWatch') this.paths[recursive ? 'recursive' : 'persistent'].add(path);
       else if (watch) this.paths[f === 'getChildren' ? 'child' : 'data'].add(path);
     } else if (watch && f === 'exists' && outcome.error === 'NoNode') this.paths.exist.add(path);
   }

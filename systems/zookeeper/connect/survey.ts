@@ -32,7 +32,14 @@ const PROBES: Partial<Record<Capability, (client: Client) => Promise<{ type: str
 };
 
 /** The others depend on the ensemble's settings and clocks, which we cannot see, or on our running its nodes. */
-const TOLD_BY_VERSION = ['read-zxid', 'sequence-counts-creates', ...Object.keys(PROBES)];
+const TOLD_BY_VERSION = [
+  'read-zxid',
+  'sequence-counts-creates',
+  'create2',
+  'remove-watches',
+  'tree-queries',
+  ...Object.keys(PROBES),
+];
 
 class Surveyor {
   private readonly nodes: NodeId[];

@@ -65,7 +65,11 @@ declare module '../../../history/notes.js' {
     /** The header of a read's reply holds the replica's last applied zxid. */
     'read-zxid': true;
     'persistent-watches': true;
-    /** No workload of ours makes one, but a user's own may. */
+    create2: true;
+    /** checkWatches too. */
+    'remove-watches': true;
+    /** getEphemerals and getAllChildrenNumber. */
+    'tree-queries': true;
     'container-nodes': true;
     'ttl-nodes': true;
     /** Sequence numbers count creates alone. Without this, deletes count too. */

@@ -35,6 +35,8 @@ export interface CreateArguments {
   /** Left out for `OPEN_ACL`. */
   acl?: Acl[];
   ttlMs?: number;
+  /** Empty data is sent as null. */
+  isNull?: boolean;
 }
 
 /** A barrier's write names this, so that it is refused, on a target that has no multi. */
@@ -55,6 +57,15 @@ export interface WatchedPaths {
   recursive: string[];
 }
 
+export type WatcherType = 'data' | 'children' | 'any';
+
+/** The kinds of watch that each type means. */
+export const KINDS_OF: Record<WatcherType, (keyof WatchedPaths)[]> = {
+  data: ['data', 'exist'],
+  children: ['child'],
+  any: ['data', 'exist', 'child', 'persistent', 'recursive'],
+};
+
 type Nothing = Record<never, never>;
 
 /** Every request that the recording client can send: its arguments, and what a successful reply adds to them. */
@@ -65,18 +76,25 @@ export interface Requests {
     result: { session: Id; grantedMs: number };
   };
   close: { args: Nothing; result: Nothing };
-  create: { args: CreateArguments; result: { created: string } };
+  /** `withStat` makes it a create2. */
+  create: { args: CreateArguments & { withStat?: boolean }; result: { created: string; stat?: Stat } };
   delete: { args: { path: string; version: number }; result: Nothing };
-  setData: { args: { path: string; data: string; version: number }; result: { stat: Stat } };
+  setData: { args: { path: string; data: string; version: number; isNull?: boolean }; result: { stat: Stat } };
   setAcl: { args: { path: string; acl: Acl[]; version: number }; result: { stat: Stat } };
   multi: { args: { steps: MultiStep[] }; result: { results: { created?: string; stat?: Stat }[] } };
   exists: { args: { path: string; watch?: boolean }; result: { stat: Stat } };
   getData: { args: { path: string; watch?: boolean }; result: { data: string; stat: Stat } };
   getChildren: { args: { path: string; watch?: boolean }; result: { children: string[]; stat: Stat } };
+  /** ZooKeeper's first getChildren, which gives no Stat. */
+  getChildNames: { args: { path: string }; result: { children: string[] } };
+  getAllChildrenNumber: { args: { path: string }; result: { count: number } };
+  getEphemerals: { args: { prefix: string }; result: { paths: string[] } };
   getAcl: { args: { path: string }; result: { acl: Acl[]; stat: Stat } };
   multiRead: { args: { paths: string[] }; result: { results: ({ data: string; stat: Stat } | { error: string })[] } };
   sync: { args: { path: string }; result: Nothing };
   addWatch: { args: { path: string; recursive: boolean }; result: Nothing };
+  checkWatches: { args: { path: string; type: WatcherType }; result: Nothing };
+  removeWatches: { args: { path: string; type: WatcherType }; result: Nothing };
   setWatches: { args: { since: Id } & WatchedPaths; result: Nothing };
   addAuth: { args: { scheme: string; credentials: string }; result: Nothing };
   reconfig: { args: { members: string }; result: Nothing };

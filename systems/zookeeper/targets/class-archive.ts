@@ -52,20 +52,23 @@ async function rehearse(build: Build, java: Java, folder: string, signal?: Abort
 /**
  * JVM options that load a release's classes from an archive, already parsed and verified, which saves about a third of
  * a start. The archive is made once for each release and Java; if this Java cannot make one, there are no options.
+ * With `java`, it holds only the JDK's classes, which are most, and so suits every build of that version.
  */
 export async function classArchiveOptions(
   build: Build,
   java: Java,
+  classes: 'all' | 'java',
   { signal, progress }: Preparation,
 ): Promise<string[]> {
   if (!java.archivesClasses) return [];
+  const jars = classes === 'all' ? build.classpath : [];
   const make = async (draft: string): Promise<void> => {
     progress?.(`Preparing ${build.name} for quick starts`);
     const scratch = join(draft, 'rehearsal');
     const list = join(scratch, CLASS_LIST);
     writeFileSync(list, await rehearse(build, java, scratch, signal));
     const options = ['-Xshare:dump', `-XX:SharedClassListFile=${list}`, `-XX:SharedArchiveFile=${ARCHIVE}`];
-    const { failed } = await execa(java.command, [...options, '-cp', build.classpath.join(delimiter)], {
+    const { failed } = await execa(java.command, [...options, '-cp', jars.join(delimiter)], {
       cwd: draft,
       env: JAVA_ENVIRONMENT,
       reject: false,
@@ -76,7 +79,7 @@ export async function classArchiveOptions(
     rmSync(scratch, { recursive: true });
   };
   // Java ignores an archive whose jars have been touched since.
-  const key = sha256Of(JSON.stringify([java, build.classpath.map((jar) => [jar, statSync(jar).mtimeMs])]));
+  const key = sha256Of(JSON.stringify([java, jars.map((jar) => [jar, statSync(jar).mtimeMs])]));
   const slot = { shelf: 'archives', name: `${build.version}-${key.slice(0, 16)}`, title: build.name };
   const { folder, sha256 } = await cached(slot, make, { signal, progress });
   return ARCHIVE in sha256 ? [`-XX:SharedArchiveFile=${join(folder, ARCHIVE)}`] : [];

@@ -11,7 +11,7 @@ import { zookeeperTarget } from './zookeeper.js';
 export async function localRelease(release: string, options: JvmTargetOptions): Promise<Target> {
   const java = await findJava();
   const build = await fetchRelease(release, options, options.needsNetty ? nettyFor(release) : []);
-  const archive = await classArchiveOptions(build, java, options);
+  const archive = await classArchiveOptions(build, java, 'all', options);
   return zookeeperTarget(build, {
     command: java.command,
     args: [...archive, ...options.jvmArgs],
@@ -20,7 +20,13 @@ export async function localRelease(release: string, options: JvmTargetOptions): 
 }
 
 /** An unpacked distribution or a built source tree, on this machine's Java. */
-export async function localHome(folder: string, { jvmArgs, logLevel }: JvmTargetOptions): Promise<Target> {
+export async function localHome(folder: string, options: JvmTargetOptions): Promise<Target> {
   const build = readHome(folder);
-  return zookeeperTarget(build, { command: (await findJava()).command, args: jvmArgs, logLevel });
+  const java = await findJava();
+  const archive = await classArchiveOptions(build, java, 'java', options);
+  return zookeeperTarget(build, {
+    command: java.command,
+    args: [...archive, ...options.jvmArgs],
+    logLevel: options.logLevel,
+  });
 }

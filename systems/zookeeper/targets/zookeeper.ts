@@ -61,6 +61,10 @@ function jvmOptions(userArgs: string[]): string[] {
   return [
     ...(choosesCollector ? [] : ['-XX:+UseSerialGC']),
     '-XX:TieredStopAtLevel=1',
+    // Ten times the usual, or a quarter of a start goes into compiling code that never runs again.
+    '-XX:Tier3InvocationThreshold=2000',
+    '-XX:Tier3MinInvocationThreshold=1000',
+    '-XX:Tier3CompileThreshold=20000',
     '-XX:-UsePerfData',
     '-Djava.net.preferIPv4Stack=true',
     '-Dzookeeper.jmx.log4j.disable=true',

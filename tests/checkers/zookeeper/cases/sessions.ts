@@ -1,4 +1,5 @@
 import { lockChecker } from '../../../../checkers/workloads/lock.js';
+import { capabilitiesOf } from '../../../../systems/zookeeper/targets/releases.js';
 import { refusing, saying } from '../support/script.js';
 
 const TIMEOUT_MS = 1000;
@@ -191,6 +192,25 @@ export const sessionCases = [
       if (isFaulty) run.get(owner, '/x');
       else run.passBarrier(owner);
       run.wait(0.4 * TIMEOUT_MS);
+      run.expire(owner);
+      run.passBarrier(c);
+      run.get(c, '/x/lock');
+    },
+  },
+  {
+    type: 'expired-early',
+    breach: 'a session goes soon after a request that its follower has long since passed on',
+    lookAlike: 'no write shows that the follower has answered a ping since',
+    options: () => ({ capabilities: capabilitiesOf('3.9.7') }),
+    story({ run, c }, isFaulty) {
+      const owner = run.open(2, 10_000);
+      run.create(owner, '/x/lock', 'ephemeral');
+      run.wait(5000);
+      run.get(owner, '/x');
+      run.wait(4000);
+      run.passBarrier(owner);
+      if (isFaulty) run.passBarrier(owner);
+      run.wait(2000);
       run.expire(owner);
       run.passBarrier(c);
       run.get(c, '/x/lock');

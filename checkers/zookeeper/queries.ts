@@ -1,0 +1,75 @@
+import type { Checker } from '../../history/history.js';
+import type { Anomaly } from '../../history/result.js';
+import { childOf } from '../../systems/zookeeper/history/paths.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { eventsOf } from './calls.js';
+import { type Connection, connectionsOf } from './connections.js';
+import { finding } from './sentences.js';
+
+type Query = Call<'getChildNames' | 'getAllChildrenNumber' | 'getEphemerals'>;
+type Listing = Call<'getChildren'>;
+
+export const isQuery = (call: Call): call is Query =>
+  call.f === 'getChildNames' || call.f === 'getAllChildrenNumber' || call.f === 'getEphemerals';
+
+const errorOf = (call: Call): string | undefined => (call.type === 'ok' ? undefined : call.error);
+const isAboutTree = (call: Call): boolean => [undefined, 'NoNode', 'NoAuth'].includes(errorOf(call));
+
+/**
+ * Holds the reads whose replies have no Stat to the listings that their connection got just before, at the same zxid. The
+ * replay holds those listings to the writes.
+ */
+export const queryChecker: Checker = {
+  name: 'queries',
+  check(history) {
+    const anomalies: Anomaly[] = [];
+    let queries = 0;
+    for (const connection of connectionsOf(history).values()) {
+      if (!connection.calls.some(isQuery)) continue;
+      let zxid: Call['zxid'];
+      const listings = new Map<string, Listing>();
+      for (const call of connection.calls) {
+        if (call.zxid !== zxid) listings.clear();
+        zxid = call.zxid;
+        if (zxid === undefined || !isAboutTree(call)) continue;
+        if (call.f === 'getChildren') listings.set(call.value.path, call);
+        if (!isQuery(call) || listings.size === 0) continue;
+        queries++;
+        const other = contradictionOf(call, listings, connection);
+        if (other) anomalies.push(finding('wrong-reply/query', { call, other }, eventsOf(other, call)));
+      }
+    }
+    return { anomalies, figures: { queries } };
+  },
+};
+
+function contradictionOf(query: Query, listings: Map<string, Listing>, connection: Connection): Listing | undefined {
+  if (query.f === 'getEphemerals') {
+    if (query.type !== 'ok') return undefined;
+    const { prefix, paths } = query.value;
+    return [...listings.values()].find((listing) => {
+      const { path } = listing.value;
+      const isOwn = listing.type === 'ok' && listing.value.stat.ephemeralOwner === connection.session;
+      return errorOf(listing) !== 'NoAuth' && paths.includes(path) !== (isOwn && path.startsWith(prefix));
+    });
+  }
+  const listing = listings.get(query.value.path);
+  if (!listing) return undefined;
+  if (query.type !== 'ok' || listing.type !== 'ok') {
+    // A login may overtake one of the two.
+    return errorOf(query) === errorOf(listing) || connection.logins.length > 0 ? undefined : listing;
+  }
+  const agrees =
+    query.f === 'getChildNames'
+      ? query.value.children.join('/') === listing.value.children.join('/')
+      : Number.isNaN(descendantsOf(query.value.path, listings)) ||
+        descendantsOf(query.value.path, listings) === query.value.count;
+  return agrees ? undefined : listing;
+}
+
+/** NaN unless each of them was listed too. */
+function descendantsOf(path: string, listings: Map<string, Listing>): number {
+  const listing = listings.get(path);
+  if (listing?.type !== 'ok') return Number.NaN;
+  return listing.value.children.reduce((sum, name) => sum + 1 + descendantsOf(childOf(path, name), listings), 0);
+}

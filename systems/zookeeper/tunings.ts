@@ -1,0 +1,47 @@
+// Settings that change which code a server runs, and not what it promises. Releases ignore the keys that they lack.
+
+import type { Random } from '../../harness/random.js';
+import type { Settings } from '../../harness/target.js';
+
+/** Each row has the alternatives for one thing. By default, a short run takes no snapshot and begins no second log. */
+const OF_STORAGE: Settings[][] = [
+  [{ snapCount: '100' }, { snapCount: '100' }, { snapCount: '300' }, { snapCount: '1000' }],
+  // A follower that is far behind gets a snapshot; either that or the leader's logs, by their sizes; or the logs.
+  [{ snapshotSizeFactor: '-1' }, { snapshotSizeFactor: '1' }, { snapshotSizeFactor: '1000' }],
+  [{ preAllocSize: '8' }, { preAllocSize: '8', txnLogSizeLimitInKb: '32' }, { preAllocSize: '64' }],
+];
+
+const OTHERS: Settings[][] = [
+  // The interval is in hours, but a server also purges as it starts.
+  [{}, { 'autopurge.purgeInterval': '1' }],
+  [
+    {},
+    {},
+    { 'snapshot.compression.method': 'gz' },
+    { snapSizeLimitInKb: '64' },
+    { forceSnapshotSync: 'true' },
+    { syncLimit: '15' },
+    { 'learner.asyncSending': 'true' },
+  ],
+  [
+    {},
+    { flushDelay: '5', maxBatchSize: '4' },
+    { 'commitProcessor.maxReadBatchSize': '2', 'commitProcessor.maxCommitBatchSize': '4' },
+    { 'commitProcessor.numWorkerThreads': '0', maxResponseCacheSize: '4', maxGetChildrenResponseCacheSize: '4' },
+    { globalOutstandingLimit: '20' },
+  ],
+];
+
+/** Frequent snapshots and small logs, so that a test's faults meet them. */
+export function drawStorageTuning(random: Random): Settings {
+  return Object.assign({}, ...OF_STORAGE.map((row) => random.pick(row)));
+}
+
+/** Gives settings without end. Each row is dealt like a deck, so that a few rounds have all of its alternatives. */
+export function dealTunings(random: Random): () => Settings {
+  const decks = [...OF_STORAGE, ...OTHERS].map((row) => ({ row, left: [] as Settings[] }));
+  return () => {
+    for (const { row, left } of decks) if (left.length === 0) left.push(...random.shuffled(row));
+    return Object.assign({}, ...decks.map(({ left }) => left.pop()));
+  };
+}
