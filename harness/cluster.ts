@@ -2,7 +2,7 @@ import type { NodeId } from '../history/ids.js';
 import type { Exit, Notes, Role, Timing } from '../history/notes.js';
 import { TAKEN_PORT } from '../history/server-log.js';
 import type { Address, Env } from './env.js';
-import type { Names, Net, PacketRules } from './net.js';
+import type { Entry, Names, Net, PacketRules } from './net.js';
 import { ANY_PEER } from './net.js';
 import { askDirectly } from './probe.js';
 import type { Recorder } from './recorder.js';
@@ -34,6 +34,7 @@ interface Member extends NodeSoftware {
   life?: RunningNode;
   /** Its client port. */
   address?: Address;
+  enter?: Entry;
   /** Resolves when the present life has ended and that is recorded. */
   down: Promise<void>;
   endedBy?: 'killed' | 'stopped';
@@ -133,7 +134,7 @@ export class Cluster {
     time.signal.throwIfAborted();
     if (member.state !== 'down' || !this.nodes.includes(node)) return;
     Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
-    const { target } = member;
+    const { target, settings } = member;
     for (const [rule, blame] of member.fatalRules) blame.hitsBefore = rule.hits();
     try {
       if (target.launch) {
@@ -147,14 +148,15 @@ export class Cluster {
     }
     const { life } = member;
     const ports = life?.dial ?? { client: target.running?.addresses[node - 1] };
-    Object.assign(member, { state: 'running', address: ports.client });
+    const enter = ports.client && target.access?.entryTo(ports.client, settings);
+    Object.assign(member, { state: 'running', address: ports.client, enter });
     if (life) member.down = life.ended.then((exit) => this.recordEnd(node, exit));
     life?.follow?.(
       threadDeathListener(time.clock, (lines) =>
         recorder.note('exception', { node, lines, diskErrors: this.diskErrorsOf(node) }),
       ),
     );
-    this.net.route(node, ports);
+    this.net.route(node, ports, enter);
     recorder.note('node', { node, state: 'started', release: target.subject.name });
   }
 
@@ -211,12 +213,12 @@ export class Cluster {
   /** Asks the node itself, around the net's rules. A node can claim a role before it takes writes, and after. */
   async role(node: NodeId): Promise<Role> {
     const member = this.member(node);
-    const { life, address, target } = member;
+    const { life, address, enter, target } = member;
     if (!address || member.state === 'down' || member.state === 'starting') return 'none';
     const patienceMs = PROBE_PATIENCE_TICKS * this.timing.tickMs;
     const { env, runtime } = this.parts;
     const network = runtime.dial ? { ...env.network, dial: runtime.dial } : env.network;
-    const role = await target.probe((text) => askDirectly({ ...env, network }, address, text, patienceMs));
+    const role = await target.probe((text) => askDirectly({ ...env, network }, address, text, patienceMs, enter));
     if (member.life !== life || this.state(node) === 'down') return 'none';
     this.recordRole(node, role);
     return role;

@@ -20,10 +20,17 @@ export interface NetRule {
 /** Which packets go into the history, besides those that are held or cut. Under load there are too many for all. */
 export type TraceLevel = 'all' | 'moments';
 
+/** Takes a new connection to a node through what guards its port, such as TLS and a login. Plain bytes go in and out. */
+export type Entry = (socket: Socket) => Socket;
+
+/** Stands between two nodes that may encrypt their link: gives the dialler's plain side, and the way on to the other. */
+export type Interception = (dialler: Socket) => { dialler: Socket; enter: Entry };
+
 export interface NetOptions {
   env: Env;
   recorder: Recorder;
   wire?: Wire;
+  intercept?: Interception;
 }
 
 /** A runtime's network, which every connection to a node passes through. */
@@ -32,8 +39,8 @@ export interface Net {
   address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address>;
   /** A connection for a client of our own, or undefined if the node is down. */
   connectClient(to: NodeId): Socket | undefined;
-  /** Says where a node listens in its present life, or that it is down. */
-  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined): void;
+  /** Says where a node listens in its present life, and how clients get in; or that it is down. */
+  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined, enter?: Entry): void;
   /** `drop` is silent, and the traffic arrives once it is lifted. `reset` breaks connections, old and new. */
   block(directions: Directions, how: 'drop' | 'reset'): NetRule;
   delay(directions: Directions, ms: number): NetRule;

@@ -61,7 +61,8 @@ function assemble(setup: RunSetup, time: Time): Run {
   const changesMembers = packages.some(({ needs }) => needs?.includes('membership'));
   const isDynamic = changesMembers && capabilities.includes('reconfig');
   const recorder = new Recorder(env.clock, setup.onEvent);
-  const net = runtime.openNet({ env, recorder, wire: system.wire?.({ capabilities, isDynamic, recorder }) });
+  const wire = system.wire?.({ capabilities, isDynamic, recorder });
+  const net = runtime.openNet({ env, recorder, wire, intercept: target.access?.intercept });
   const size = { voters, observers, spares: changesMembers ? SPARE_NODES : 0 };
   const roster = new Roster(size, (members) => recorder.note('members', members));
   const cluster = new Cluster({ env, time, runtime, net, recorder, roster, isDynamic, target, settings });

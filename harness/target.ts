@@ -2,6 +2,7 @@ import type { NodeId } from '../history/ids.js';
 import type { Capability, FileRole, Notes, Port, Role, Timing } from '../history/notes.js';
 import type { Plan } from '../history/plan.js';
 import type { Address } from './env.js';
+import type { Entry, Interception } from './net.js';
 
 /** Keys and values of a server's configuration. */
 export type Settings = Record<string, string>;
@@ -59,6 +60,13 @@ export interface Launch {
   clockOffsetMs?: number;
 }
 
+/** The keys and logins with which the harness gets into secured nodes. */
+export interface Access {
+  /** For the client port of a node that has these settings. */
+  entryTo(address: Address, settings: Settings): Entry;
+  intercept?: Interception;
+}
+
 /** A kind of server. The harness knows nothing of it beyond this and what goes over its links. */
 export interface Target {
   subject: Plan['subject'];
@@ -67,6 +75,7 @@ export interface Target {
   sharesAddresses?: boolean;
   /** Set if its nodes are somebody else's: their client ports, and the part of their data that a run may use. */
   running?: { addresses: Address[]; subtree: string };
+  access?: Access;
   timing(settings: Settings): Timing;
   /** Needed unless it is `running`. */
   launch?(layout: NodeLayout): Launch;

@@ -13,3 +13,12 @@ export class InputError extends Error {
 
 /** The target lacks something that the run needs. */
 export class NotApplicable extends InputError {}
+
+/** Throws one error for all of these, if there are any, so that a user can mend them in one go. */
+export function refuseAll(problems: readonly InputError[]): void {
+  if (problems.length === 0) return;
+  if (problems.length === 1) throw problems[0];
+  const numbered = (part: 'message' | 'nextStep'): string =>
+    problems.map((problem, at) => `(${at + 1}) ${problem[part]}`).join(' ');
+  throw new InputError(`${problems.length} things are wrong. ${numbered('message')}`, numbered('nextStep'));
+}

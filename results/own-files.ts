@@ -10,7 +10,7 @@ const EVERY_RUN_HAS = new Set<string>([...Object.values(RUN_FILES), LIVE_MARK, L
 
 /** For a run with no list, because it was killed or is older: what ZooKeeper, our server and the shim write. */
 const USUAL_NODE_FILE =
-  /^nodes\/n\d+\/(zoo\.cfg(\.bak|\.dynamic\.\w+)?|server\.log|log4j\.properties|logback\.xml|\.shim\/.*|data\/(version-2\/)?(myid|syncedLog|updatingEpoch|(accepted|current)Epoch|(log|snapshot)\.[\da-f]+(\.gz|\.snappy)?)(\.tmp)?)$/;
+  /^nodes\/n\d+\/(zoo\.cfg(\.bak|\.dynamic\.\w+)?|server\.log|log4j\.properties|logback\.xml|(key|trust)Store\.pem|jaas\.conf|\.shim\/.*|data\/(version-2\/)?(myid|syncedLog|updatingEpoch|(accepted|current)Epoch|(log|snapshot)\.[\da-f]+(\.gz|\.snappy)?)(\.tmp)?)$/;
 
 const COPY_FILE = /^program\/copy-\d+\.(log|\d+\.history)$/;
 

@@ -2,7 +2,10 @@ import { plural } from '../history/format.js';
 import { type History, notesOf } from '../history/history.js';
 import type { Capability } from '../history/notes.js';
 import type { NewPlan, Plan } from '../history/plan.js';
-import { OPTIONS, optionOf, optionsOf, rowsOf, wordsFor } from './options.js';
+import { featuresIn } from '../systems/zookeeper/security/features.js';
+import { stagesOf } from '../systems/zookeeper/settings.js';
+import { propertiesIn } from '../systems/zookeeper/targets/setting-rules.js';
+import { CREDENTIAL_OPTIONS, OPTIONS, optionOf, optionsOf, rowsOf, wordsFor } from './options.js';
 import { targetWords } from './target-options.js';
 
 const RUNTIME_WORDS = {
@@ -33,11 +36,15 @@ export function describeRun(plan: Plan, history: History): string {
   const size = plural(nodes, 'node') + (observers ? ` and ${plural(observers, 'observer')}` : '');
   const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : RUNTIME_WORDS[runtime];
   const parts = [`${subject.name}${upgrade}, ${size} ${place}`];
+  const security = featuresIn(propertiesIn(plan.jvmArgs), ...stagesOf(plan));
+  if (security.length > 0) parts.push(`with ${security.join(', ')}`);
   if (plan.client) parts.push(`client ${plan.client}`);
   parts.push(...notesOf(history, 'probed').flatMap(({ value }) => value.lacks.flatMap((lack) => LACKS[lack] ?? [])));
   if (drive.kind === 'scenario')
     return `${parts.join('; ')}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;
   parts.push(`workload ${drive.workload}`, describeNemeses(drive.nemeses, history));
+  const roll = optionOf(plan, 'roll');
+  if (roll) parts.push(`${OPTIONS.roll.label?.(roll)}, and back`);
   const program = optionOf(plan, 'exec');
   if (program) parts.push(`program ${quote(program)}`);
   const copies = optionOf(plan, 'copies');
@@ -77,10 +84,11 @@ const HARMLESS_JVM_ARG = /^-(X(mx|ms|ss|mn)\w+|XX:[+-]\w+|XX:\w+=\d+\w?|ea|D(zoo
  * The arguments that name what a plan would have us execute, or connect to. Anyone can have written a stored plan, so
  * a replay takes these from its own command line alone.
  */
-export function trustedArguments(plan: NewPlan): Record<'target' | 'exec' | 'jvmArgs', string[]> {
+export function trustedArguments(plan: NewPlan): Record<string, string[]> {
   const { target, jvmArgs } = plan;
   return {
     target: target.kind === 'builtin' || target.kind === 'release' ? [] : targetWords(target),
+    ...Object.fromEntries(rowsOf(CREDENTIAL_OPTIONS).map(([key, row]) => [key, wordsFor(row, optionOf(plan, key))])),
     exec: wordsFor(OPTIONS.exec, optionOf(plan, 'exec')),
     jvmArgs: jvmArgs.every((arg) => HARMLESS_JVM_ARG.test(arg)) ? [] : wordsFor(OPTIONS.jvmArgs, jvmArgs),
   };

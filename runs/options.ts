@@ -1,6 +1,7 @@
 // The one table of options. The flags, a campaign's keys, the API's types and the command that repeats a run all come
 // from it. It imports little, since every command loads it.
 
+import { resolve } from 'node:path';
 import type { Settings } from '../harness/target.js';
 import { CLIENT_NEMESES, COPY_NEMESES, LOG_LEVELS, RUNTIMES } from '../history/choices.js';
 import { plural } from '../history/format.js';
@@ -8,6 +9,7 @@ import { InputError } from '../history/input-error.js';
 import { lookUp } from '../history/lookup.js';
 import type { NewPlan, Plan, RuntimeName } from '../history/plan.js';
 import { nameOf, parseClient } from '../systems/zookeeper/libraries/libraries.js';
+import type { RollStep } from '../systems/zookeeper/settings.js';
 import { parseRelease } from '../systems/zookeeper/targets/releases.js';
 import { formatDuration, parseDuration } from './duration.js';
 
@@ -121,6 +123,22 @@ export const NODE_OPTIONS = {
   }),
 };
 
+const credential = (flag: string, key: string, help: string): Option<string> => ({
+  group: 'A secured ensemble of --connect:',
+  flag: `${flag} <file>`,
+  path: `drive.credentials.${key}`,
+  parse: (typed) => resolve(typed),
+  help,
+});
+
+/** A plan keeps the names of these files, and nothing of what they hold. */
+export const CREDENTIAL_OPTIONS = {
+  tlsCa: credential('--tls-ca', 'tlsCa', 'use TLS, and verify the servers by the authorities in this PEM file'),
+  tlsCert: credential('--tls-cert', 'tlsCert', 'your certificate, in PEM'),
+  tlsKey: credential('--tls-key', 'tlsKey', 'its private key, unless that is in the same file'),
+  authFile: credential('--auth-file', 'authFile', 'logins, one a line: sasl:user:password or digest:user:password'),
+};
+
 /** What a test does. */
 export const TEST_OPTIONS = {
   workload: option({
@@ -165,6 +183,15 @@ export const TEST_OPTIONS = {
     path: 'drive.upgrade.version',
     parse: parseRelease,
     help: 'roll the ensemble to this release under load, and back',
+  }),
+  roll: option<RollStep[]>({
+    ...ofOperator,
+    flag: '--roll <key=value,...|zoo.cfg>',
+    path: 'drive.roll',
+    parse: (typed, earlier = []) => [...earlier, typed.trim()],
+    spell: (steps) => steps.map((step) => (typeof step === 'string' ? step : step.file)),
+    label: (steps) => `roll ${steps.map((step) => (typeof step === 'string' ? step : step.file)).join(' then ')}`,
+    help: 'roll this change of configuration through the ensemble under load, and back; repeat it for further steps',
   }),
   preload: option({
     ...ofOperator,
@@ -230,6 +257,7 @@ export const TEST_OPTIONS = {
     label: (rate) => `rate ${rate}`,
     help: 'operations a second over all clients; 0 for no limit (default: 300, and 100 with --connect)',
   }),
+  ...CREDENTIAL_OPTIONS,
 };
 
 /** Of tests, scenarios and hunts alike. */

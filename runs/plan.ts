@@ -9,8 +9,8 @@ import { RUN_FORMAT } from '../history/plan.js';
 import type { Subject } from '../scenarios/support/scenario.js';
 import { parseConnectString } from '../systems/zookeeper/connect/connect-string.js';
 import { parseClient } from '../systems/zookeeper/libraries/libraries.js';
-import { settingsOf, timingOf } from '../systems/zookeeper/settings.js';
-import { readConfigFile } from '../systems/zookeeper/targets/config-file.js';
+import { settingsInStep, settingsOf, timingOf } from '../systems/zookeeper/settings.js';
+import { type ConfigFile, readConfigFile } from '../systems/zookeeper/targets/config-file.js';
 import { runsOnJvm } from '../systems/zookeeper/targets/resolve.js';
 import { drawStorageTuning } from '../systems/zookeeper/tunings.js';
 import { DEFAULT_WORKLOAD } from '../workloads/index.js';
@@ -20,6 +20,7 @@ import { refuseWithOpenSaf, stagingFor, withOpenSafDefaults } from './opensaf.js
 import type { OptionValues, Values } from './options.js';
 import {
   type COMMON_OPTIONS,
+  CREDENTIAL_OPTIONS,
   flagName,
   type NODE_OPTIONS,
   OPTIONS,
@@ -66,12 +67,20 @@ export function freshSeed(): number {
   return randomInt(1e9);
 }
 
-/** Draws a seed and reads the configuration file, which is all that a plan takes from the world. */
+/** Draws a seed and reads the configuration files, which is all that a plan takes from the world. */
 export function settle(options: Options): SettledOptions {
-  const { config, members } = readConfigFile(options, { isForScenario: options.scenario !== undefined });
+  const { scenario, control } = options;
+  const subject = scenario && (control ? scenario.control : scenario.affected);
+  const target = options.target ?? (subject && choiceOf(subject));
+  const read = (config: Options['config']): ConfigFile =>
+    readConfigFile({ ...options, target, config }, { isForScenario: scenario !== undefined });
+  const { config, members } = read(options.config);
+  const roll = options.roll?.map(
+    (step) => (typeof step === 'string' && !settingsInStep(step) && read(step).config) || step,
+  );
   const size = members &&
     options.nodes === undefined && { nodes: members.voters, observers: options.observers ?? members.observers };
-  return { ...options, ...size, config, seed: options.seed ?? freshSeed() };
+  return { ...options, ...size, config, roll, seed: options.seed ?? freshSeed() };
 }
 
 /** Fills in the defaults, and refuses the options that cannot be met together. It is pure. */
@@ -142,6 +151,7 @@ function draftTest(given: SettledOptions): Drafted {
     },
   };
   if (running) refuseWithConnect(values, running);
+  else refuseCredentials(values);
   if (workload.client) refuseWithLibrary(values, workload);
   if (values.nodes < 3 && (options.observers || nemeses.some(({ needs }) => needs?.includes('membership')))) {
     throw new InputError('Observers and changes of membership need at least 3 voters.', 'Give --nodes 3 or more.');
@@ -181,9 +191,18 @@ function refuseWithConnect(values: OptionValues, nodes: number): void {
   throw new NotApplicable(cause, 'Leave that out, or test a release with --zookeeper.');
 }
 
+function refuseCredentials(values: OptionValues): void {
+  const [, row] = rowsOf(CREDENTIAL_OPTIONS).find(([key]) => values[key] !== undefined) ?? [];
+  if (!row) return;
+  throw new NotApplicable(
+    `--${flagName(row)} is for the ensemble of --connect.`,
+    'Leave it out: a run makes the certificates and logins of its own nodes.',
+  );
+}
+
 function refuseWithLibrary(values: OptionValues, { name, client }: SystemWorkload<unknown>): void {
   const subject = `The ${name} workload uses ${client}`;
-  if (values.nemeses?.length || values.upgradeTo !== undefined) {
+  if (values.nemeses?.length || values.upgradeTo !== undefined || values.roll) {
     throw new NotApplicable(`${subject}, which cannot be trusted under faults or restarts.`, NO_FAULTS);
   }
   if (values.runtime === 'simulation') {

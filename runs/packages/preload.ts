@@ -26,10 +26,11 @@ function* foldersOf(count: number): Generator<string[]> {
   }
 }
 
-/** Opening a session is a write, so what follows on it is up to date. */
+/** Opening a session is a write unless it is local, so what follows on it is up to date. */
 async function sessionOn({ clients }: ZooKeeperRun, node: NodeId): Promise<Client | undefined> {
   const client = clients.make('preload', { root: ROOT });
   const outcome = await client.connect(node, { timeoutMs: PATIENCE_MS, patienceMs: PATIENCE_MS });
+  if (outcome.type === 'ok' && client.hasLocalSessions) await client.send('sync', { path: '/' }, UNRECORDED);
   return outcome.type === 'ok' ? client : undefined;
 }
 

@@ -1,46 +1,84 @@
-import type { Load, Package } from '../../harness/package.js';
-import type { Run } from '../../harness/run.js';
-import { recoveryPatienceMs, takesWrites } from '../../harness/serving.js';
+import type { Package } from '../../harness/package.js';
 import type { TargetContext } from '../../harness/system.js';
-import type { Target } from '../../harness/target.js';
+import type { Settings, Target } from '../../harness/target.js';
 import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
-import type { NodeId } from '../../history/ids.js';
-import { InputError } from '../../history/input-error.js';
+import { InputError, NotApplicable } from '../../history/input-error.js';
 import type { NewPlan, Plan, TargetChoice } from '../../history/plan.js';
 import type { Anomaly, Result } from '../../history/result.js';
 import { scenarios } from '../../scenarios/index.js';
 import { standingOf } from '../../scenarios/support/releases.js';
 import type { Scenario } from '../../scenarios/support/scenario.js';
-import { settingsOf } from '../../systems/zookeeper/settings.js';
+import { settingsOf, stagesOf } from '../../systems/zookeeper/settings.js';
 import { parseRelease, within } from '../../systems/zookeeper/targets/releases.js';
 import { resolveTarget, runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
+import { capabilitiesInDoubt } from '../../systems/zookeeper/targets/setting-rules.js';
 import { commandLine } from '../describe.js';
 import { OPTIONS, optionOf, wordsFor } from '../options.js';
 import { targetWords } from '../target-options.js';
+import { Roll, type Stage } from './roll.js';
 
-/** The share of the time limit that is spent on each release before anything is changed. */
-const RUNNING_SHARE = 0.15;
+/** What checkers hold a whole run to, or probe only as it begins. */
+const FIXED_KEYS = /^(tickTime|(min|max)SessionTimeout|standaloneEnabled)$/;
 
-/** Rolls the ensemble to another release and back, a node at a time. */
+/** Rolls the ensemble to another release, then through each change of configuration, and back, a node at a time. */
 export function upgradePackage(plan: NewPlan): Package | undefined {
-  const version = optionOf(plan, 'upgradeTo');
-  if (version === undefined || plan.drive.kind !== 'test') return undefined;
-  const { timeLimitMs } = plan.drive;
-  let newer: Target;
+  const [version, steps = []] = [optionOf(plan, 'upgradeTo'), optionOf(plan, 'roll')];
+  if ((version === undefined && steps.length === 0) || plan.drive.kind !== 'test') return undefined;
+  const { timeLimitMs, nemeses } = plan.drive;
+  const stages: Stage[] = [];
   return {
     async prepare(first, { drive }, context) {
-      const pair = await upgradePair(plan, first, version, context);
-      newer = pair.newer;
-      Object.assign(drive, { upgrade: newer.subject });
-      return pair.older;
+      const [settings = {}, ...later] = stagesOf(plan);
+      const { older, newer } =
+        version === undefined ? { older: first, newer: first } : await upgradePair(plan, first, version, context);
+      stages.push({ target: older, settings, name: older.subject.name });
+      if (version !== undefined) {
+        Object.assign(drive, { upgrade: newer.subject });
+        stages.push({ target: newer, settings, name: newer.subject.name });
+      }
+      if (later.length === 0) return older;
+      if (
+        plan.target.kind === 'system' ||
+        (nemeses.includes('membership') && older.capabilities.includes('reconfig'))
+      ) {
+        throw new NotApplicable(
+          '--roll rewrites zoo.cfg, so it does not go with another system, or with changes of members by reconfig.',
+          'Leave one of them out.',
+        );
+      }
+      for (const each of later) {
+        stages.push({ target: newer, settings: each, name: describeChange((stages.at(-1) as Stage).settings, each) });
+      }
+      // Faults and patience follow the longest limits that any node will have.
+      const timings = stages.map((stage) => stage.target.timing(stage.settings));
+      const [initLimit = 0, syncLimit = 0] = (['initLimit', 'syncLimit'] as const).map((key) =>
+        Math.max(...timings.map((timing) => timing[key])),
+      );
+      return { ...older, timing: (given) => ({ ...older.timing(given), initLimit, syncLimit }) };
     },
-    last: (run, load) => new Upgrade(run, load, timeLimitMs).perform(newer),
+    last: (run, load) => new Roll(run, load, timeLimitMs).perform(stages),
     summarize: ({ anomalies }, history) => ({
       anomalies: anomalies.map((anomaly) => withStep(anomaly, history)),
-      gains: gainsOf(plan, version),
+      gains: version === undefined ? undefined : gainsOf(plan, version),
     }),
   };
+}
+
+/** Refuses a step that changes nothing, or what a run cannot follow. */
+function describeChange(before: Settings, after: Settings): string {
+  const keys = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);
+  if (keys.length === 0) throw new InputError('A step of --roll changes nothing that a run uses.', 'Leave it out.');
+  const isProbed = (key: string): boolean =>
+    !key.startsWith('authProvider.') && capabilitiesInDoubt({ [key]: '' }).length > 0;
+  const fixed = keys.filter((key) => FIXED_KEYS.test(key) || isProbed(key));
+  if (fixed.length > 0) {
+    throw new InputError(
+      `--roll cannot change ${fixed.join(' or ')}, since the checkers hold a whole run to one value.`,
+      'Test each value in a run of its own, with --set.',
+    );
+  }
+  return keys.map((key) => (key in after ? `${key}=${after[key]}` : `no ${key}`)).join(', ');
 }
 
 /** The two targets of an upgrade. The older one claims only what both can do. */
@@ -52,7 +90,10 @@ export async function upgradePair(
 ): Promise<Record<'older' | 'newer', Target>> {
   const release = parseRelease(version);
   refuseUpgrade(plan.target, first, release);
-  const newer = beside(await resolveTarget({ ...plan, target: { kind: 'release', version: release } }, context), first);
+  const newer = beside(
+    await resolveTarget({ ...plan, target: { kind: 'release', version: release } }, context, first.access),
+    first,
+  );
   newer.timing(settingsOf(plan));
   const capabilities = first.capabilities.filter((capability) => newer.capabilities.includes(capability));
   return { older: { ...beside(first, newer), capabilities }, newer };
@@ -95,73 +136,4 @@ function withStep(anomaly: Anomaly, history: History): Anomaly {
   const seen = Math.max(...anomaly.events);
   const step = notesOf(history, 'step').find(({ index, value }) => index >= seen || value.outcome === 'not-reached');
   return { ...anomaly, step: step?.value.name ?? 'the final checks, after the rollback' };
-}
-
-class Upgrade {
-  constructor(
-    private readonly run: Run,
-    private readonly load: Load,
-    private readonly timeLimitMs: number,
-  ) {}
-
-  /** Stops at the first node that does not come back, as an operator would. It outlasts the time limit if it must. */
-  async perform(newer: Target): Promise<void> {
-    const { cluster } = this.run;
-    const older = cluster.target(cluster.nodes[0] as NodeId);
-    await this.runOn(older, RUNNING_SHARE);
-    if (!(await this.roll(newer, (node) => `upgrade node ${node}`))) return this.load.stop();
-    await this.runOn(newer, 0.55);
-    if (!(await this.roll(older, (node) => `roll node ${node} back`))) return this.load.stop();
-    await this.runOn(older, 1);
-  }
-
-  private async step(name: string, work: () => Promise<boolean>, node?: NodeId): Promise<boolean> {
-    const { recorder } = this.run;
-    const startedAt = recorder.now();
-    const isDone = await work();
-    // So that what a step did is seen before the next.
-    if (isDone && this.load.faultsInForce === 0) await this.load.compareReplicas();
-    recorder.note('step', { name, startedAt, outcome: isDone ? 'done' : 'not-reached', node });
-    return isDone;
-  }
-
-  private async runOn({ subject }: Target, untilShare: number): Promise<void> {
-    const { time } = this.run;
-    const { timeLimitMs, load } = this;
-    await this.step(`run on ${subject.name}`, async () => {
-      await time.sleep(Math.max(RUNNING_SHARE * timeLimitMs, untilShare * timeLimitMs - load.elapsedMs()));
-      return true;
-    });
-  }
-
-  private async roll(target: Target, verbOf: (node: NodeId) => string): Promise<boolean> {
-    const { cluster } = this.run;
-    const spares = cluster.roster.everyone.filter((node) => !cluster.nodes.includes(node));
-    for (const node of spares) cluster.install(node, { target });
-    for (;;) {
-      // The leader goes last, so that there is one election and not several.
-      const leader = await cluster.leader();
-      const pending = cluster.nodes.filter((node) => cluster.target(node) !== target);
-      const node = pending.find((candidate) => candidate !== leader) ?? pending[0];
-      if (node === undefined) return true;
-      const name = `${verbOf(node)} to ${target.subject.name}`;
-      cluster.install(node, { target });
-      if (!(await this.step(name, () => this.comesBack(node), node))) return false;
-    }
-  }
-
-  /** Only time with no fault in force counts against the node. */
-  private async comesBack(node: NodeId): Promise<boolean> {
-    const { cluster, clients, time } = this.run;
-    await cluster.refresh(node);
-    const client = clients.make('operator');
-    let calmSince = time.now();
-    const outcome = await time.poll({ everyMs: cluster.timing.tickMs / 2 }, async () => {
-      if (!cluster.nodes.includes(node) || (await takesWrites(this.run, client, node))) return 'back';
-      if (this.load.faultsInForce > 0) calmSince = time.now();
-      else if (cluster.state(node) === 'down' || time.now() - calmSince > recoveryPatienceMs(this.run)) return 'lost';
-      return false;
-    });
-    return outcome === 'back';
-  }
 }

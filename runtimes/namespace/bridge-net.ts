@@ -1,5 +1,5 @@
 import type { Address, Socket } from '../../harness/env.js';
-import type { Directions, Names, Net, NetOptions, NetRule, PacketRules } from '../../harness/net.js';
+import type { Directions, Entry, Names, Net, NetOptions, NetRule, PacketRules } from '../../harness/net.js';
 import { describeFilters, listOf, matcherOf } from '../../harness/packets.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Party, Port } from '../../history/notes.js';
@@ -64,8 +64,8 @@ export class BridgeNet implements Net {
     return this.proxy.connectClient(to);
   }
 
-  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined): void {
-    this.proxy.route(node, addresses);
+  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined, enter?: Entry): void {
+    this.proxy.route(node, addresses, enter);
   }
 
   block(directions: Directions, how: 'drop' | 'reset'): NetRule {

@@ -1,5 +1,5 @@
 import { type Address, type Listener, LOOPBACK, type Network, type Socket } from '../../harness/env.js';
-import type { Directions, Net, NetOptions, PacketRules, TraceLevel, Wire } from '../../harness/net.js';
+import type { Directions, Entry, Net, NetOptions, PacketRules, TraceLevel, Wire } from '../../harness/net.js';
 import type { Decoder } from '../../harness/packets.js';
 import { describeFilters, matcherOf, type Packet, type PacketFilters } from '../../harness/packets.js';
 import type { NodeId } from '../../history/ids.js';
@@ -30,6 +30,7 @@ export class ProxyNet implements Net, PacketRules {
   trace: TraceLevel = 'moments';
   private programConnections = 0;
   private readonly addresses = new Map<NodeId, Partial<Record<Port, Address>> | undefined>();
+  private readonly entries = new Map<NodeId, Entry | undefined>();
   private readonly listeners = new Map<string, Promise<Listener>>();
   private readonly relays = new Set<Relay>();
   private readonly rules = new Set<Rule>();
@@ -105,8 +106,9 @@ export class ProxyNet implements Net, PacketRules {
     this.watches.clear();
   }
 
-  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined): void {
+  route(node: NodeId, addresses: Partial<Record<Port, Address>> | undefined, enter?: Entry): void {
     this.addresses.set(node, addresses);
+    if (addresses) this.entries.set(node, enter);
   }
 
   async address(from: Party, to: NodeId, port: Port, copy?: number): Promise<Address> {
@@ -139,9 +141,12 @@ export class ProxyNet implements Net, PacketRules {
   }
 
   private accept(route: Route, socket: Socket): void {
-    const relay = new Relay(route, this.relayHost.wire.decoders(route.port), this.relayHost);
+    const isClients = route.port === 'client';
+    const { dialler = socket, enter } = (isClients ? undefined : this.options.intercept?.(socket)) ?? {};
+    const onward: Entry = (reached) => (isClients ? this.entries.get(route.to) : enter)?.(reached) ?? reached;
+    const relay = new Relay(route, this.relayHost.wire.decoders(route.port), this.relayHost, onward);
     this.relays.add(relay);
-    relay.accept(socket);
+    relay.accept(dialler);
   }
 
   /**

@@ -1,4 +1,5 @@
 import type { Socket } from '../../harness/env.js';
+import type { Entry } from '../../harness/net.js';
 import type { Decoder, Direction } from '../../harness/packets.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Party } from '../../history/notes.js';
@@ -29,6 +30,7 @@ export class Relay implements PipeOwner {
     readonly route: Route,
     private readonly decoders: [forward: Decoder, back: Decoder],
     private readonly host: RelayHost,
+    private readonly enter: Entry,
   ) {
     const { from, to } = route;
     this.pipes = [new Pipe(route, host, this), new Pipe({ ...route, from: to, to: from }, host, this)];
@@ -46,7 +48,7 @@ export class Relay implements PipeOwner {
         if (this.isOver) socket?.reset();
         else if (!socket) this.cut();
         else {
-          this.attach(socket, 1);
+          this.attach(this.enter(socket), 1);
           this.pipes[0].pump();
         }
       });

@@ -21,6 +21,8 @@ declare module '../../harness/packets.js' {
   interface PacketTypes {
     /** SNAPSHOT is a piece of the data that follows SNAP. */
     quorum: PacketName | 'SNAPSHOT';
+    /** On both of the peers' ports, under quorum SASL. */
+    login: 'SASL';
     election: 'HELLO' | 'VOTE';
     client: 'CONNECT' | 'CONNECTED' | 'CALL' | 'REPLY' | 'EVENT';
   }
@@ -38,6 +40,7 @@ type Taker = () => Piece | undefined;
 
 // Below the length that any four-letter word spells, so that those pass as they are.
 const MAX_CLIENT_FRAME = 256 * 2 ** 20;
+const SASL_MAGIC_HIGH_BITS = 0x5f243501;
 
 /** The proxy must never be the reason why a link fails: from the first byte that it cannot read, it passes bytes. */
 function decoderOf(makeTaker?: (queue: ByteQueue) => Taker): Decoder {
@@ -80,6 +83,21 @@ function frames(maxLength: number, describe: (reader: Reader, isFirst: boolean) 
   };
 }
 
+/** Under quorum SASL a link opens with some of these: a magic long, a status and a token. */
+function afterLogin(makeTaker: (queue: ByteQueue) => Taker) {
+  return (queue: ByteQueue): Taker => {
+    let take: Taker | undefined;
+    return () => {
+      const first = take ? undefined : queue.peekInt(0);
+      if (first !== undefined && first !== SASL_MAGIC_HIGH_BITS) take = makeTaker(queue);
+      if (take) return take();
+      const length = queue.peekInt(12);
+      if (length === undefined || queue.length < 16 + length) return undefined;
+      return { content: { type: 'SASL' }, bytes: queue.take(16 + Math.max(0, length)) };
+    };
+  };
+}
+
 function quorumPackets(queue: ByteQueue): Taker {
   const splitter = new QuorumSplitter(undefined, queue);
   return () => {
@@ -103,10 +121,12 @@ function quorumPackets(queue: ByteQueue): Taker {
   };
 }
 
-const votes = frames(MAX_VOTE_LENGTH, (reader) => {
-  const { state, leader, zxid, round } = voteCodec.read(reader);
-  return { type: 'VOTE', zxid: formatId(zxid), detail: `for node ${leader} in round ${round}, while ${state}` };
-});
+const votes = afterLogin(
+  frames(MAX_VOTE_LENGTH, (reader) => {
+    const { state, leader, zxid, round } = voteCodec.read(reader);
+    return { type: 'VOTE', zxid: formatId(zxid), detail: `for node ${leader} in round ${round}, while ${state}` };
+  }),
+);
 
 function helloThenVotes(queue: ByteQueue, keepsAddress: boolean): Taker {
   let takeVote: Taker | undefined;
@@ -166,6 +186,6 @@ export function decodersFor(
 ): [Decoder, Decoder] {
   if (port === 'client') return clientDecoders();
   if (!readsPeerPackets) return [decoderOf(), decoderOf()];
-  if (port === 'quorum') return [decoderOf(quorumPackets), decoderOf(quorumPackets)];
+  if (port === 'quorum') return [decoderOf(afterLogin(quorumPackets)), decoderOf(afterLogin(quorumPackets))];
   return [decoderOf((queue) => helloThenVotes(queue, hasStandInAddresses)), decoderOf(votes)];
 }

@@ -2,6 +2,7 @@ import { disruptionsOf, longestOutageMs } from '../../checkers/zookeeper/availab
 import { zookeeperCheckers } from '../../checkers/zookeeper/index.js';
 import type { Package } from '../../harness/package.js';
 import type { System } from '../../harness/system.js';
+import { distinct } from '../../history/collections.js';
 import type { Capability } from '../../history/notes.js';
 import type { NewPlan, TargetChoice } from '../../history/plan.js';
 import type { Client } from './client/client.js';
@@ -14,7 +15,8 @@ import { ASSUMED_CAPABILITIES } from './history/notes.js';
 import { probeCapabilities } from './probes.js';
 import { recoveriesPackage } from './recoveries.js';
 import { recordReplicas } from './replicas.js';
-import { settingsOf } from './settings.js';
+import { featuresIn } from './security/features.js';
+import { settingsOf, stagesOf } from './settings.js';
 import { resolveTarget } from './targets/resolve.js';
 import { capabilitiesInDoubt, limitsIn, propertiesIn } from './targets/setting-rules.js';
 import { zookeeperWire } from './wire.js';
@@ -27,12 +29,13 @@ const UNSEEN_SETTINGS: Partial<Record<TargetChoice['kind'], Capability[]>> = {
 
 /** Finds out what checkers may assume of the ensemble, reads its replicas, and checks ZooKeeper's guarantees. */
 function guaranteesPackage(plan: NewPlan): Package<ZooKeeperRun> {
-  const settings = { ...propertiesIn(plan.jvmArgs), ...settingsOf(plan) };
+  const stages = stagesOf(plan).map((settings) => ({ ...propertiesIn(plan.jvmArgs), ...settings }));
   return {
-    async open({ capabilities, running }) {
-      const limits = limitsIn(settings);
+    async open({ capabilities, running, clients }) {
+      const limits = distinct(stages.flatMap(limitsIn));
       // Only a move to a second server can show that another's ensemble has no local sessions.
-      const mayBeLocal = running ? plan.nodes === 1 : settings.localSessionsEnabled?.toLowerCase() === 'true';
+      const mayBeLocal = running ? plan.nodes === 1 : featuresIn(...stages).includes('local sessions');
+      clients.hasLocalSessions = mayBeLocal && !running;
       return {
         capabilities: [...capabilities, ...ASSUMED_CAPABILITIES],
         localSessions: mayBeLocal || undefined,
@@ -44,7 +47,7 @@ function guaranteesPackage(plan: NewPlan): Package<ZooKeeperRun> {
       await client.ensurePath('/');
       await client.close();
       await probeCapabilities(run, nodes, [
-        ...capabilitiesInDoubt(settings),
+        ...stages.flatMap(capabilitiesInDoubt),
         ...(UNSEEN_SETTINGS[plan.target.kind] ?? []),
       ]);
     },
@@ -66,9 +69,10 @@ export const zookeeper: System<Client, Clients> = {
   target: resolveTarget,
   settings: settingsOf,
   clients: (context) => new Clients(context),
-  // Opening a session is a write.
+  // Opening a session is a write, unless the session is local.
   async takesWrites(client, node) {
     if ((await client.connect(node)).type !== 'ok') return false;
+    if (client.hasLocalSessions && (await client.barrier()) === undefined) return false;
     // Some servers hang up on a close without a reply.
     const closed = await client.close();
     return closed.type === 'ok' || closed.error === 'ConnectionLoss';

@@ -1,6 +1,6 @@
 import type { Settings } from '../../harness/target.js';
 import type { Timing } from '../../history/notes.js';
-import type { Plan } from '../../history/plan.js';
+import type { NewPlan, Plan } from '../../history/plan.js';
 
 /** Short ticks, so that many elections and expiries fit into a run. */
 export const DEFAULT_SETTINGS: Settings = {
@@ -13,6 +13,27 @@ export const DEFAULT_SETTINGS: Settings = {
 /** The settings that a run's nodes get. */
 export function settingsOf({ config, settings }: Pick<Plan, 'config' | 'settings'>): Settings {
   return { ...DEFAULT_SETTINGS, ...config?.settings, ...settings };
+}
+
+/** A step of a roll: keys to change, as `key=value,...`, or a whole file. Until that is read, it is the file's name. */
+export type RollStep = string | NonNullable<Plan['config']>;
+
+/** The keys of a step, unless it names a file. A value may be a list with commas of its own. */
+export function settingsInStep(step: string): Settings | undefined {
+  if (!/^[\w.-]+\s*=/.test(step)) return undefined;
+  const pairs = step.split(/[,\s]+(?=[\w.-]+\s*=)/).map((pair) => pair.split(/=(.*)/s).map((part) => part.trim()));
+  return Object.fromEntries(pairs);
+}
+
+/** The settings that a run's nodes begin with, and then those after each step of its roll. */
+export function stagesOf(plan: Pick<NewPlan, 'config' | 'settings'> & Partial<Pick<NewPlan, 'drive'>>): Settings[] {
+  const stages = [settingsOf(plan)];
+  for (const step of (plan.drive?.kind === 'test' && (plan.drive.roll as RollStep[] | undefined)) || []) {
+    stages.push(
+      typeof step === 'string' ? { ...stages.at(-1), ...settingsInStep(step) } : settingsOf({ ...plan, config: step }),
+    );
+  }
+  return stages;
 }
 
 /** The timing that these keys of zoo.cfg give, by ZooKeeper's rules. */

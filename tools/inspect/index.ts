@@ -8,10 +8,11 @@ import { realEnv } from '../../runtimes/real-env.js';
 import { formatAddress, parseConnectString } from '../../systems/zookeeper/connect/connect-string.js';
 import { visit } from '../../systems/zookeeper/connect/visit.js';
 import type { Arguments } from '../../systems/zookeeper/history/requests.js';
+import { type CredentialFiles, Credentials } from '../../systems/zookeeper/security/credentials.js';
 import { Inspection } from './inspection.js';
 import { LiveReplicas } from './replicas.js';
 
-export interface InspectOptions {
+export interface InspectOptions extends CredentialFiles {
   /** `host:port,...`, with a chroot to look at one subtree. */
   connect: string | readonly string[];
   /** Requests a second on each server. By default 200. */
@@ -34,23 +35,27 @@ export async function inspect({
   rate = 200,
   identities = [],
   signal,
+  ...files
 }: InspectOptions): Promise<InspectResult> {
   if (!(rate > 0)) throw new InputError(`The rate cannot be ${rate}.`, 'Give a number above 0.');
   const where = parseConnectString(connect);
+  const credentials = new Credentials(files, identities);
   const env = realEnv(0);
   const garbage: Notes['protocol-error'][] = [];
   const onEvent = (event: Event): void => {
     if (event.kind === 'note' && event.f === 'protocol-error') garbage.push(event.value);
   };
-  return visit(env, { ...where, signal, onEvent }, async (clients, time) => {
+  return visit(env, { ...where, credentials, signal, onEvent }, async (clients, time) => {
     const given = where.addresses.map((address, at) => ({
       node: at + 1,
       address: formatAddress(address),
       client: clients.make('inspector'),
     }));
-    const replicas = new LiveReplicas(given, time, { rate, identities });
-    const ask = (node: number, command: string): Promise<string> =>
-      askDirectly(env, where.addresses[node - 1] as (typeof where.addresses)[number], command, COMMAND_PATIENCE_MS);
+    const replicas = new LiveReplicas(given, time, { rate });
+    const ask = (node: number, command: string): Promise<string> => {
+      const address = where.addresses[node - 1] as (typeof where.addresses)[number];
+      return askDirectly(env, address, command, COMMAND_PATIENCE_MS, credentials.entryTo(address));
+    };
     const inspection = new Inspection(replicas, { time, ask, chroot: where.chroot });
     const { anomalies, doubts, changing } = inspection;
     await time.untilStopped(inspection.perform());

@@ -5,7 +5,7 @@ import type { OperationCounts } from '../../history/result.js';
 import type { Client } from '../../systems/zookeeper/client/client.js';
 import { breaksOff } from '../../systems/zookeeper/client/outcomes.js';
 import { mismatchAmong } from '../../systems/zookeeper/connect/strangers.js';
-import type { Arguments, Outcome, Stat } from '../../systems/zookeeper/history/requests.js';
+import type { Outcome, Stat } from '../../systems/zookeeper/history/requests.js';
 
 /** What one replica says of one path. A node that is not there gives the error NoNode. */
 export type Sight = ({ stat: Stat; data: string } | { error: string }) & { zxid?: Id };
@@ -29,7 +29,7 @@ export class LiveReplicas {
   constructor(
     public all: Replica[],
     private readonly time: Time,
-    private readonly limits: { rate: number; identities: Arguments<'addAuth'>[] },
+    private readonly limits: { rate: number },
   ) {}
 
   /** Opens a session on each, and gives those that it leaves out because they gave none. */
@@ -101,7 +101,6 @@ export class LiveReplicas {
         { ...RECONNECT, withinMs },
         async () => (await client.connect(node, { timeoutMs: SESSION_MS })).type === 'ok',
       );
-      for (const identity of isOpen ? this.limits.identities : []) void client.send('addAuth', identity);
       this.connecting.delete(replica);
       return isOpen === true;
     };

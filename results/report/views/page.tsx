@@ -66,7 +66,7 @@ export function renderRunPage({ plan, result, recording, groups, clues, logs }: 
       )}
       <Timeline recording={recording} findings={clues} />
       {plan.drive.kind === 'scenario' && <Scenario drive={plan.drive} history={history} />}
-      {plan.drive.kind === 'test' && plan.drive.upgrade && <Upgrade history={history} />}
+      {plan.drive.kind === 'test' && (plan.drive.upgrade || 'roll' in plan.drive) && <Upgrade history={history} />}
       {result.verdict === 'invalid' && exercised}
       <Availability disruptions={result.availability} faults={history.faults} />
       <Checked result={result} operations={exercise.operations} />

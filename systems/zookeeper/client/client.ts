@@ -32,6 +32,7 @@ export interface ClientHost {
   timing: Timing;
   capabilities: readonly Capability[];
   login: Login;
+  hasLocalSessions?: boolean;
   nodes(): readonly NodeId[];
   open(node: NodeId, owner: Pick<ConnectionParts, 'nextXid' | 'onOutcome' | 'onEvent'>): ClientConnection;
   remember(session: Session): void;
@@ -84,6 +85,10 @@ export class Client {
   /** A digest login that this ensemble knows by this id. */
   get login(): Login {
     return this.host.login;
+  }
+
+  get hasLocalSessions(): boolean {
+    return this.host.hasLocalSessions ?? false;
   }
 
   /** The node that it is connected to. */

@@ -24,6 +24,8 @@ export type WorkerContext = SystemWorkerContext<Client>;
 export class Clients implements ClientSource<Client> {
   /** A digest login, with its id under the server's own algorithm. It needs the capability `digest-logins`. */
   readonly login = { ...USUAL_LOGIN };
+  /** Opening a session is then no write. Set it before any client is made. */
+  hasLocalSessions = false;
   private readonly clients = new Set<Client>();
   private readonly sessions = new Map<Id, Session>();
   private readonly hosts = new Map<string, ClientHost>();
@@ -84,6 +86,7 @@ export class Clients implements ClientSource<Client> {
       capabilities,
       timing: cluster.timing,
       login: this.login,
+      hasLocalSessions: this.hasLocalSessions,
       nodes: () => cluster.nodes,
       remember: (session) => this.sessions.set(session.id, session),
       forget: ({ id }) => this.sessions.delete(id),

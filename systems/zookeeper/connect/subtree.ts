@@ -3,6 +3,7 @@ import { InputError } from '../../../history/input-error.js';
 import { realEnv } from '../../../runtimes/real-env.js';
 import type { Client } from '../client/client.js';
 import { removeTree } from '../client/recipes.js';
+import type { Credentials } from '../security/credentials.js';
 import { visit } from './visit.js';
 
 const PATIENCE = { everyMs: 100, withinMs: 20_000 };
@@ -14,12 +15,13 @@ const PATIENCE = { everyMs: 100, withinMs: 20_000 };
 export function subtreePackage(): Package {
   let remove = async (): Promise<void> => {};
   return {
-    async open({ running }) {
+    async open({ running, cluster }) {
       if (!running) return {};
       const { addresses, subtree } = running;
+      const credentials = cluster.target(1).access as Credentials | undefined;
       /** Its client calls the subtree `/`, and so can name nothing outside it. */
       const insist = <T>(attempt: (client: Client) => Promise<T | false>): Promise<T | undefined> =>
-        visit(realEnv(0), { addresses, chroot: subtree }, (clients, time) => {
+        visit(realEnv(0), { addresses, chroot: subtree, credentials }, (clients, time) => {
           const client = clients.make('caretaker');
           return time.poll(PATIENCE, async () => (await client.ensureConnected()) && attempt(client));
         });

@@ -8,9 +8,9 @@ import type { Client, Session } from '../client/client.js';
 import type { Clients } from '../client/clients.js';
 import { timingOf } from '../settings.js';
 import { capabilitiesOf } from '../targets/releases.js';
-import { type ConnectTarget, formatAddress } from './connect-string.js';
+import { formatAddress } from './connect-string.js';
 import { mismatchAmong, type Reachable } from './strangers.js';
-import { visit } from './visit.js';
+import { type Visit, visit } from './visit.js';
 
 /** What a running ensemble shows of itself. */
 export interface Survey {
@@ -46,7 +46,7 @@ class Surveyor {
 
   constructor(
     private readonly env: Env,
-    private readonly where: ConnectTarget,
+    private readonly where: Visit,
     private readonly clients: Clients,
     private readonly time: Time,
   ) {
@@ -73,7 +73,8 @@ class Surveyor {
   }
 
   private ask(node: NodeId, command: string): Promise<string> {
-    return askDirectly(this.env, this.address(node), command, PATIENCE_MS);
+    const address = this.address(node);
+    return askDirectly(this.env, address, command, PATIENCE_MS, this.where.credentials?.entryTo(address));
   }
 
   private async expectReachable(node: NodeId): Promise<void> {
@@ -93,7 +94,7 @@ class Surveyor {
     if (await this.time.poll({ everyMs: PATIENCE_MS / 6, withinMs: PATIENCE_MS }, attempt)) return;
     throw new InputError(
       `${formatAddress(this.address(node))} takes connections, but gives no session.`,
-      'Check that this is a client port with no TLS, that the ensemble has a quorum, and its maxClientCnxns.',
+      'Check that the ensemble has a quorum, and its maxClientCnxns. A port with TLS needs --tls-ca, and may need --tls-cert.',
     );
   }
 
@@ -181,6 +182,6 @@ function commonCapabilities(versions: string[]): Capability[] {
 }
 
 /** Learns what a running ensemble can do, and changes no node. What rules out testing it is an InputError. */
-export function surveyEnsemble(env: Env, where: ConnectTarget, signal?: AbortSignal): Promise<Survey> {
+export function surveyEnsemble(env: Env, where: Visit, signal?: AbortSignal): Promise<Survey> {
   return visit(env, { ...where, signal }, (clients, time) => new Surveyor(env, where, clients, time).survey());
 }

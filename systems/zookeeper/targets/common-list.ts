@@ -27,12 +27,23 @@ function standInsOf(id: NodeId): { id: NodeId } & Record<Port, Address> {
 }
 
 export function withCommonList(layout: NodeLayout): { layout: NodeLayout; redirects: Launch['redirects'] } {
-  const { id, listen, peers, dynamic } = layout;
+  const { id, listen, peers, dynamic, settings } = layout;
   const redirects = [{ id, ...listen }, ...peers, ...(dynamic?.spares ?? [])].flatMap((real) =>
     (['quorum', 'election'] as const).map((use) => ({ port: standInsOf(real.id)[use].port, to: real[use] })),
   );
-  redirects.push({ port: standInsOf(id).client.port, to: listen.client });
-  return { layout: { ...layout, listen: standInsOf(id), peers: peers.map((peer) => standInsOf(peer.id)) }, redirects };
+  // The list names a plain port for clients. Beside a secure one, that is any free port, which nobody dials.
+  const isSecure = Boolean(settings.secureClientPort);
+  redirects.push({ port: standInsOf(id).client.port, to: { ...listen.client, ...(isSecure && { port: 0 }) } });
+  const listed = standInsOf(id);
+  return {
+    layout: {
+      ...layout,
+      advertised: listed,
+      listen: isSecure ? listen : listed,
+      peers: peers.map((peer) => standInsOf(peer.id)),
+    },
+    redirects,
+  };
 }
 
 /** The keys of zoo.cfg under which ZooKeeper accepts `RECONFIG`. */

@@ -1,7 +1,7 @@
 // What ZooKeeper's QuorumPeerConfig refuses. A run replaces many of these keys, so no node would ever complain of them.
 
 import type { Settings } from '../../../harness/target.js';
-import { InputError } from '../../../history/input-error.js';
+import { InputError, refuseAll } from '../../../history/input-error.js';
 import { timingOf } from '../settings.js';
 
 export interface Members {
@@ -33,21 +33,27 @@ const FORMS: [keys: RegExp, fits: (value: string) => boolean, form: string][] = 
 ];
 
 /** `where` follows a key in a sentence, as " in zoo.cfg" does. */
-export function checkValues(settings: Settings, where = ''): void {
-  for (const [key, value] of Object.entries(settings)) {
+export function badValuesIn(settings: Settings, where = ''): InputError[] {
+  return Object.entries(settings).flatMap(([key, value]) => {
     const [, fits, form] = FORMS.find(([keys]) => keys.test(key)) ?? [];
-    if (!fits || fits(value.trim())) continue;
-    throw new InputError(`${key}${where} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`, `Write ${form}.`);
-  }
+    if (!fits || fits(value.trim())) return [];
+    return new InputError(`${key}${where} is ${JSON.stringify(value)}, which ZooKeeper cannot use.`, `Write ${form}.`);
+  });
 }
 
 export function checkSessionBounds(settings: Settings): void {
+  refuseAll(badSessionBounds(settings));
+}
+
+function badSessionBounds(settings: Settings): InputError[] {
   const { minSessionMs, maxSessionMs } = timingOf(settings);
-  if (minSessionMs <= maxSessionMs) return;
-  throw new InputError(
-    `minSessionTimeout (${minSessionMs} ms) is larger than maxSessionTimeout (${maxSessionMs} ms), which ZooKeeper refuses.`,
-    'Correct one of them. Where a zoo.cfg does not set them, they are 2 and 20 ticks.',
-  );
+  if (minSessionMs <= maxSessionMs) return [];
+  return [
+    new InputError(
+      `minSessionTimeout (${minSessionMs} ms) is larger than maxSessionTimeout (${maxSessionMs} ms), which ZooKeeper refuses.`,
+      'Correct one of them. Where a zoo.cfg does not set them, they are 2 and 20 ticks.',
+    ),
+  ];
 }
 
 const HOST = String.raw`(?:\[[^\]]+\]|[^\s:;|[\]]*)`;
@@ -67,12 +73,17 @@ function kindOf(value: string, allowsSeveral: boolean): keyof Members | undefine
 }
 
 /**
- * Gives the members that a whole file lists, or refuses it. Messages name keys, and never a host or a folder.
+ * Gives the members that a whole file lists, and what is wrong with it. Messages name keys, and never a host or a folder.
  * `hasOldElections` is for releases before 3.6, which had more than one algorithm.
  */
-export function checkEnsemble(settings: Settings, file: string, hasOldElections: boolean): Members {
-  const refuse = (cause: string, nextStep: string): never => {
-    throw new InputError(`ZooKeeper would not start with ${file}: ${cause}.`, nextStep);
+export function readEnsemble(
+  settings: Settings,
+  file: string,
+  hasOldElections: boolean,
+): { members: Members; problems: InputError[] } {
+  const problems: InputError[] = [];
+  const refuse = (cause: string, nextStep: string): void => {
+    problems.push(new InputError(`ZooKeeper would not start with ${file}: ${cause}.`, nextStep));
   };
   const has = (key: string): boolean => key in settings;
   const is = (key: string, value: string): boolean => settings[key]?.toLowerCase() === value;
@@ -84,7 +95,8 @@ export function checkEnsemble(settings: Settings, file: string, hasOldElections:
     // Several addresses also need a system property, which the file cannot show.
     const kind = kindOf(value, is('multiAddress.enabled', 'true'));
     const form = 'host:quorumPort:electionPort, then perhaps :observer, then perhaps ;clientPort';
-    members[kind ?? refuse(`${key} is ${value ? 'malformed' : 'empty'}`, `Write ${form}, with nothing after it.`)]++;
+    if (!kind) refuse(`${key} is ${value ? 'malformed' : 'empty'}`, `Write ${form}, with nothing after it.`);
+    members[kind ?? 'voters']++;
   }
 
   const mustBeQuorum = is('standaloneEnabled', 'false');
@@ -109,6 +121,5 @@ export function checkEnsemble(settings: Settings, file: string, hasOldElections:
     const before = sasl[at - 1];
     if (before && is(key, 'true') && !is(before, 'true')) refuse(`${key} needs ${before}`, 'Set both, or neither.');
   }
-  checkSessionBounds(settings);
-  return members;
+  return { members, problems: [...problems, ...badSessionBounds(settings)] };
 }

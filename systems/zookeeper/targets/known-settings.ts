@@ -18,7 +18,7 @@ const KNOWN_KEYS = `
   ensembleAuthName sessionRequireClientSASLAuth requireClientAuthScheme allowSaslFailedClients jaasLoginRenew traceFile
   fips-mode fsync.warningthresholdms digest.enabled jute.maxbuffer jute.maxbuffer.extrasize readonlymode.enabled
   4lw.commands.whitelist outstandingHandshake.limit closeSessionTxn.enabled serializeLastProcessedZxid.enabled
-  jvm.pause. datadir.autocreate db.autocreate client.certReload client.portUnification java.security.auth.login.config
+  jvm.pause. datadir.autocreate db.autocreate client.certReload client.portUnification sasl. java.security.auth.login.config
   server. group. weight. autopurge. snapshot. audit. admin. metricsProvider. ssl. quorum. kerberos. authProvider.
   enforce.auth. multiAddress. fastleader. leader. learner. follower. observer. observerMaster. nio. netty.
   commitProcessor. znode.container. messageTracker. pathStats. jmx. ephemeralNodes. DigestAuthenticationProvider.

@@ -1,12 +1,16 @@
 import type { Settings } from '../../../harness/target.js';
+import { featuresIn } from '../security/features.js';
 import { within } from './releases.js';
+import { propertiesIn } from './setting-rules.js';
 
 const NETTY_4_PARTS = [
   ...['buffer', 'codec', 'common', 'handler', 'resolver', 'transport'],
   ...['transport-classes-epoll', 'transport-native-unix-common'],
 ];
 
+/** Even the quorum's TLS uses it, to tell a handshake from plain bytes. */
 export function wantsNetty(settings: Settings, jvmArgs: string[]): boolean {
+  if (featuresIn(settings, propertiesIn(jvmArgs)).some((feature) => feature.endsWith('TLS'))) return true;
   return [settings.serverCnxnFactory ?? '', ...jvmArgs].some((text) => text.includes('NettyServerCnxnFactory'));
 }
 

@@ -1,25 +1,48 @@
 import type { TargetContext } from '../../../harness/system.js';
-import type { Target } from '../../../harness/target.js';
-import { InputError } from '../../../history/input-error.js';
+import type { Access, Target } from '../../../harness/target.js';
+import { InputError, NotApplicable } from '../../../history/input-error.js';
 import { lookUp } from '../../../history/lookup.js';
 import type { NewPlan, TargetChoice } from '../../../history/plan.js';
 import type { Defect } from '../../../server/defects/defect.js';
 import { parseConnectString } from '../connect/connect-string.js';
+import { featuresIn } from '../security/features.js';
+import { stagesOf } from '../settings.js';
 import { wantsNetty } from './netty.js';
 import { parseRelease } from './releases.js';
+import { propertiesIn } from './setting-rules.js';
 
 type Planned = Pick<NewPlan, 'target' | 'runtime' | 'jvmArgs' | 'logLevel' | 'config'> &
-  Partial<Pick<NewPlan, 'settings'>>;
+  Partial<Pick<NewPlan, 'settings' | 'drive'>>;
 
 const local = () => import('./local.js');
 const images = () => import('./images.js');
 
-/** Fetches and checks what the choice needs. What is missing or mistyped is an InputError. */
-export async function resolveTarget(
-  { target: choice, runtime, jvmArgs, logLevel, config, settings }: Planned,
-  context: TargetContext = {},
+/**
+ * Fetches and checks what the choice needs. What is missing or mistyped is an InputError. The second target of an
+ * upgrade is given the `access` of the first, so that their nodes trust each other.
+ */
+export async function resolveTarget(plan: Planned, context: TargetContext = {}, access?: Access): Promise<Target> {
+  const stages = stagesOf({ ...plan, settings: plan.settings ?? {} });
+  const properties = propertiesIn(plan.jvmArgs);
+  const needsNetty = stages.some((settings) => wantsNetty(settings, plan.jvmArgs));
+  const target = await findTarget(plan, context, needsNetty);
+  const features = featuresIn(properties, ...stages);
+  if (features.length === 0) return target;
+  if (!runsOnJvm(plan.target)) {
+    throw new NotApplicable(
+      `The settings ask for ${features.join(' and ')}, which only ZooKeeper itself can be given.`,
+      'Leave those out, or add --zookeeper VERSION.',
+    );
+  }
+  const { RunKeys } = await import('../security/run-keys.js');
+  return (access instanceof RunKeys ? access : await RunKeys.make(stages, properties)).securing(target);
+}
+
+async function findTarget(
+  { target: choice, runtime, jvmArgs, logLevel, drive }: Planned,
+  context: TargetContext,
+  needsNetty: boolean,
 ): Promise<Target> {
-  const needsNetty = wantsNetty({ ...config?.settings, ...settings }, jvmArgs);
   const options = { runtime, jvmArgs, logLevel, needsNetty, progress: () => {}, ...context };
   const inContainers = options.runtime === 'container';
   const jvmFlag = options.jvmArgs.length > 0 ? '--jvm-arg' : options.logLevel && '--log-level';
@@ -58,8 +81,15 @@ export async function resolveTarget(
         `This run is of ${choice.name}, which is not one of zooquake's own systems.`,
         'Pass it to runTest() or shrink() from the program that made the run.',
       );
-    case 'connect':
-      return (await import('./foreign.js')).foreignTarget(parseConnectString(choice.addresses), options.signal);
+    case 'connect': {
+      const { Credentials } = await import('../security/credentials.js');
+      const credentials = new Credentials((drive?.kind === 'test' && drive.credentials) || {});
+      return (await import('./foreign.js')).foreignTarget(
+        parseConnectString(choice.addresses),
+        credentials,
+        options.signal,
+      );
+    }
   }
 }
 

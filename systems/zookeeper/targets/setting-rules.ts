@@ -1,9 +1,9 @@
 // Which keys of zoo.cfg a run can take from its user.
 
 import type { Settings } from '../../../harness/target.js';
-import { InputError } from '../../../history/input-error.js';
+import { InputError, refuseAll } from '../../../history/input-error.js';
 import type { Capability } from '../../../history/notes.js';
-import { checkValues } from './config-validity.js';
+import { badValuesIn } from './config-validity.js';
 
 export type Rule = [keys: RegExp, reason: string];
 
@@ -13,23 +13,20 @@ const RESERVED: Rule[] = [
     /^(clientPort|clientPortAddress|server\..*|peerType|quorumListenOnAllIPs|multiAddress\..*|reconfigEnabled|electionAlg)$/,
     'zooquake chooses the members and their addresses, so that every link passes through its proxy',
   ],
-  [/^(secureClientPort.*|observerMasterPort|admin\..*|metricsProvider\..*)$/, 'it could open another listener'],
-];
-
-/** The keys that decide who may connect. Without them a server orders and keeps writes just as it does with them. */
-const SECURITY: Rule[] = [
-  [/^(secureClientPort|sslQuorum|(client\.)?portUnification)=|^authProvider\..*X509/, 'TLS'],
+  [/^(secureClientPortAddress|observerMasterPort|admin\..*|metricsProvider\..*)$/, 'it could open another listener'],
   [
-    /^(quorum\.auth\.\w*Sasl|sessionRequireClientSASLAuth|requireClientAuthScheme)=|^authProvider\..*SASL|^java\.security\.auth\.login\.config=/,
-    'SASL',
+    /^ssl\.(quorum\.)?((key|trust)Store\.|crl$|ocsp$|context\.supplier)/,
+    'each run has a throwaway authority and certificates, and your stores are never opened',
   ],
-  [/^enforce\.auth\.enabled=/, 'enforced authentication'],
+  [
+    /^(java\.security\.auth\.login\.config|quorum\.auth\.\w+\.saslLoginContext|sasl\.serverconfig)$/,
+    'each run has throwaway logins by DIGEST-MD5, and your JAAS file is never opened',
+  ],
 ];
 
-/** The keys that switch on something whose runs we could not judge. */
+/** The keys that switch on something whose runs we could not make or judge. */
 const UNTESTABLE: Rule[] = [
-  ...SECURITY,
-  [/^localSessionsEnabled=/, 'local sessions'],
+  [/^(quorum\.auth\.kerberos\.|java\.security\.krb5\.)/, 'Kerberos'],
   [/^((group|weight)\.\d+|oraclePath)=/, 'quorums other than a majority'],
 ];
 
@@ -79,25 +76,17 @@ export function isSecret(key: string): boolean {
   return SECRET.test(key);
 }
 
-function featureIn(rules: Rule[], key: string, value: string): string | undefined {
-  return /^(false|)$/i.test(value.trim()) ? undefined : reasonIn(rules, `${key.trim()}=${value}`);
-}
-
-/** The kind of security that a setting switches on, if any. */
-export function securityIn(key: string, value: string): string | undefined {
-  return featureIn(SECURITY, key, value);
-}
-
-/** Refuses, by their keys and never their values, the settings that ask for what we cannot test. */
-export function refuseUntestable(settings: Settings, source: string, nextStep: string): void {
+/** Names, by their keys and never their values, the settings that ask for what we cannot test. */
+export function untestableIn(settings: Settings, source: string, nextStep: string): InputError[] {
   const asked = new Map<string, string[]>();
   for (const [key, value] of Object.entries(settings)) {
-    const feature = featureIn(UNTESTABLE, key, value);
+    const feature = /^(false|)$/i.test(value.trim()) ? undefined : reasonIn(UNTESTABLE, `${key.trim()}=${value}`);
     if (feature) asked.set(feature, [...(asked.get(feature) ?? []), key]);
   }
-  if (asked.size === 0) return;
-  const features = [...asked].map(([feature, keys]) => `${feature} (${keys.join(', ')})`);
-  throw new InputError(`${source} ${features.join(' and ')}, which zooquake cannot test.`, nextStep);
+  return [...asked].map(
+    ([feature, keys]) =>
+      new InputError(`${source} ${feature} (${keys.join(', ')}), which zooquake cannot test.`, nextStep),
+  );
 }
 
 /** What is given by name goes into the plan, the report and the command that repeats the run. */
@@ -111,19 +100,25 @@ export function refuseSecrets(settings: Settings): void {
 }
 
 export function checkSettings(settings: Settings): void {
-  refuseUntestable(settings, 'The settings ask for', 'Leave those out.');
+  refuseAll(untestableIn(settings, 'The settings ask for', 'Leave those out.'));
   refuseSecrets(settings);
   for (const key of Object.keys(settings)) {
     const reason = whyReserved(key);
     if (reason) throw new InputError(`The setting ${key} cannot be changed: ${reason}.`, 'Leave it out.');
   }
-  checkValues(settings);
+  refuseAll(badValuesIn(settings));
 }
+
+const ONLY_IN_THE_FILE = /^(secureClientPort|sslQuorum|portUnification|localSessions\w+|quorum\.auth\.\w+Sasl)$/;
 
 /** A system property is held to the rules of the key that it stands for. */
 export function checkJvmArgs(args: string[]): void {
   for (const arg of args) {
-    checkSettings(propertiesIn([arg]));
+    const properties = propertiesIn([arg]);
+    checkSettings(properties);
+    const [key = ''] = Object.keys(properties);
+    if (ONLY_IN_THE_FILE.test(key))
+      throw new InputError(`ZooKeeper would ignore -D for ${key}.`, 'Give it with --set.');
     // As in an agent's options, or in a URL.
     const names = [...arg.matchAll(/([\w.-]+)=/g)].map(([, name = '']) => name);
     if (/:\/\/[^/@]*:[^/@]*@/.test(arg)) names.push(`The password in ${arg.split(/[=:]/)[0]}`);

@@ -36,17 +36,19 @@ export function zooCfg(
     id,
     ...listen,
     ...advertised,
-    client: peers.some((peer) => 'client' in peer) ? listen.client : undefined,
+    client: peers.some((peer) => 'client' in peer) ? { client: listen.client, ...advertised }.client : undefined,
   };
   const isStandalone = peers.length === 0 && settings.standaloneEnabled?.toLowerCase() !== 'false';
   const members = isStandalone ? [] : [self, ...peers].sort((a, b) => a.id - b.id);
+  // A node has one port for clients, so it is the secure one if there is to be such a one.
+  const clientKey = settings.secureClientPort ? 'secureClientPort' : 'clientPort';
   const all: Settings = {
     ...defaults,
     ...settings,
     ...fixed,
     dataDir: `${folder}/data`,
-    clientPortAddress: listen.client.host,
-    clientPort: String(listen.client.port),
+    [`${clientKey}Address`]: listen.client.host,
+    [clientKey]: String(listen.client.port),
   };
   if (observers.includes(id)) all.peerType = 'observer';
   for (const member of members) all[`server.${member.id}`] = serverEntry(member, observers);

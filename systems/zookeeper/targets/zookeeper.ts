@@ -49,7 +49,7 @@ const SHORT_NAME_CACHE = {
 function checkNetty(settings: Settings, { args }: Jvm, { name, classpath }: Build): void {
   if (!wantsNetty(settings, args) || classpath.some((path) => basename(path).startsWith('netty'))) return;
   throw new InputError(
-    `serverCnxnFactory asks for Netty, which is not among the jars of ${name}.`,
+    `serverCnxnFactory or TLS asks for Netty, which is not among the jars of ${name}.`,
     "Put Netty's jars beside ZooKeeper's, or leave that setting out.",
   );
 }
