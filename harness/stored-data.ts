@@ -44,7 +44,7 @@ export class StoredData {
   async damage(node: NodeId, file: StoredFile, damage: FileDamage): Promise<string | undefined> {
     if (!(await this.data.damage(node, file.path, damage))) return undefined;
     this.damaged.add(node);
-    return this.note(node, describeDamage(file, damage), false);
+    return this.note(node, describeDamage(file, damage), 'damage', file.name);
   }
 
   /** Removes all of a node's files, or those that are chosen. Gives what was done, in words, unless there were none. */
@@ -54,14 +54,14 @@ export class StoredData {
     for (const { path } of lost) await this.data.damage(node, path, { kind: 'remove' });
     if (lost.length === files.length) this.damaged.delete(node);
     if (lost.length === 0) return undefined;
-    if (lost.length === files.length) return this.note(node, 'removed all data', true);
+    if (lost.length === files.length) return this.note(node, 'removed all data', 'nothing');
     this.damaged.add(node);
     const kept = [...new Set(files.flatMap((file) => (file.role && !isLost(file) ? `${file.role}s` : [])))];
-    return this.note(node, `removed all but the ${kept.join(' and ') || 'lesser files'}`, false);
+    return this.note(node, `removed all but the ${kept.join(' and ') || 'lesser files'}`, 'damage');
   }
 
-  private note(node: NodeId, description: string, isEmpty: boolean): string {
-    this.recorder.rule({ on: 'disk', node, description, leaves: isEmpty ? 'nothing' : 'damage' })();
+  private note(node: NodeId, description: string, leaves: 'damage' | 'nothing', file?: string): string {
+    this.recorder.rule({ on: 'disk', node, description, leaves, file })();
     return description;
   }
 }

@@ -119,6 +119,8 @@ export interface Notes {
     node?: NodeId;
     /** What an accident left of the node's data. */
     leaves?: 'damage' | 'nothing';
+    /** The name of the one file that it damaged. */
+    file?: string;
   };
   packet: PacketNote;
 

@@ -10,6 +10,7 @@ import { scenarios } from '../../scenarios/index.js';
 import { standingOf } from '../../scenarios/support/releases.js';
 import type { Scenario } from '../../scenarios/support/scenario.js';
 import { settingsOf, stagesOf } from '../../systems/zookeeper/settings.js';
+import { timingSettings } from '../../systems/zookeeper/targets/config-file.js';
 import { parseRelease, within } from '../../systems/zookeeper/targets/releases.js';
 import { resolveTarget, runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
 import { capabilitiesInDoubt } from '../../systems/zookeeper/targets/setting-rules.js';
@@ -67,7 +68,9 @@ export function upgradePackage(plan: NewPlan): Package | undefined {
 
 /** Refuses a step that changes nothing, or what a run cannot follow. */
 function describeChange(before: Settings, after: Settings): string {
-  const keys = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);
+  // A file spells out the timing that was a default before.
+  const [was, is] = [before, after].map((each) => ({ ...each, ...timingSettings(each) })) as [Settings, Settings];
+  const keys = Object.keys({ ...was, ...is }).filter((key) => was[key] !== is[key]);
   if (keys.length === 0) throw new InputError('A step of --roll changes nothing that a run uses.', 'Leave it out.');
   const isProbed = (key: string): boolean =>
     !key.startsWith('authProvider.') && capabilitiesInDoubt({ [key]: '' }).length > 0;

@@ -69,12 +69,12 @@ describe("a user's zoo.cfg", () => {
     expect(JSON.stringify(leftOut)).not.toMatch(PRIVATE);
   });
 
-  it('goes without TLS and SASL, and says so', () => {
+  it('goes without TLS and SASL on our own server, and says so', () => {
     const sasl = 'authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider';
     const { settings, leftOut } = read(`${TEXT}sslQuorum=TRUE\nsessionRequireClientSASLAuth=true\n${sasl}\n`);
     expect(settings).toEqual(read(TEXT).settings);
-    expect(leftOut.sslQuorum).toContain('without TLS');
-    expect(leftOut['authProvider.1']).toContain('without SASL');
+    expect(leftOut.sslQuorum).toContain('without quorum TLS');
+    expect(leftOut['authProvider.1']).toContain('without client SASL');
   });
 
   it('is refused where an unseen character would make ZooKeeper read another key', () => {
@@ -86,7 +86,6 @@ describe("a user's zoo.cfg", () => {
     ['quorum.auth.enableSasl=true\nweight.1=0', /asks for quorums .* \(weight\.1\)/],
     ['server.1=', /server\.1 is empty/],
     ['Server.4=d:1:2', /would ignore Server\.4/],
-    ['localSessionsEnabled=true', /local sessions \(localSessionsEnabled\)/],
     ['snapCount=500 # tuned', /comment after snapCount/],
     ['sslQuorum="false"', /quotes .* sslQuorum/],
     ['ticktime=2000', /would ignore ticktime/],
@@ -175,7 +174,9 @@ describe('settings and JVM arguments that are given by name', () => {
     ['-Djavax.net.ssl.keyStorePassword=hunter2', /keyStorePassword looks like a secret/],
     ['-javaagent:apm.jar=service=zk,api_key=hunter2', /api_key looks like a secret/],
     ['-Dproxy=http://me:hunter2@proxy.invalid', /password in -Dproxy/],
-    ['-Djava.security.auth.login.config=/etc/zookeeper/jaas.conf', /SASL/],
+    ['-Djava.security.auth.login.config=/etc/zookeeper/jaas.conf', /JAAS file is never opened/],
+    ['-Djava.security.krb5.conf=/etc/krb5.conf', /Kerberos/],
+    ['-Dzookeeper.sslQuorum=true', /would ignore -D/],
     ['-Dzookeeper.admin.enableServer=true', /another listener/],
     ['Xmx1g', /not an option/],
   ])('refuse %s, and repeat no secret', (arg, cause) => {

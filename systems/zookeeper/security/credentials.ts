@@ -105,8 +105,8 @@ export class Credentials implements Access {
     };
     const onLoginError = (reason: string): void =>
       refuse(`The login to ${formatAddress(address)} failed: ${reason}.`, 'Check the lines of --auth-file.');
-    const encrypt = secureContext && tlsEntry({ secureContext, host, servername: isIP(host) ? undefined : host }, onTlsError);
-    return (socket) =>
-      withLogin(encrypt?.(socket) ?? socket, identities, onLoginError);
+    const encrypt =
+      secureContext && tlsEntry({ secureContext, host, servername: isIP(host) ? undefined : host }, onTlsError);
+    return (socket) => withLogin(encrypt?.(socket) ?? socket, identities, onLoginError);
   }
 }

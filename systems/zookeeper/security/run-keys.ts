@@ -53,7 +53,9 @@ export class RunKeys implements Access {
       features.includes('enforced authentication') && /\bdigest\b/.test(settings['enforce.auth.schemes'] ?? '');
     const schemes = [...(features.includes('client SASL') ? ['sasl'] : []), ...(wantsDigest ? ['digest'] : [])];
     const identities = schemes.map((scheme): Identity => ({ scheme, credentials: `${USER}:${this.password}` }));
-    const encrypt = features.includes('client TLS') ? tlsEntry({ secureContext: this.asClient, host: LOOPBACK }) : undefined;
+    const encrypt = features.includes('client TLS')
+      ? tlsEntry({ secureContext: this.asClient, host: LOOPBACK })
+      : undefined;
     return (socket) => withLogin(encrypt?.(socket) ?? socket, identities);
   }
 

@@ -114,7 +114,7 @@ function misspellingOf(file: string, key: string, value: string): InputError | u
 }
 
 /** Spelt out, since ZooKeeper's defaults hold where the file is silent, and not our short ones. */
-function timingSettings(settings: Settings): Settings {
+export function timingSettings(settings: Settings): Settings {
   const { tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs } = timingOf(settings);
   const values = [tickMs, initLimit, syncLimit, minSessionMs, maxSessionMs];
   return Object.fromEntries(TIMING_KEYS.map((key, at) => [key, `${values[at]}`]));
