@@ -1,3 +1,5 @@
+import type { History } from '../history/history.js';
+
 export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
   if (list) list.push(value);
@@ -34,5 +36,24 @@ export function memoized<Key extends object, Value>(derive: (key: Key) => Value)
   return (key) => {
     if (!values.has(key)) values.set(key, derive(key));
     return values.get(key) as Value;
+  };
+}
+
+/** What a checker carries from one part of a run to the next. A whole history gets a fresh value each time. */
+export function carried<Value>(make: () => Value): (history: History) => Value {
+  const ofRun = memoized<object, Value>(make);
+  return ({ part }) => (part ? ofRun(part.run) : make());
+}
+
+/** Adds a checker's figures for each part to those for the parts before. */
+export function runningTotals(): <Name extends string>(
+  history: History,
+  figures: Record<Name, number>,
+) => Record<Name, number> {
+  const earlierOf = carried(() => ({}) as Record<string, number>);
+  return (history, figures) => {
+    const totals = earlierOf(history);
+    for (const [name, figure] of Object.entries<number>(figures)) totals[name] = (totals[name] ?? 0) + figure;
+    return { ...totals } as typeof figures;
   };
 }

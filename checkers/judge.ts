@@ -1,12 +1,40 @@
 import type { Checker, History, Limits } from '../history/history.js';
-import { type Anomaly, type OperationCounts, type Result, verdictOf } from '../history/result.js';
-import { append } from './collections.js';
+import { isDue } from '../history/history.js';
+import { withProofs } from '../history/parts.js';
+import type { Doubt } from '../history/result.js';
+import { type Anomaly, type OperationCounts, type Result, verdictOf, worstVerdict } from '../history/result.js';
+import { append, carried, memoized, runningTotals } from './collections.js';
 import { collectIfLarge } from './garbage.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
 const MOST_OF_A_TYPE = 5;
 
-/** Runs the checkers and joins their findings. With `strict`, ZooKeeper's documented limits count as anomalies. */
+/** What one checker has found in the parts so far. */
+interface Tally {
+  /** The keys of its findings, since the margins of two parts show the same events. */
+  found: Set<string>;
+  isInvalid: boolean;
+  doubts: Doubt[];
+}
+
+const talliesOf = carried(() => memoized((_: Checker): Tally => ({ found: new Set(), isInvalid: false, doubts: [] })));
+const countsSoFar = runningTotals();
+
+/** The findings that are proved by the end of this part, and that no earlier one gave. */
+function newIn({ part }: History, findings: Anomaly[], { found }: Tally): Anomaly[] {
+  if (!part) return findings;
+  const keyOf = ({ type, cause, paths, events }: Anomaly): string => `${type} ${cause} ${paths?.[0]} ${lastOf(events)}`;
+  const fresh = findings.filter((finding) => lastOf(finding.events) <= part.to && !found.has(keyOf(finding)));
+  for (const finding of fresh) found.add(keyOf(finding));
+  return fresh;
+}
+
+const lastOf = (events: number[]): number => events.reduce((a, b) => Math.max(a, b), -1);
+
+/**
+ * Runs the checkers and joins their findings. With `strict`, ZooKeeper's documented limits count as anomalies. For a
+ * part of a run, the anomalies and notes are those that it adds, and all else is of the run so far.
+ */
 export function judge(
   history: History,
   checkers: readonly Checker[],
@@ -15,23 +43,27 @@ export function judge(
   const reports = checkers.map((checker) => {
     collectIfLarge();
     const { anomalies, notes = [], doubts = [], figures } = checker.check(history, limits);
-    const found = strict ? { anomalies: [...anomalies, ...notes], notes: [] } : { anomalies, notes };
-    return { name: checker.name, ...found, doubts, figures };
+    const tally = talliesOf(history)(checker);
+    const found = {
+      anomalies: newIn(history, strict ? [...anomalies, ...notes] : anomalies, tally),
+      notes: newIn(history, strict ? [] : notes, tally),
+    };
+    tally.isInvalid ||= found.anomalies.length > 0;
+    // One that reads the notes doubts every part but the last, for what is still to come.
+    const earlier = checker.reads === 'parts' ? tally.doubts : [];
+    tally.doubts = [...earlier, ...doubts.filter((doubt) => !earlier.some((it) => it.nextStep === doubt.nextStep))];
+    const verdict = tally.isInvalid ? 'invalid' : verdictOf({ anomalies: [], doubts: tally.doubts });
+    return { ...found, doubts: tally.doubts, summary: { name: checker.name, verdict, ...(figures && { figures }) } };
   });
   const found = reports.flatMap((report) => report.anomalies);
-  const anomalies = checkers.reduce((rest, checker) => checker.fold?.(rest, history) ?? rest, found);
-  const doubts = reports.flatMap((report) => report.doubts);
+  const proven = withProofs(history, found);
   return {
-    verdict: verdictOf({ anomalies, doubts }),
-    anomalies,
+    verdict: worstVerdict(reports.map(({ summary }) => summary.verdict)),
+    anomalies: checkers.reduce((rest, checker) => checker.fold?.(rest, proven) ?? rest, found),
     notes: reports.flatMap((report) => report.notes),
-    doubts,
-    operations: countOutcomes(history),
-    checkers: reports.map((report) => ({
-      name: report.name,
-      verdict: verdictOf(report),
-      ...(report.figures && { figures: report.figures }),
-    })),
+    doubts: reports.flatMap((report) => report.doubts),
+    operations: countsSoFar(history, countOutcomes(history)),
+    checkers: reports.map(({ summary }) => summary),
   };
 }
 
@@ -54,8 +86,9 @@ function firstOfEachType(findings: Anomaly[]): Anomaly[] {
 }
 
 /** A system whose client records no requests is counted by its workload's operations. */
-function countOutcomes({ calls, operations }: History): OperationCounts {
+function countOutcomes(history: History): OperationCounts {
+  const { calls, operations } = history;
   const counts = { ok: 0, fail: 0, info: 0 };
-  for (const call of calls.length > 0 ? calls : operations) counts[call.type]++;
+  for (const call of calls.length > 0 ? calls : operations) if (isDue(history, call.completed)) counts[call.type]++;
   return counts;
 }

@@ -57,6 +57,7 @@ function judgeExposure(history: History, notes: NoteEvent<'program'>[]): Finding
 /** Judges how each process of a user's own program ended, and whether their success shows anything. */
 export const programChecker: Checker = {
   name: 'program',
+  reads: 'notes',
   check(history) {
     const notes = notesOf(history, 'program');
     const copies = new Set(notes.length > 0 ? notes.map(({ value }) => value.copy) : [undefined]);

@@ -1,3 +1,6 @@
+import { abridged } from '../checkers/judge.js';
+import { NANOSECONDS_PER_MS } from '../history/event.js';
+import { duration } from '../history/format.js';
 import type { Limits } from '../history/history.js';
 import { InputError } from '../history/input-error.js';
 import type { Result } from '../history/result.js';
@@ -7,13 +10,22 @@ import { judgeStored } from '../runs/check-run.js';
 import { plain } from './output.js';
 import type { ReportFolder } from './report-folder.js';
 
+const PROGRESS_MS = 5000;
+
 /** Judges a run again. If its folder cannot be written to, the verdict still stands, and the report goes elsewhere. */
 export async function checkStoredRun(
   folder: string,
   limits: Partial<Limits>,
   elsewhere: ReportFolder,
 ): Promise<{ result: Result; report: string | undefined }> {
-  const { history, result } = await judgeStored(folder, { limits });
+  let shownAt = performance.now();
+  const onPart = (time: number): void => {
+    if (performance.now() - shownAt < PROGRESS_MS) return;
+    shownAt = performance.now();
+    console.error(`checked the first ${duration(time / NANOSECONDS_PER_MS)} of the run`);
+  };
+  const { history, result: whole } = await judgeStored(folder, { limits, onPart });
+  const result = abridged(whole);
   const page = await renderReport(folder, result, history);
   try {
     writeResult(folder, result);

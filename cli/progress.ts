@@ -1,5 +1,6 @@
 import type { Event } from '../history/event.js';
 import type { NodeId } from '../history/ids.js';
+import type { Anomaly } from '../history/result.js';
 import type { Observer } from '../runs/context.js';
 import { plain } from './output.js';
 
@@ -12,6 +13,7 @@ class Progress implements Observer {
   private readonly timer = setInterval(() => this.showStatus(), this.isLive ? REDRAW_MS : PLAIN_STATUS_MS).unref();
   private readonly leaders = new Set<NodeId>();
   private readonly faults = new Map<number, string>();
+  private readonly anomalyTypes = new Set<string>();
   private phase = 'preparing';
   private seconds = 0;
   private answered = 0;
@@ -38,6 +40,13 @@ class Progress implements Observer {
       if (role === 'leader' || role === 'standalone') this.leaders.add(node);
       else this.leaders.delete(node);
     }
+  }
+
+  onAnomaly({ type, known, message }: Anomaly): void {
+    if (this.anomalyTypes.has(`${type} ${known}`)) return;
+    this.anomalyTypes.add(`${type} ${known}`);
+    if (this.isLive) this.draw('');
+    console.error(this.stamped(`found ${type} (${known ? `known: ${known}` : 'new'}): ${message}`));
   }
 
   end(): void {

@@ -51,5 +51,11 @@ export function addRunOptions(command: Command): Command {
 export function optionsFrom(flags: Flags): TestOptions & { signal: AbortSignal } {
   const given = (name: string): unknown => flags[new Option(`--${name}`).attributeName()];
   const values = Object.fromEntries(rowsOf(OPTIONS).map(([key, row]) => [key, given(flagName(row))]));
-  return { ...values, target: targetFrom(given, resolve), store: flags.store, signal: interruptSignal() };
+  return {
+    ...values,
+    target: targetFrom(given, resolve),
+    store: flags.store,
+    allowKnown: flags.allowKnown,
+    signal: interruptSignal(),
+  };
 }

@@ -1,6 +1,7 @@
 import type { Checker, History } from '../history/history.js';
 import type { NodeId } from '../history/ids.js';
 import type { Capability, StartNote } from '../history/notes.js';
+import type { Settler } from '../history/parts.js';
 import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import type { Run } from './run.js';
@@ -49,8 +50,10 @@ export interface Package<R extends Run = Run> {
   /** Reads what its checkers need from a stored run's folder, besides the history. */
   read?(folder: string): Promise<void>;
   checkers?: Checker[];
-  /** Adds to the result. It does not change the verdict. */
-  summarize?(result: Result, history: History): Partial<Result>;
+  /** Lets a long run be judged in parts. */
+  settler?: Settler;
+  /** Adds to the result, after each part of a long run. It does not change the verdict. */
+  summarize?(result: Result, history: History, folder: string | undefined): Partial<Result>;
 }
 
 /** The part of a run in which clients work and faults strike. */

@@ -8,7 +8,7 @@ export interface CallReader {
   parse?(line: string, mayBeTorn: boolean): Event;
   begin(invocation: AnyRequestEvent): AnyCall;
   complete(call: AnyCall, completion: Completion): void;
-  /** Is given each call once the whole file is read. */
+  /** Is given each call that is still open when the history is to be judged. */
   finish?(call: AnyCall): void;
 }
 
@@ -28,15 +28,28 @@ export const PLAIN_CALLS: CallReader = {
 
 /** Builds a History from events as they are read, so that no event need be kept. */
 export class HistoryBuilder {
-  readonly history: History = { calls: [], operations: [], faults: [], notes: [] };
+  /** It may be replaced by one that has the same open calls. */
+  history: History = { calls: [], operations: [], faults: [], notes: [] };
 
-  constructor(private readonly calls: CallReader = PLAIN_CALLS) {}
+  constructor(readonly calls: CallReader = PLAIN_CALLS) {}
 
   /** Throws a RangeError for a completion of a call that is not open. */
   add(event: Event): void {
     if (event.kind === 'note') this.history.notes.push(event);
     else if (event.type === 'invoke') this.begin(event);
     else this.complete(event);
+  }
+
+  /** The history so far, ready to be judged. Throws a RangeError for an invocation that cannot be read. */
+  finished(): History {
+    for (const call of this.history.calls) {
+      try {
+        if (call.completed === Infinity) this.calls.finish?.(call);
+      } catch (error) {
+        throw new RangeError(`event ${call.invoked}: ${(error as Error).message}`);
+      }
+    }
+    return this.history;
   }
 
   private begin(event: AnyRequestEvent | OperationEvent | FaultEvent): void {

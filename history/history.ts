@@ -30,6 +30,40 @@ export interface History {
   notes: NoteEvent[];
   /** Where a stored history stops making sense. Only what came before that is here. */
   damage?: string;
+  /** Set if this is one part of a long run. */
+  part?: Part;
+}
+
+/**
+ * A long run is judged a part at a time, from one quiet point to another, so that its memory follows what is alive and
+ * not its length. A part holds its own events, those of a margin on each side, and the older ones that still matter.
+ */
+export interface Part {
+  /** Its own events are those past `from` and up to `to`, which is Infinity for the last part. */
+  from: number;
+  to: number;
+  /** From this event on, none has been forgotten. */
+  wholeFrom: number;
+  /** The same object in all parts of a run. What checkers carry from one part to the next hangs on it. */
+  run: object;
+  /** Reads forgotten events again, where the run has a file. */
+  recall?(wanted: Wanted): History;
+}
+
+/** Calls and notes, by the indexes of their events, by nearness to such an index, or by a word that they have. */
+export interface Wanted {
+  at?: number[];
+  around?: number[];
+  words?: string[];
+}
+
+/** Whether this part is the one to judge and to count an event. A call that never completed falls to the last. */
+export function isDue({ part }: History, index: number): boolean {
+  return !part || (part.from < index && index <= part.to);
+}
+
+export function isLastPart({ part }: History): boolean {
+  return !part || part.to === Infinity;
 }
 
 /** What a search may take. Past either limit, its verdict is unknown. */
@@ -46,6 +80,13 @@ export interface Checker {
   check(history: History, limits?: Partial<Limits>): Findings;
   /** Given what all checkers found, leaves out what merely follows from a finding of this one. */
   fold?(anomalies: Anomaly[], history: History): Anomaly[];
+  /**
+   * What it needs of a long run: one part at a time, or only the faults and the notes that are never forgotten. A run
+   * with a checker that says neither is held whole.
+   */
+  reads?: 'parts' | 'notes';
+  /** Once a part is judged: its operations before event `wholeFrom` that the next part needs. */
+  keeps?(history: History, wholeFrom: number): OperationCall[];
 }
 
 /** A long run has hundreds of thousands of notes, and is asked for them by name all the time. Notes are only added. */

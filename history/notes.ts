@@ -63,6 +63,8 @@ export interface Notes {
   end: Record<never, never>;
   /** The run could not go on. */
   trouble: { cause: string; nextStep: string; node?: NodeId; log?: string[] };
+  /** The load was ended before its time, since a finding of this type had been made. */
+  'cut-off': { finding: string };
   /** The harness itself did not run for this long, up to the note's time. */
   stall: { ms: number };
   /** At the end of the load: for each kind of operation in the workload, how often it was tried and did its job. */

@@ -1,5 +1,7 @@
-import { closeSync, createReadStream, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, createReadStream, openSync, readFileSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Event } from './event.js';
 import type { History } from './history.js';
 import type { CallReader } from './history-builder.js';
@@ -25,19 +27,32 @@ export function copyFiles(copy: number, life: number): { log: string; history: s
 const FLUSH_CHARACTERS = 1 << 16;
 const FLUSH_MS = 50;
 
+/** The room that a run leaves for its final reads and its report, unless the disk had little to begin with. */
+const RESERVE_BYTES = 256 * 2 ** 20;
+const FLUSHES_BETWEEN_LOOKS = 16;
+
 /** Streams events to a run's history. Whenever the harness dies, the file holds a prefix of what happened. */
 export class HistoryWriter {
   private readonly descriptor: number;
   private readonly timer = setInterval(() => this.flush(), FLUSH_MS).unref();
   private pending = '';
   private broken = false;
+  private flushes = 0;
+  private free: number;
+  private readonly reserve: number;
 
-  /** `onFailure` hears of the first write that fails. Nothing is written after it, so that no gap can arise. */
+  /**
+   * `onFailure` hears of the first write that fails. Nothing is written after it, so that no gap can arise. `onLowRoom`
+   * hears, before that, how many bytes are left.
+   */
   constructor(
-    folder: string,
+    private readonly folder: string,
     private readonly onFailure: (error: Error) => void,
+    private readonly onLowRoom: (bytes: number) => void = () => {},
   ) {
     this.descriptor = openSync(join(folder, RUN_FILES.history), 'wx');
+    this.free = freeBytesIn(folder);
+    this.reserve = Math.min(RESERVE_BYTES, this.free / 2);
   }
 
   write(event: Event): void {
@@ -57,11 +72,22 @@ export class HistoryWriter {
     if (this.broken || text === '') return;
     try {
       writeFileSync(this.descriptor, text);
+      if (++this.flushes % FLUSHES_BETWEEN_LOOKS > 0) return;
+      const earlier = this.free;
+      this.free = freeBytesIn(this.folder);
+      // The nodes' logs and data fill the disk too, so the pace is measured.
+      if (this.free - (earlier - this.free) < this.reserve) this.onLowRoom(this.free);
     } catch (error) {
       this.broken = true;
       this.onFailure(error as Error);
     }
   }
+}
+
+function freeBytesIn(folder: string): number {
+  const { bavail, bsize, blocks } = statfsSync(folder);
+  // Some file systems do not say how large they are.
+  return blocks === 0 ? Infinity : bavail * bsize;
 }
 
 export function readPlan(folder: string): Plan {
@@ -96,10 +122,39 @@ const RESTORE = 'Restore the file from a copy, or repeat the run.';
 
 /** Streams a run's events. A last line that a crash tore is left out; damage elsewhere is an InputError. */
 export function readEvents(folder: string, onEvent: (event: Event) => void): Promise<void> {
-  return readLines(join(folder, RUN_FILES.history), (line) => onEvent(parseEvent(line)));
+  return readLines(join(folder, RUN_FILES.history), (line) => void onEvent(parseEvent(line)));
 }
 
-async function readLines(file: string, onLine: (line: string, mayBeTorn: boolean) => void): Promise<void> {
+export interface Reading {
+  /** The file is still being written, until this says otherwise. */
+  isGrowing?(): boolean;
+  /** Is called after each event that was taken in. What it throws is no fault of the file. */
+  onAdded?(event: Event): void;
+}
+
+const GROWTH_POLL_MS = 200;
+
+async function* textOf(file: string, isGrowing = (): boolean => false): AsyncGenerator<string> {
+  const decoder = new StringDecoder();
+  try {
+    for (let start = 0, isLast = false; !isLast; ) {
+      isLast = !isGrowing();
+      for await (const chunk of createReadStream(file, { start })) {
+        start += chunk.length;
+        yield decoder.write(chunk);
+      }
+      if (!isLast) await sleep(GROWTH_POLL_MS);
+    }
+  } catch (error) {
+    throw new InputError(`Cannot read ${file}: ${(error as Error).message}`, RESTORE);
+  }
+}
+
+async function readLines(
+  file: string,
+  onLine: (line: string, mayBeTorn: boolean) => Event | undefined,
+  { isGrowing, onAdded }: Reading = {},
+): Promise<void> {
   let lineNumber = 0;
   let rest = '';
   const take = (line: string, mayBeTorn: boolean): void => {
@@ -107,47 +162,51 @@ async function readLines(file: string, onLine: (line: string, mayBeTorn: boolean
     // This also drops a byte order mark.
     const text = line.trim();
     if (text === '') return;
+    let event: ReturnType<typeof onLine>;
     try {
-      onLine(text, mayBeTorn);
+      event = onLine(text, mayBeTorn);
     } catch (error) {
       if (error instanceof SyntaxError && mayBeTorn) return;
       if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
       throw new InputError(`${file}, line ${lineNumber}: ${error.message}`, RESTORE);
     }
+    if (event) onAdded?.(event);
   };
-  try {
-    for await (const chunk of createReadStream(file, 'utf8')) {
-      const lines: string[] = chunk.split('\n');
-      lines[0] = rest + lines[0];
-      rest = lines.pop() as string;
-      for (const line of lines) take(line, false);
-    }
-  } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new InputError(`Cannot read ${file}: ${error.message}`, RESTORE);
+  for await (const text of textOf(file, isGrowing)) {
+    const lines = text.split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() as string;
+    for (const line of lines) take(line, false);
   }
   take(rest, true);
 }
 
-export async function readHistory(folder: string, calls: CallReader = PLAIN_CALLS): Promise<History> {
+/** Gives a run's events to a builder, up to where they stop making sense, and then gives what it holds. */
+export async function readInto(builder: HistoryBuilder, folder: string, reading?: Reading): Promise<History> {
   const file = join(folder, RUN_FILES.history);
-  const builder = new HistoryBuilder(calls);
-  let due = { index: 0, time: 0 };
-  await readLines(file, (line, mayBeTorn) => {
-    if (builder.history.damage) return;
-    const event = calls.parse?.(line, mayBeTorn) ?? parseEvent(line);
+  let dueIndex = 0;
+  let lastTime = 0;
+  const onLine = (line: string, mayBeTorn: boolean): Event | undefined => {
+    const { history } = builder;
+    if (history.damage) return undefined;
+    const event = builder.calls.parse?.(line, mayBeTorn) ?? parseEvent(line);
     // With an event missing, a correct server would seem to have made things up.
-    if (event.index !== due.index) builder.history.damage = `event ${event.index} stands where ${due.index} is due`;
-    else if (!(event.time >= due.time)) builder.history.damage = `its time goes back at event ${event.index}`;
+    if (event.index !== dueIndex) history.damage = `event ${event.index} stands where ${dueIndex} is due`;
+    else if (!(event.time >= lastTime)) history.damage = `its time goes back at event ${event.index}`;
     else builder.add(event);
-    due = { index: due.index + 1, time: event.time };
-  });
-  for (const call of builder.history.calls) {
-    try {
-      calls.finish?.(call);
-    } catch (error) {
-      throw new InputError(`${file}, event ${call.invoked}: ${(error as Error).message}`, RESTORE);
-    }
+    dueIndex++;
+    lastTime = event.time;
+    return history.damage ? undefined : event;
+  };
+  await readLines(file, onLine, reading);
+  try {
+    return builder.finished();
+  } catch (error) {
+    throw new InputError(`${file}, ${(error as Error).message}`, RESTORE);
   }
-  return builder.history;
+}
+
+/** A run's whole history. */
+export function readHistory(folder: string, calls: CallReader = PLAIN_CALLS): Promise<History> {
+  return readInto(new HistoryBuilder(calls), folder);
 }

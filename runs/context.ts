@@ -5,6 +5,7 @@ import type { Event } from '../history/event.js';
 import type { Checker } from '../history/history.js';
 import { lookUp } from '../history/lookup.js';
 import type { NewPlan, ScheduledOperation } from '../history/plan.js';
+import type { Anomaly } from '../history/result.js';
 import { nemeses as commonNemeses } from '../nemesis/index.js';
 import { opensaf } from '../systems/opensaf/index.js';
 import { killDaemon, pauseDaemon } from '../systems/opensaf/nemeses.js';
@@ -24,6 +25,8 @@ export interface Observer {
   /** Slow work with no events of its own, such as fetching jars or checking. */
   onStatus?(text: string): void;
   onEvent?(event: Event): void;
+  /** Hears of an anomaly that is found while a long run goes on. */
+  onAnomaly?(anomaly: Anomaly): void;
   /** Hears of each operation as it comes due, in the form in which a schedule would replay it. */
   onOperation?(operation: ScheduledOperation): void;
 }
@@ -47,6 +50,8 @@ export interface RunContext {
   /** Leaves out the restart of each node at the end of a test, and with it the check of what is on their disks. */
   sparesRestarts?: boolean;
   observer?: Observer;
+  /** A bug of the catalog does not end a long run early. */
+  allowKnown?: boolean;
 }
 
 export function findWorkload(workload: NonNullable<RunContext['workload']>): SystemWorkload<unknown> {

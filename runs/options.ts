@@ -210,6 +210,13 @@ export const TEST_OPTIONS = {
     label: (ms) => `max-outage ${formatDuration(ms)}`,
     help: 'make a longer gap in writes a finding, if a quorum was healthy',
   }),
+  keepGoing: option({
+    flag: '--keep-going',
+    path: 'drive.keepGoing',
+    off: false,
+    parse: () => true,
+    help: 'run to the time limit even after a finding',
+  }),
   exec: option({
     ...ofProgram,
     ...text,

@@ -1,9 +1,9 @@
 import { InputError } from '../history/input-error.js';
 import type { Plan, TestDrive } from '../history/plan.js';
 import { readPlan } from '../history/run-files.js';
-import { checkersOf } from './check-run.js';
 import type { RunContext } from './context.js';
 import { commandLine, trustedArguments } from './describe.js';
+import { checkersOf } from './judging.js';
 import { optionsOf } from './options.js';
 import { packagesFor } from './packages/index.js';
 import type { TestOptions } from './plan.js';

@@ -12,9 +12,13 @@ import type { Anomaly, Result } from '../history/result.js';
 import { HistoryWriter, RUN_FILES } from '../history/run-files.js';
 import { listOwnFiles } from '../results/own-files.js';
 import { createRunFolder, writeJson } from '../results/store.js';
-import { judgeAndReport, judgeRun } from './check-run.js';
+import { judgeRun } from './check-run.js';
 import type { RunContext } from './context.js';
 import { replayCommandFor } from './describe.js';
+import { Judging } from './judging.js';
+import type { LiveJudge } from './live-judge.js';
+import { isLong, judgeLive } from './live-judge.js';
+import { EarlyEnd } from './packages/early-end.js';
 import type { ScenarioOptions, TestOptions } from './plan.js';
 import { plan, settle } from './plan.js';
 import type { PreparedRun } from './prepare.js';
@@ -32,6 +36,7 @@ export interface FinishedRun {
 
 async function conductPrepared(
   { plan, system, target, packages }: PreparedRun,
+  earlyEnd: EarlyEnd,
   rest: Pick<RunSetup, 'signal' | 'onEvent' | 'folder'>,
 ): Promise<void> {
   const world = await openWorld(
@@ -40,37 +45,47 @@ async function conductPrepared(
     rest.folder,
   );
   const { nodes, observers } = plan;
-  await conduct({ ...world, ...rest, system, target, packages, nodes, observers, settings: settingsFor(system, plan) });
+  await conduct({
+    ...world,
+    ...rest,
+    system,
+    target,
+    packages: [...packages, earlyEnd],
+    nodes,
+    observers,
+    settings: settingsFor(system, plan),
+  });
 }
 
 /** A run leaves a listener on its signal, and thousands of runs may share one, so each gets its own. */
 const anyOf = (...signals: (AbortSignal | undefined)[]): AbortSignal =>
   AbortSignal.any(signals.flatMap((each) => each ?? []));
 
-/** Conducts a run, and writes its history into `folder`. */
-export async function record(
-  folder: string,
-  prepared: PreparedRun,
-  { signal, observer }: RunContext = {},
-): Promise<void> {
+/** Conducts a run, and writes its history into `folder`. What it gives has been judging it meanwhile. */
+export async function record(folder: string, prepared: PreparedRun, context: RunContext = {}): Promise<LiveJudge> {
+  const { signal, observer } = context;
   const unwritable = new AbortController();
-  const writer = new HistoryWriter(folder, (error) => unwritable.abort(error));
+  const earlyEnd = new EarlyEnd(prepared.plan, context);
+  const writer = new HistoryWriter(folder, (error) => unwritable.abort(error), earlyEnd.onLowRoom);
+  const judge = judgeLive(folder, prepared.plan, context, earlyEnd.onAnomalies);
   let hasBegun = false;
   const onEvent = (event: Event): void => {
     hasBegun ||= event.f === 'node';
     writer.write(event);
     observer?.onEvent?.(event);
+    judge.onEvent?.(event);
   };
   try {
-    await conductPrepared(prepared, { folder, signal: anyOf(unwritable.signal, signal), onEvent }).finally(() =>
-      writer.close(),
+    await conductPrepared(prepared, earlyEnd, { folder, signal: anyOf(unwritable.signal, signal), onEvent }).finally(
+      () => writer.close(),
     );
-    if (!unwritable.signal.aborted) return;
+    if (!unwritable.signal.aborted) return judge;
     throw new InputError(
       `Cannot write the history in ${folder}: ${unwritable.signal.reason.message}`,
       'Make room, or give another --store. `zooquake check` can judge what was written.',
     );
   } catch (error) {
+    await judge.abandon?.();
     // A run that was refused before any node started is no run.
     if (!hasBegun) rmSync(folder, { recursive: true, force: true });
     throw error;
@@ -87,10 +102,10 @@ export async function run(planned: NewPlan, context: RunContext = {}): Promise<F
     plan.command = replayCommandFor(folder, plan);
     writeJson(join(folder, RUN_FILES.plan), plan);
   }
-  await record(folder, prepared, context);
+  const judge = await record(folder, prepared, context);
   listOwnFiles(folder);
   context.observer?.onStatus?.('checking');
-  const { result, allAnomalies } = await judgeAndReport(folder, context);
+  const { result, allAnomalies } = await judge.finish();
   const nodesFolder = join(folder, RUN_FILES.nodes);
   for (const node of result.verdict === 'valid' && existsSync(nodesFolder) ? readdirSync(nodesFolder) : []) {
     rmSync(join(nodesFolder, node, 'data'), { recursive: true, force: true });
@@ -106,7 +121,16 @@ export async function rehearse(
   const prepared = await prepare(planned, context);
   const { plan, system } = prepared;
   const builder = new HistoryBuilder(system.callReader?.());
-  await conductPrepared(prepared, { signal: anyOf(context.signal), onEvent: (event) => builder.add(event) });
+  const earlyEnd = new EarlyEnd(plan, context);
+  // The whole history is given back, so parts are judged only to end where the stored run would.
+  const live = isLong(plan)
+    ? new Judging(plan, { ...context, onPart: (_, found) => earlyEnd.onAnomalies(found) })
+    : undefined;
+  const onEvent = (event: Event): void => {
+    builder.add(event);
+    live?.add(event);
+  };
+  await conductPrepared(prepared, earlyEnd, { signal: anyOf(context.signal), onEvent });
   return { plan, history: builder.history, result: abridged(judgeRun(plan, builder.history, context)) };
 }
 

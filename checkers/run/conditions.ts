@@ -1,4 +1,6 @@
+import { groupBy } from '../../history/collections.js';
 import { NANOSECONDS_PER_MS, type Period } from '../../history/event.js';
+import type { FaultCall } from '../../history/history.js';
 import { type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Capability, Role } from '../../history/notes.js';
@@ -42,7 +44,9 @@ class Conditions {
     this.mayBeSeveral =
       this.isForeign && start?.nodes.length === 1 && !roles.some(({ value }) => value.role === 'standalone');
     this.roles = this.mayBeSeveral ? [] : roles;
-    this.clocks = notesOf(history, 'clock');
+    this.clocks = [...groupBy(notesOf(history, 'clock'), ({ value }) => value.node).values()].flatMap((ofNode) =>
+      ofNode.map(({ time, value }, at) => ({ time, until: ofNode[at + 1]?.time ?? Infinity, value })),
+    );
     for (const period of disturbancesOf(history).sort((a, b) => a.from - b.from)) {
       const last = this.disturbances.at(-1);
       if (last && period.from <= last.to) last.to = Math.max(last.to, period.to);
@@ -78,9 +82,7 @@ class Conditions {
 
   /** How far two readings of the nodes' wall clocks, both taken in this period, may be out of step. */
   clockSpread({ from, to }: Period, node?: NodeId): number {
-    const extremes = this.clocks.flatMap(({ time, index, value }) => {
-      const until =
-        this.clocks.find((later) => later.index > index && later.value.node === value.node)?.time ?? Infinity;
+    const extremes = this.clocks.flatMap(({ time, until, value }) => {
       if (time > to || until < from || (node !== undefined && value.node !== node)) return [];
       const { offsetMs, driftRate = 0, strobe } = value;
       const drift = driftRate * (Math.min(to, until) - time);
@@ -89,7 +91,7 @@ class Conditions {
         [-swing, swing].map((swung) => offsetMs * NANOSECONDS_PER_MS + drifted + swung),
       );
     });
-    return Math.max(0, ...extremes) - Math.min(0, ...extremes);
+    return extremes.reduce((a, b) => Math.max(a, b), 0) - extremes.reduce((a, b) => Math.min(a, b), 0);
   }
 }
 
@@ -111,15 +113,16 @@ function disturbancesOf(history: History): Period[] {
   }
   // A user's own nemesis may leave no note, so its fault counts unless a clock was set while it alone was in force.
   const { faults } = history;
-  const clockFaults = new Set(
-    notesOf(history, 'clock').map(({ index }) => {
-      const [only, other] = faults.filter(({ invoked, completed }) => invoked < index && index < completed);
-      return other ? undefined : only;
-    }),
-  );
-  for (const fault of faults) {
-    if (fault.disturbs !== 'clocks' && !clockFaults.has(fault))
-      periods.push({ from: fault.invokedAt, to: fault.completedAt });
+  const unexplained = faults.filter(({ disturbs }) => disturbs !== 'clocks');
+  const clocks = notesOf(history, 'clock');
+  const isOnlyOfClocks = (fault: FaultCall): boolean =>
+    clocks
+      .slice(...[fault.invoked, fault.completed].map((end) => countLeading(clocks, ({ index }) => index < end)))
+      .some(
+        ({ index }) => !faults.some((other) => other !== fault && other.invoked < index && index < other.completed),
+      );
+  for (const fault of unexplained) {
+    if (!isOnlyOfClocks(fault)) periods.push({ from: fault.invokedAt, to: fault.completedAt });
   }
   return periods;
 }

@@ -11,6 +11,7 @@ type Doubter = (history: History) => Doubt[];
 export function coverageBy(name: string, doubters: Doubter[], ifInterrupted: Doubter = () => []): Checker {
   return {
     name,
+    reads: 'notes',
     check(history) {
       const asked = interruptionsOf(history).length > 0 ? [ifInterrupted] : doubters;
       const { limits } = conditionsOf(history);

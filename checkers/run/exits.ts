@@ -1,5 +1,5 @@
 import type { NoteEvent } from '../../history/event.js';
-import { type Checker, type History, notesOf } from '../../history/history.js';
+import { type Checker, type History, isLastPart, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
 import { ENGINE_ENDED, lastErrorIn, withoutStamp } from '../../history/server-log.js';
@@ -54,6 +54,7 @@ export function mishapOf({ end, hasServed }: NodeLife, log: readonly string[]): 
 /** Finds the servers that ended by themselves, and the threads that died, where no fault allows it. */
 export const exitChecker: Checker = {
   name: 'exits',
+  reads: 'notes',
   check(history) {
     const lives = livesOf(history);
     const anomalies: Anomaly[] = [];
@@ -69,8 +70,11 @@ export const exitChecker: Checker = {
       if (end?.value.state !== 'exited' || isNeverFormed) continue;
       // Older histories do not count a disk's errors.
       const { exit, log = [], diskErrors = Number(life.hadDiskRule), takenPort } = end.value;
-      const servesAgain = lives.slice(place).some((later) => later.node === node && later.hasServed);
-      if (diskErrors > 0 || takenPort || (stayedDown.has(node) && !servesAgain)) continue;
+      const servesAgain = lives
+        .slice(isLastPart(history) ? place : place + 1)
+        .some((later) => later.node === node && later.hasServed);
+      const mayStayDown = stayedDown.has(node) || !isLastPart(history);
+      if (diskErrors > 0 || takenPort || (mayStayDown && !servesAgain)) continue;
       const mishap = mishapOf(life, log);
       if (mishap) doubts.push({ cause: `Node ${node} ended, because ${mishap}.`, nextStep: 'Repeat the run.', log });
       else {

@@ -11,6 +11,7 @@ import { type TimedFinding, weighStalls } from './stalls.js';
 /** Finds the servers that took no write once every fault was healed. */
 export const recoveryChecker: Checker = {
   name: 'recovery',
+  reads: 'notes',
   check(history) {
     const down: Anomaly[] = [];
     const silent: TimedFinding[] = [];

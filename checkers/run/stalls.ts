@@ -36,6 +36,8 @@ export function weighStalls(history: History, timed: TimedFinding[]): Required<P
   const doubts = new Map<string, Doubt>();
   const { isForeign, limits } = conditionsOf(history);
   for (const { finding, from, to } of timed) {
+    // The next part knows more of what happened in this one's margin.
+    if (Math.max(...finding.events) > (history.part?.to ?? Infinity)) continue;
     if (isForeign) {
       const cause = `${finding.message} But the ensemble is not ours, and may have had a fault that we cannot see.`;
       doubts.set(finding.type, { cause, nextStep: "Look in the servers' logs for that time, and repeat the run." });

@@ -1,7 +1,10 @@
-import type { Checker, OperationCall } from '../../history/history.js';
+import { groupBy } from '../../history/collections.js';
+import type { Checker, History, OperationCall } from '../../history/history.js';
+import { isDue } from '../../history/history.js';
 import type { Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
 import { compareZxids } from '../../systems/zookeeper/history/ids.js';
+import { runningTotals } from '../collections.js';
 import { eventsOfWitnesses, witnessOf } from '../witness.js';
 import { finding } from '../zookeeper/sentences.js';
 
@@ -10,21 +13,35 @@ type Held = OperationCall & { value: { lock: string; session: Id; token: Id; ver
 
 const outranks = (a: Held, b: Held): boolean => compareZxids(a.value.token, b.value.token) > 0;
 
+const heldIn = ({ operations }: History): Held[] =>
+  operations.filter(({ workload, type }) => workload === 'lock' && type === 'ok') as Held[];
+const totalsOf = runningTotals();
+
 /**
  * A client may believe that it holds a lock long after it has lost it, and may learn of its turn too late. So only a
  * write through the holder's own session proves a tenure: that must fail once the lock has passed on.
  */
 export const lockChecker: Checker = {
   name: 'lock',
-  check({ operations }) {
-    const held = operations.filter(({ workload, type }) => workload === 'lock' && type === 'ok') as Held[];
+  reads: 'parts',
+  // Of each lock, the acquire with the highest token and the last write stand for all before them.
+  keeps(history, wholeFrom) {
+    const early = heldIn(history).filter(({ completed }) => completed < wholeFrom);
+    return [...groupBy(early, ({ f, value }) => `${f} ${value.lock}`).values()].map((alike) =>
+      alike.reduce((a, b) => (outranks(b, a) || (b.value.version ?? 0) > (a.value.version ?? 0) ? b : a)),
+    );
+  },
+  check(history) {
+    const held = heldIn(history);
     const anomalies = [...new Set(held.map(({ value }) => value.lock))].flatMap((lock) => {
       const ofLock = held.filter(({ value }) => value.lock === lock);
       const writes = ofLock.filter(({ f }) => f === 'write');
       return overlapInTime(ofLock, writes) ?? overlapInWrites(writes) ?? [];
     });
-    const tenures = new Set(held.map(({ value }) => `${value.lock} ${value.token}`)).size;
-    return { anomalies, figures: { tenures } };
+    const tenures = [...groupBy(held, ({ value }) => `${value.lock} ${value.token}`).values()].filter(([first]) =>
+      isDue(history, first.completed),
+    ).length;
+    return { anomalies, figures: totalsOf(history, { tenures }) };
   },
 };
 

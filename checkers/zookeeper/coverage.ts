@@ -1,6 +1,9 @@
-import { type History, notesOf } from '../../history/history.js';
+import type { Checker } from '../../history/history.js';
+import { type History, isDue, notesOf } from '../../history/history.js';
 import type { Notes } from '../../history/notes.js';
 import type { Doubt } from '../../history/result.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { carried, memoized } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { coverageBy, RUN_LONGER } from '../run/coverage.js';
 import { membersAt } from '../run/members.js';
@@ -16,20 +19,35 @@ const TRIES_THAT_COUNT = 3;
 const MOST_UNANSWERED = { count: 10, share: 0.1 };
 const CALM_TICKS = 20;
 
-/** Says why the requests and the readings of a run prove less than they were meant to. */
-export const requestCoverageChecker = coverageBy('request-coverage', [
-  idleRequestsOf,
-  unansweredOf,
-  undatedWritesOf,
-  unreadReplicasOf,
-]);
+const doubter = coverageBy('request-coverage', [idleRequestsOf, unansweredOf, undatedWritesOf, unreadReplicasOf]);
 
-function idleRequestsOf(history: History): Doubt[] {
-  if (notesOf(history, 'tally').length === 0) return [];
-  const succeeded = new Set<string>();
-  const failures = new Map<string, { tried: number; error: string }>();
+/** Says why the requests and the readings of a run prove less than they were meant to. */
+export const requestCoverageChecker: Checker = {
+  ...doubter,
+  check(history) {
+    censusOf(history);
+    return doubter.check(history);
+  },
+};
+
+/** How the requests of a run have fared so far, by their names. */
+interface Census {
+  succeeded: Set<string>;
+  failures: Map<string, { tried: number; error: string }>;
+  /** Of those sent with no fault in force. */
+  inCalm: Map<string, { sent: number; lost: number }>;
+  undatedWrite?: Call;
+}
+
+const earlierCensusOf = carried((): Census => ({ succeeded: new Set(), failures: new Map(), inCalm: new Map() }));
+
+const censusOf = memoized((history: History): Census => {
+  const census = earlierCensusOf(history);
+  const { succeeded, failures, inCalm } = census;
+  const conditions = conditionsOf(history);
   for (const call of history.calls) {
-    if (succeeded.has(call.f)) continue;
+    if (call.zxid === undefined && isBarrier(call)) census.undatedWrite ??= call;
+    if (succeeded.has(call.f) || !isDue(history, call.completed)) continue;
     // Some servers hang up on a close without a reply.
     if (call.type === 'ok' || tellsOfState(call) || (call.f === 'close' && call.error === 'ConnectionLoss'))
       succeeded.add(call.f);
@@ -37,6 +55,28 @@ function idleRequestsOf(history: History): Doubt[] {
       failures.set(call.f, { tried: (failures.get(call.f)?.tried ?? 0) + 1, error: call.error });
     }
   }
+  for (const { calls } of connectionsOf(history).values()) {
+    for (const call of calls) {
+      // Nothing behind a close is answered.
+      if (call.f === 'close') break;
+      if (call.f === 'connect' || !isDue(history, call.completed)) continue;
+      const isCalm = conditions.calmSince(call.completedAt) < call.invokedAt - CALM_TICKS * conditions.tick;
+      if (!(isCalm || conditions.isForeign)) continue;
+      const count = inCalm.get(call.f) ?? { sent: 0, lost: 0 };
+      inCalm.set(call.f, count);
+      count.sent++;
+      if (call.type !== 'info') continue;
+      count.lost++;
+      // What was pipelined behind it was lost for the same reason.
+      break;
+    }
+  }
+  return census;
+});
+
+function idleRequestsOf(history: History): Doubt[] {
+  if (notesOf(history, 'tally').length === 0) return [];
+  const { succeeded, failures } = censusOf(history);
   return [...failures]
     .filter(([name, { tried }]) => !succeeded.has(name) && tried >= TRIES_THAT_COUNT)
     .map(([name, { tried, error }]) => ({
@@ -47,24 +87,8 @@ function idleRequestsOf(history: History): Doubt[] {
 
 /** A lost connection excuses anything, so a server that keeps hanging up with no fault in force has been tested by little. */
 function unansweredOf(history: History): Doubt[] {
-  const conditions = conditionsOf(history);
-  const counts = new Map<string, { sent: number; lost: number }>();
-  for (const { calls } of notesOf(history, 'tally').length > 0 ? connectionsOf(history).values() : []) {
-    for (const call of calls) {
-      // Nothing behind a close is answered.
-      if (call.f === 'close') break;
-      const isCalm = conditions.calmSince(call.completedAt) < call.invokedAt - CALM_TICKS * conditions.tick;
-      if (call.f === 'connect' || !(isCalm || conditions.isForeign)) continue;
-      const count = counts.get(call.f) ?? { sent: 0, lost: 0 };
-      counts.set(call.f, count);
-      count.sent++;
-      if (call.type !== 'info') continue;
-      count.lost++;
-      // What was pipelined behind it was lost for the same reason.
-      break;
-    }
-  }
-  return [...counts]
+  if (notesOf(history, 'tally').length === 0) return [];
+  return [...censusOf(history).inCalm]
     .filter(([, { sent, lost }]) => lost >= MOST_UNANSWERED.count && lost > MOST_UNANSWERED.share * sent)
     .map(([f, { sent, lost }]) => ({
       cause: `${lost} of ${sent} ${f} requests got no answer, with no fault in force.`,
@@ -73,8 +97,8 @@ function unansweredOf(history: History): Doubt[] {
 }
 
 /** The replay would take such writes for unanswered ones, which may never have happened. */
-function undatedWritesOf({ calls }: History): Doubt[] {
-  const write = calls.find((call) => call.zxid === undefined && isBarrier(call));
+function undatedWritesOf(history: History): Doubt[] {
+  const write = censusOf(history).undatedWrite;
   if (!write) return [];
   return [
     {

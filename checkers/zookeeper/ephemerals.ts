@@ -1,6 +1,8 @@
 import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
+import { carried, runningTotals } from '../collections.js';
 import { replayOf } from './replay/index.js';
+import type { Owner } from './replay/nodes.js';
 import { beforeRewind } from './rewind.js';
 import { sessionsOf } from './session-lives.js';
 
@@ -8,14 +10,24 @@ export function isAboutEphemerals({ type }: Anomaly): boolean {
   return type === 'orphaned-ephemeral' || type === 'lost-ephemeral';
 }
 
+const countedOf = carried(() => new WeakSet<Owner>());
+const totalsOf = runningTotals();
+
 /** Holds each ephemeral node to the life of its session. The replay finds the breaches. */
 export const ephemeralChecker: Checker = {
   name: 'ephemerals',
+  reads: 'parts',
   check(whole) {
     const history = beforeRewind(whole);
     const { anomalies, owners } = replayOf(history);
-    const sessionsEnded = [...owners.values()].filter(({ end }) => end).length;
-    return { anomalies: anomalies.filter(isAboutEphemerals), doubts: leftoversOf(history), figures: { sessionsEnded } };
+    const counted = countedOf(history);
+    const ended = [...owners.values()].filter((owner) => owner.end && !counted.has(owner));
+    for (const owner of ended) counted.add(owner);
+    return {
+      anomalies: anomalies.filter(isAboutEphemerals),
+      doubts: leftoversOf(history),
+      figures: totalsOf(history, { sessionsEnded: ended.length }),
+    };
   },
 };
 

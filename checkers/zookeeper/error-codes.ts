@@ -1,12 +1,13 @@
+import { distinct } from '../../history/collections.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
-import { type Checker, type History, notesOf } from '../../history/history.js';
+import { type Checker, type History, isDue, notesOf } from '../../history/history.js';
 import type { Capability } from '../../history/notes.js';
 import type { Anomaly } from '../../history/result.js';
 import { epochOf } from '../../systems/zookeeper/history/ids.js';
 import { isUsualEntry } from '../../systems/zookeeper/history/notes.js';
 import { sequencePrefixOf } from '../../systems/zookeeper/history/paths.js';
 import type { Acl, Call } from '../../systems/zookeeper/history/requests.js';
-import { memoized } from '../collections.js';
+import { runningTotals } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import {
@@ -24,6 +25,7 @@ import { type Connection, connectionsOf } from './connections.js';
 import { isQuery } from './queries.js';
 import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
+import { lingering, settledOf } from './settled.js';
 
 type Unsuccessful = Call & { type: 'fail' | 'info' };
 
@@ -56,9 +58,12 @@ const MOVED_FOR = 2000 * NANOSECONDS_PER_MS;
 /** A server may take this long to notice that a fault has cost it its quorum, or to get it back. */
 const AFTERMATH_TICKS = 20;
 
+const totalsOf = runningTotals();
+
 /** Holds each error code to its cause. Those that tell of the tree's state are left to the replay. */
 export const errorCodeChecker: Checker = {
   name: 'replies',
+  reads: 'parts',
   check(history) {
     const anomalies = notesOf(history, 'protocol-error').map(({ index, value: { node, detail, call = index } }) =>
       finding('protocol-error', { node, sender: `Node ${node}`, detail }, [call, index]),
@@ -66,12 +71,16 @@ export const errorCodeChecker: Checker = {
     const conditions = conditionsOf(history);
     const timed: TimedFinding[] = [];
     let errors = 0;
+    for (const fact of [guardedPathsOf, numberedByHandOf]) fact(history);
     for (const connection of connectionsOf(history).values()) {
       for (const call of connection.calls) {
+        const isOwn = isDue(history, call.completed);
+        // A write that belies an expiry can come at any later time.
+        if (!isOwn && (call.type === 'ok' || call.error !== 'SessionExpired')) continue;
         const flaw = flawIn(history, call);
         if (flaw) anomalies.push(flaw);
         if (call.type !== 'ok' && !SILENCES.has(call.error)) {
-          errors++;
+          if (isOwn) errors++;
           if (isExplained(history, connection, call)) continue;
           const found = finding('wrong-reply/unexplained-error', { call, error: call.error }, eventsOf(call));
           const from = call.invokedAt - AFTERMATH_TICKS * conditions.tick;
@@ -88,7 +97,7 @@ export const errorCodeChecker: Checker = {
     return {
       anomalies: [...anomalies, ...unreadableOf(history), ...weighed.anomalies],
       doubts: weighed.doubts,
-      figures: { errors },
+      figures: totalsOf(history, { errors }),
     };
   },
 };
@@ -132,11 +141,7 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
       if (isQuery(call)) return call.f !== 'getEphemerals';
       if (call.f === 'multiRead' || !(isTreeWrite(call) || isTreeRead(call))) return false;
       // A server that checks ACLs eagerly refuses with no zxid, by whatever state it has. The replay judges the rest.
-      return (
-        call.zxid !== undefined ||
-        isTreeRead(call) ||
-        steps.some(({ path }) => guardedPaths(history).some((guarded) => path.startsWith(guarded)))
-      );
+      return call.zxid !== undefined || isTreeRead(call) || steps.some(({ path }) => guardedPathsOf(history)(path));
     case 'AuthFailed':
       return call.f === 'addAuth' && (call.value.scheme !== 'digest' || !conditions.has('digest-logins'));
     case 'Unimplemented':
@@ -154,7 +159,7 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
       if (!isTreeWrite(call) || !tellsOfState(call) || (call.f === 'multi' && call.culprit === undefined)) return false;
       // No two sequential creates are given one name, so only a node that was made by its whole name can be in the way.
       return (
-        error !== 'NodeExists' || creates.every((step) => !isSequential(step) || numberedByHand(history).has(step.path))
+        error !== 'NodeExists' || creates.every((step) => !isSequential(step) || isNumberedByHand(history, step.path))
       );
   }
 }
@@ -218,21 +223,42 @@ function isSurelyValid(history: History, acl: Acl[]): boolean {
   return acl.length > 0 && acl.every(isValid);
 }
 
-const stepsOfAllWrites = ({ calls }: History): Step[] =>
-  calls.flatMap((call) => (isTreeWrite(call) ? stepsOf(call) : []));
+/** The paths of the steps that pass a test. */
+function pathsOfSteps({ calls }: History, passes: (step: Step) => boolean): Set<string> {
+  const paths = new Set<string>();
+  for (const call of calls) {
+    if (call.f !== 'create' && call.f !== 'setAcl' && call.f !== 'multi') continue;
+    for (const step of stepsOf(call)) if (passes(step)) paths.add(step.path);
+  }
+  return paths;
+}
 
-const guardedPaths = memoized((history: History) => [
-  ...new Set(stepsOfAllWrites(history).flatMap((step) => ('acl' in step && step.acl ? step.path : []))),
-]);
-
-const numberedByHand = memoized(
-  (history: History) =>
-    new Set(
-      stepsOfAllWrites(history).flatMap((step) =>
-        step.f === 'create' && !isSequential(step) ? sequencePrefixOf(step.path) : [],
-      ),
-    ),
+/** Tells the paths that were given an ACL, and those below them. */
+const guardedPathsOf = lingering((history) =>
+  startsWithAny(pathsOfSteps(history, (step) => 'acl' in step && !!step.acl)),
 );
+
+function startsWithAny(prefixes: Set<string>): (path: string) => boolean {
+  const lengths = distinct([...prefixes].map(({ length }) => length));
+  return (path) => lengths.some((length) => prefixes.has(path.slice(0, length)));
+}
+
+/** Tells the paths that look like those of sequential nodes, and were made by their whole names. */
+const numberedByHandOf = lingering((history) => {
+  const paths = pathsOfSteps(
+    history,
+    (step) => step.f === 'create' && !isSequential(step) && sequencePrefixOf(step.path) !== undefined,
+  );
+  const prefixes = new Set([...paths].map(sequencePrefixOf));
+  return (path) => prefixes.has(sequencePrefixOf(path));
+});
+
+function isNumberedByHand(history: History, prefix: string): boolean {
+  const earlier = settledOf(history)?.reading.value.entries.map(({ path }) => path) ?? [];
+  return [`${prefix}0000000000`, ...earlier.filter((path) => sequencePrefixOf(path) === prefix)].some(
+    numberedByHandOf(history),
+  );
+}
 
 /** Errors in readings of replicas. Those that last until the replicas are at rest are found by comparing them. */
 function unreadableOf(history: History): Anomaly[] {

@@ -21,14 +21,15 @@ const LEAST_SLACK = 1500 * NANOSECONDS_PER_MS;
 /** How long a leader that has picked a session for expiry may take to refuse its writes. */
 const EXPIRING_TICKS = 3;
 
-function timeoutsOf({ connections }: Session): number[] {
+export function timeoutsOf(connections: Connection[]): number[] {
   return connections.flatMap(({ handshake }) =>
     handshake?.type === 'ok' ? [handshake.value.grantedMs * NANOSECONDS_PER_MS] : [],
   );
 }
 
 /** Finds a session that was seen dead sooner than its timeout after a request that the leader surely heard. */
-export function earlyExpiryOf(history: History, { session, end }: Owner): Anomaly | undefined {
+export function earlyExpiryOf(history: History, owner: Owner): Anomaly | undefined {
+  const { session, end } = owner;
   const [opening] = session.openings;
   const witnesses = [session.expiry, end?.vanished && end.witness].filter((witness) => witness !== undefined);
   const witness = witnesses.sort((a, b) => timeOf(a) - timeOf(b))[0];
@@ -38,15 +39,7 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
     calls.some((call) => call.f === 'close' && call.invokedAt <= deadBy),
   );
   if (wasClosed) return undefined;
-  const timeout = timeoutsOf(session).reduce((a, b) => Math.min(a, b));
-  const renewals = session.connections
-    .flatMap((connection) => renewalsOn(history, connection))
-    .filter(({ completedAt }) => completedAt <= deadBy)
-    .sort((a, b) => a.invoked - b.invoked);
-  const lastWrite = session.lastWrite?.invokedAt ?? -Infinity;
-  const underWay = EXPIRING_TICKS * conditionsOf(history).tick;
-  const heldAt = lastWrite - underWay - stalledBetween(history, lastWrite - underWay, lastWrite);
-  const { time, renewal } = earliestExpiry(opening, renewals, timeout, heldAt);
+  const { time, renewal, timeout } = leaseOf(history, owner, opening, deadBy);
   if (deadBy >= time) return undefined;
   const vanished = witness === session.expiry ? undefined : end?.vanished;
   const facts = {
@@ -62,6 +55,35 @@ export function earlyExpiryOf(history: History, { session, end }: Owner): Anomal
     facts,
     proofOf(renewal, vanished?.madeBy, witness),
   );
+}
+
+/** When a session may have expired at the earliest, going by the requests that were answered by a time. */
+function leaseOf(
+  history: History,
+  { session, renewal }: Owner,
+  opening: Call,
+  by: number,
+): { time: number; renewal: Call; timeout: number } {
+  const timeout = timeoutsOf(session.connections).reduce((a, b) => Math.min(a, b));
+  const renewals = session.connections
+    .flatMap((connection) => renewalsOn(history, connection))
+    .filter(({ completedAt }) => completedAt <= by)
+    .sort((a, b) => a.invoked - b.invoked);
+  const lastWrite = session.lastWrite?.invokedAt ?? -Infinity;
+  const underWay = EXPIRING_TICKS * conditionsOf(history).tick;
+  const heldAt = lastWrite - underWay - stalledBetween(history, lastWrite - underWay, lastWrite);
+  return {
+    timeout,
+    ...earliestExpiry(renewal && renewal.completedAt <= by ? renewal : opening, renewals, timeout, heldAt),
+  };
+}
+
+/** Sums up what a session's requests and sightings say of its expiry, before they are forgotten. */
+export function settleExpiry(history: History, owner: Owner, time: number): void {
+  const [opening] = owner.session.openings;
+  if (opening && !owner.end) owner.renewal = leaseOf(history, owner, opening, time).renewal;
+  const overdue = overdueOf(history, owner.session);
+  for (const { witness, after } of owner.sightings.splice(0)) owner.overstay ??= overdue(witness, after);
 }
 
 /**
@@ -108,17 +130,31 @@ function passedOn(history: History, heard: Call[]): Call[] {
 /** Finds a session that lived on after it had been silent, under one leader and with no fault, for far too long. */
 export function lateExpiryOf(
   history: History,
-  { session, end, sightings, hasOrphan }: Owner,
+  { session, end, sightings, hasOrphan, overstay }: Owner,
 ): TimedFinding | undefined {
+  const overdue = overdueOf(history, session);
+  for (const { handshake } of session.connections) {
+    if (handshake?.type !== 'ok' || handshake.value.resume === undefined) continue;
+    // The connections before an early one may be forgotten.
+    const found = handshake.invoked >= (history.part?.wholeFrom ?? 0) && overdue(handshake, handshake);
+    if (found) return found;
+  }
+  // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
+  if (!end || hasOrphan) return undefined;
+  return sightings.reduce((found, { witness, after }) => found ?? overdue(witness, after), overstay);
+}
+
+/** Tests a witness that the session was alive when a call was sent. */
+function overdueOf(history: History, session: Session): (witness: Witness, aliveAt: Call) => TimedFinding | undefined {
   const timeline = timelineOf(history);
   const conditions = conditionsOf(history);
-  const timeout = timeoutsOf(session).reduce((a, b) => Math.max(a, b), 0);
+  const timeout = timeoutsOf(session.connections).reduce((a, b) => Math.max(a, b), 0);
   const allowed = timeout + Math.max(SLACK_TICKS * conditions.tick, LEAST_SLACK);
   const { connections } = session;
   // By a connection's place: when the client fell silent on it and on all before it.
   const silences: number[] = [];
   for (const connection of connections) silences.push(Math.max(silences.at(-1) ?? 0, endOf(connection)));
-  const overdue = (witness: Witness, aliveAt: Call): TimedFinding | undefined => {
+  return (witness, aliveAt) => {
     const to = aliveAt.invokedAt;
     const opened = countLeading(connections, ({ calls }) => (calls[0] as Call).invoked < aliveAt.invoked);
     const silentSince = silences[opened - 1] ?? Infinity;
@@ -148,23 +184,10 @@ export function lateExpiryOf(
       to,
     };
   };
-
-  for (const { handshake } of session.connections) {
-    if (handshake?.type !== 'ok' || handshake.value.resume === undefined) continue;
-    const found = overdue(handshake, handshake);
-    if (found) return found;
-  }
-  // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
-  if (!end || hasOrphan) return undefined;
-  for (const { witness, after } of sightings) {
-    const found = overdue(witness, after);
-    if (found) return found;
-  }
-  return undefined;
 }
 
 /** When the client last could have sent anything on the connection. */
-function endOf({ handshake, calls, disconnect }: Connection): number {
+export function endOf({ handshake, calls, disconnect }: Connection): number {
   const last = calls.at(-1) as Call;
   return disconnect?.time ?? (last.type === 'info' || handshake?.type === 'fail' ? last.completedAt : Infinity);
 }

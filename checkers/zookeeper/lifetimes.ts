@@ -2,6 +2,7 @@ import type { History } from '../../history/history.js';
 import { sequencePrefixOf } from '../../systems/zookeeper/history/paths.js';
 import { memoized } from '../collections.js';
 import { isFleeting, isSequential, stepsOf } from './calls.js';
+import { lingering } from './settled.js';
 
 /** What the writes that were not refused may have done, by path. A sequential create has only a prefix. */
 const fatesOf = memoized(({ calls }: History) => {
@@ -24,13 +25,18 @@ const fatesOf = memoized(({ calls }: History) => {
 });
 
 /** Tells the paths at which a node can come or go with no write that names that very path. */
-export function unnamedChangesOf(history: History): (path: string) => boolean {
+export const unnamedChangesOf = lingering((history) => {
   const { fleeting, prefixes } = fatesOf(history);
   return (path) => fleeting.has(path) || prefixes.has(sequencePrefixOf(path));
-}
+});
+
+const removablePathsOf = lingering((history) => {
+  const { deleted, fleeting, fleetingPrefixes } = fatesOf(history);
+  return (path) => deleted.has(path) || fleeting.has(path) || fleetingPrefixes.has(sequencePrefixOf(path));
+});
 
 /** Tells the paths at which a node, once made, must stay. */
 export function lastingPathsOf(history: History): (path: string) => boolean {
-  const { deleted, fleeting, fleetingPrefixes } = fatesOf(history);
-  return (path) => !deleted.has(path) && !fleeting.has(path) && !fleetingPrefixes.has(sequencePrefixOf(path));
+  const isRemovable = removablePathsOf(history);
+  return (path) => !isRemovable(path);
 }

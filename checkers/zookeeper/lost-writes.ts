@@ -1,9 +1,10 @@
-import { type Checker, type History, notesOf } from '../../history/history.js';
+import { type Checker, type History, isDue, isLastPart, notesOf } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import { NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { ReplicaEntry } from '../../systems/zookeeper/history/notes.js';
 import { childOf, parentOf } from '../../systems/zookeeper/history/paths.js';
 import type { Call, Stat } from '../../systems/zookeeper/history/requests.js';
+import { carried, countLeading, runningTotals } from '../collections.js';
 import { forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { foldLosses } from './consequences.js';
 import { lastingPathsOf } from './lifetimes.js';
@@ -31,9 +32,22 @@ class Promises {
   readonly byPath = new Map<string, Promised>();
   /** By parent, the names that need no further promise. */
   private readonly listed = new Map<string, Set<string>>();
+  /** The paths that were found lost. */
   private readonly excluded = new Set<string>();
+  private readonly removable = new Set<string>();
+  private isLasting!: (path: string) => boolean;
+  /** The replicas and the calls whose news had not come when the last reading began. */
+  unread: Replica[] = [];
+  inFlight: Call[] = [];
 
-  constructor(private readonly isLasting: (path: string) => boolean) {}
+  /** Goes on to the next part of the run, whose deletes release earlier promises. */
+  enter(isLasting: (path: string) => boolean): this {
+    this.isLasting = isLasting;
+    for (const path of this.byPath.keys()) if (!isLasting(path)) this.byPath.delete(path);
+    this.listed.clear();
+    this.removable.clear();
+    return this;
+  }
 
   learnFrom(call: Call): void {
     if (call.type !== 'ok') return;
@@ -72,9 +86,9 @@ class Promises {
   private add(by: Call | Replica, path: string, version: number, data?: string): void {
     const known = this.byPath.get(path);
     if (!known) {
-      if (this.excluded.has(path)) return;
+      if (this.removable.has(path) || this.excluded.has(path)) return;
       if (this.isLasting(path)) this.byPath.set(path, { version, data, by });
-      else this.excluded.add(path);
+      else this.removable.add(path);
     } else if (
       version > known.version ||
       (version === known.version && known.data === undefined && data !== undefined)
@@ -86,12 +100,16 @@ class Promises {
   }
 }
 
+const promisesOf = carried(() => new Promises());
+const totalsOf = runningTotals();
+
 /**
  * Holds each replica to what was acknowledged or seen before its barrier was sent. It covers the nodes that nothing
  * could delete, and goes by values alone, since an ensemble that loses its log also reuses zxids.
  */
 export const lostWriteChecker: Checker = {
   name: 'durability',
+  reads: 'parts',
   fold: foldLosses,
   check(history) {
     const { calls } = history;
@@ -101,23 +119,25 @@ export const lostWriteChecker: Checker = {
       const next = allReadings[at + 1]?.replica;
       return next?.value.round !== replica.value.round || !agree(replica, next);
     });
-    const promises = new Promises(lastingPathsOf(history));
+    const promises = promisesOf(history).enter(lastingPathsOf(history));
     const anomalies: Anomaly[] = [];
-    let unread = readings.map(({ replica }) => replica);
-    let inFlight: Call[] = [];
-    let next = 0;
-    for (const { replica, since } of readings) {
-      const candidates = inFlight;
-      inFlight = [];
+    promises.unread.push(...readings.map(({ replica }) => replica));
+    const { from = -1, to = Infinity } = history.part ?? {};
+    let next = countLeading(calls, ({ invoked }) => invoked <= from);
+    const learnUpTo = (end: number, since: number): void => {
+      const candidates = promises.inFlight;
+      promises.inFlight = [];
       const take = (call: Call): void => {
         if (call.completed < since) promises.learnFrom(call);
-        else if (call.type === 'ok') inFlight.push(call);
+        else if (call.type === 'ok') promises.inFlight.push(call);
       };
       candidates.forEach(take);
-      for (; (calls[next]?.invoked ?? Infinity) < since; next++) take(calls[next] as Call);
-      for (const earlier of unread) if (earlier.index < since) promises.learnFromReplica(earlier);
-      unread = unread.filter(({ index }) => index >= since);
-
+      for (; (calls[next]?.invoked ?? Infinity) < end; next++) take(calls[next] as Call);
+      for (const earlier of promises.unread) if (earlier.index < since) promises.learnFromReplica(earlier);
+      promises.unread = promises.unread.filter(({ index }) => index >= since);
+    };
+    for (const { replica, since } of readings) {
+      learnUpTo(since, since);
       const entries = entriesOf(replica);
       for (const [path, promised] of promises.byPath) {
         const shortfall = shortfallOf(entries, path, promised);
@@ -126,12 +146,14 @@ export const lostWriteChecker: Checker = {
         promises.exclude(path);
       }
     }
-    return { anomalies, figures: { replicasRead: allReadings.length } };
+    if (!isLastPart(history)) learnUpTo(to + 1, readings.at(-1)?.since ?? from);
+    return { anomalies, figures: totalsOf(history, { replicasRead: allReadings.length }) };
   },
 };
 
 function readingsOf(history: History): Reading[] {
   return notesOf(history, 'replica')
+    .filter(({ index }) => isDue(history, index))
     .flatMap((replica) => {
       const { session, after, node } = replica.value;
       const connections = sessionsOf(history).get(session)?.connections ?? [];

@@ -2,24 +2,32 @@ import type { Checker, History } from '../../history/history.js';
 import type { Id } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { runningTotals } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { eventsOf, isBarrier, isTreeRead } from './calls.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { isAboutEphemerals } from './ephemerals.js';
+import { proofOf } from './replay/cursor.js';
 import { replayOf } from './replay/index.js';
+import { replyOrderOf } from './reply-order.js';
 import { beforeRewind, hasOwnZxid, rewindOf } from './rewind.js';
 import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
+import { settledOf } from './settled.js';
 import { staleReadsAfterSync } from './sync.js';
 import { type Timeline, timelineOf } from './timeline.js';
+
+const totalsOf = runningTotals();
 
 /** Tests the order that the zxids claim: against real time, against each connection's order, and by replaying it. */
 export const orderChecker: Checker = {
   name: 'order',
+  reads: 'parts',
   check(whole) {
     const history = beforeRewind(whole);
     const timeline = timelineOf(history);
-    const { anomalies, replies, exact } = replayOf(history);
+    const { anomalies, ...replay } = replayOf(history);
+    const { replies, exact } = totalsOf(history, { replies: replay.replies, exact: replay.exact });
     const ofConnections = [...connectionsOf(history).values()].flatMap(
       (connection) => disorderOf(connection, timeline) ?? staleStartOf(history, connection) ?? [],
     );
@@ -28,6 +36,7 @@ export const orderChecker: Checker = {
       anomalies: [
         ...zxidDisorderOf(whole),
         ...ofConnections,
+        ...setBackOf(history),
         ...anomalies.filter((finding) => !isAboutEphemerals(finding)),
         ...stale.anomalies,
       ],
@@ -37,12 +46,14 @@ export const orderChecker: Checker = {
   },
 };
 
+export function rewindingOf(history: History): Anomaly | undefined {
+  const { earlier, write } = rewindOf(history) ?? {};
+  return earlier && write && finding('zxid-order/rewound', { call: write, other: earlier }, eventsOf(earlier, write));
+}
+
 function zxidDisorderOf(history: History): Anomaly[] {
-  const rewind = rewindOf(history);
-  if (rewind) {
-    const { earlier, write } = rewind;
-    return [finding('zxid-order/rewound', { call: write, other: earlier }, eventsOf(earlier, write))];
-  }
+  const rewinding = rewindingOf(history);
+  if (rewinding) return [rewinding];
   const timeline = timelineOf(history);
   const writes = history.calls
     .filter((call) => hasOwnZxid(history, call))
@@ -52,6 +63,15 @@ function zxidDisorderOf(history: History): Anomaly[] {
     if (!previous || previous.zxid !== write.zxid) return [];
     return finding('zxid-order/repeated', { call: write, other: previous }, eventsOf(previous, write));
   });
+}
+
+function setBackOf(history: History): Anomaly[] {
+  const [call] = replyOrderOf(history).setBack;
+  const reading = settledOf(history)?.round.find(({ value }) => value.node === call?.node);
+  if (!call || !reading) return [];
+  return [
+    finding('non-monotonic-read/after-quiet-point', { call, otherZxid: reading.value.barrier }, proofOf(reading, call)),
+  ];
 }
 
 /** Opening a session is a write, so the server that answers has applied all that came before it. */

@@ -4,6 +4,7 @@ import { finding } from './sentences.js';
 /** Finds the replicas that no longer hold all of the preloaded tree. */
 export const preloadChecker: Checker = {
   name: 'preload',
+  reads: 'notes',
   check(history) {
     const audits = notesOf(history, 'preload');
     const anomalies = audits

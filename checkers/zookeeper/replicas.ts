@@ -1,12 +1,12 @@
 import type { NoteEvent } from '../../history/event.js';
-import { type Checker, type History, notesOf } from '../../history/history.js';
+import { type Checker, type History, isDue, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
 import type { Contrast } from '../../systems/zookeeper/history/equality.js';
 import { contrastOf, isSameTree } from '../../systems/zookeeper/history/equality.js';
 import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { ReplicaEntry } from '../../systems/zookeeper/history/notes.js';
-import { append, memoized } from '../collections.js';
+import { append, carried, memoized, runningTotals } from '../collections.js';
 import { proofOf } from './replay/cursor.js';
 import { finding } from './sentences.js';
 import { quote } from './wording.js';
@@ -32,22 +32,29 @@ export function roundsAtRest(history: History): Replica[][] {
 
 export const agree = (one: Replica, other: Replica): boolean => isSameTree(one.value.entries, other.value.entries);
 
+const dueRoundsOf = (history: History): Replica[][] =>
+  roundsAtRest(history).filter(([first]) => isDue(history, (first as Replica).index));
+
 /** The replicas at rest. Of those in a round that gave the same tree, the one with the last barrier speaks for all. */
 export const treesAtRest = memoized((history: History): Replica[] =>
-  roundsAtRest(history).flatMap((round) =>
+  dueRoundsOf(history).flatMap((round) =>
     round
       .toSorted((a, b) => compareZxids(a.value.barrier ?? NO_ID, b.value.barrier ?? NO_ID))
       .filter((replica, at, sorted) => !sorted.slice(at + 1).some((later) => agree(replica, later))),
   ),
 );
 
+const reportedOf = carried(() => new Set<string>());
+const totalsOf = runningTotals();
+
 /** Compares paths, data, Stat and ACL across the replicas of each round that found them at rest. */
 export const replicaChecker: Checker = {
   name: 'replicas',
+  reads: 'parts',
   check(history) {
     const anomalies: Anomaly[] = [];
-    const reported = new Set<string>();
-    const rounds = roundsAtRest(history);
+    const reported = reportedOf(history);
+    const rounds = dueRoundsOf(history);
     let nodesCompared = 0;
     for (const round of rounds) {
       const first = round[0] as Replica;
@@ -61,7 +68,7 @@ export const replicaChecker: Checker = {
       for (const path of differing) reported.add(path);
       if (differing.length > 0) anomalies.push(divergence(round, differing));
     }
-    return { anomalies, figures: { rounds: rounds.length, nodesCompared } };
+    return { anomalies, figures: totalsOf(history, { rounds: rounds.length, nodesCompared }) };
   },
 };
 

@@ -36,5 +36,6 @@ export const beforeRewind = memoized((history: History): History => {
     operations: [],
     faults: history.faults.filter(({ invoked }) => invoked <= last),
     notes: history.notes.filter(({ index }) => index <= last),
+    part: history.part,
   };
 });

@@ -51,6 +51,8 @@ export const GUARANTEES = {
 const SENTENCES = {
   'acl-violation': '{seen} {outcome}, although the ACL of {path} {grant} it the right to {permission}.',
   'dirty-read/no-create': '{seen} found {path}, although no write that could have made it was committed by then.',
+  'dirty-read/since-quiet-point':
+    '{seen} found {path}, although {by} had not, and no write that could have made it was committed since.',
   'dirty-read/no-write':
     '{seen} found {path} with {shown}, although no write that could have made that was committed by then.',
   'diverged-replica': '{when}{path} {one} on {here} but {other} on {there}.{more}',
@@ -85,6 +87,8 @@ const SENTENCES = {
     'Session {session} had a timeout of {timeoutTime}. After {silentTime} of silence, under one leader and with no fault in force but of clocks, node {node} still resumed it.',
   'non-monotonic-read/after-resume':
     '{call} was served at zxid {zxid}, although its session had told that node that it had seen zxid {otherZxid}.',
+  'non-monotonic-read/after-quiet-point':
+    '{call} was served at zxid {zxid}, although that node had shown zxid {otherZxid} at a quiet point before it was sent.',
   'non-monotonic-read/same-connection':
     '{call} was served at zxid {zxid}, although {other}, sent before it on the same connection, was served at zxid {otherZxid}.',
   'orphaned-ephemeral/closed':
@@ -95,6 +99,8 @@ const SENTENCES = {
     '{seen} found the ephemeral node {path}, although its session {session} had ended: {by} had found its znode {sibling} gone.',
   'orphaned-ephemeral/unknown-session':
     'The ephemeral node {path} is on {holders}, but the leader knows no session {session}, which owns it.',
+  'orphaned-ephemeral/long-ended':
+    '{seen} found the ephemeral node {path}, although its session {session} had ended, and {by} had not found it.',
   'protocol-error': '{sender} sent {detail}.',
   'reordered-request/answered': '{call} was answered before {other}, which was sent before it on the same connection.',
   'reordered-request/left-connection': '{call} was served, although its session had moved and written {other}.',

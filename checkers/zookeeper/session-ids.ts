@@ -7,14 +7,15 @@ import { conditionsOf } from '../run/conditions.js';
 /** A server counts its ids up from a seed, whose last four hexadecimal digits are zero. */
 const COUNTER_DIGITS = 4;
 
-const seedOf = (id: Id): string => id.slice(0, -COUNTER_DIGITS);
-const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_DIGITS), 16);
+export const seedOf = (id: Id): string => id.slice(0, -COUNTER_DIGITS);
+export const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_DIGITS), 16);
 
 /**
  * The ids that may belong to two sessions at once. Once two servers are seen to share a seed, that is every id that the
- * other has counted past, since it may have given the twin to a handshake that got no answer.
+ * other has counted past, since it may have given the twin to a handshake that got no answer. `sharedSeeds` are
+ * the seeds of that kind in the earlier parts of a run, and this adds to them.
  */
-export function sharedIdsOf(handshakes: Call<'connect'>[]): Set<Id> {
+export function sharedIdsOf(handshakes: Call<'connect'>[], sharedSeeds: Set<string>): Set<Id> {
   const unanswered = new Map<NodeId, number>();
   const bySeed = new Map<string, { id: Id; node: NodeId }[]>();
   for (const handshake of handshakes) {
@@ -25,7 +26,8 @@ export function sharedIdsOf(handshakes: Call<'connect'>[]): Set<Id> {
   }
 
   const shared = new Set<Id>();
-  for (const grants of bySeed.values()) {
+  for (const [seed, grants] of bySeed) {
+    if (sharedSeeds.has(seed)) for (const { id } of grants) shared.add(id);
     const seen = new Set<Id>();
     for (const { id } of grants) (seen.has(id) ? shared : seen).add(id);
     if (seen.size === grants.length) continue;
@@ -33,6 +35,7 @@ export function sharedIdsOf(handshakes: Call<'connect'>[]): Set<Id> {
     for (const { id, node } of grants) {
       reach.set(node, Math.max(reach.get(node) ?? 0, counterOf(id) + (unanswered.get(node) ?? 0)));
     }
+    if (reach.size > 1) sharedSeeds.add(seed);
     for (const { id, node } of grants) {
       if ([...reach].some(([other, last]) => other !== node && counterOf(id) <= last)) shared.add(id);
     }

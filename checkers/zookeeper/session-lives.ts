@@ -1,7 +1,7 @@
 import type { History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
-import { memoized } from '../collections.js';
+import { carried, memoized } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { stalledBetween } from '../run/stalls.js';
 import { isBarrier, isEphemeral, isTreeWrite, stepsOf } from './calls.js';
@@ -34,10 +34,12 @@ export interface Session {
   death: Death | undefined;
 }
 
+const earlierEpochsOf = carried(() => new Map<number, Map<NodeId, Call>>());
+
 /** For each epoch, the first write that each node answered in it. */
 export const epochsOf = memoized((history: History): Map<number, Map<NodeId, Call>> => {
   const timeline = timelineOf(history);
-  const epochs = new Map<number, Map<NodeId, Call>>();
+  const epochs = earlierEpochsOf(history);
   for (const { node, calls } of connectionsOf(history).values()) {
     const first = calls.find((call) => isBarrier(call) && timeline.isDated(call));
     if (!first) continue;
@@ -48,10 +50,15 @@ export const epochsOf = memoized((history: History): Map<number, Map<NodeId, Cal
   return epochs;
 });
 
+const sharedSeedsOf = carried(() => new Set<string>());
+
 export const sessionsOf = memoized((history: History): Map<Id, Session> => {
   const sessions = new Map<Id, Session>();
   const connections = [...connectionsOf(history).values()];
-  const shared = sharedIdsOf(connections.flatMap(({ handshake }) => handshake ?? []));
+  const shared = sharedIdsOf(
+    connections.flatMap(({ handshake }) => handshake ?? []),
+    sharedSeedsOf(history),
+  );
   for (const connection of connections) {
     const { session: id, handshake } = connection;
     if (id === undefined) continue;

@@ -1,8 +1,9 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { Checker, History } from '../../history/history.js';
+import { isDue } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
-import { countLeading } from '../collections.js';
+import { carried, countLeading, runningTotals } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import { eventsOf, isBarrier } from './calls.js';
@@ -20,9 +21,13 @@ import { timelineOf } from './timeline.js';
 /** For so long others must have been served while a request waited, before it counts as stuck. */
 const STUCK_AFTER = 2000 * NANOSECONDS_PER_MS;
 
+const grantsOf = carried(() => new Map<string, Call<'connect'> & { type: 'ok' }>());
+const totalsOf = runningTotals();
+
 /** A session expires neither early nor never, keeps its id, writes nothing once it has ended, and does not get stuck. */
 export const sessionChecker: Checker = {
   name: 'sessions',
+  reads: 'parts',
   check(whole) {
     const history = beforeRewind(whole);
     const anomalies: (Anomaly | undefined)[] = wrongGrantsOf(history);
@@ -31,7 +36,7 @@ export const sessionChecker: Checker = {
       const { session } = owner;
       anomalies.push(
         changeOfId(session),
-        writeAfterClose(history, session),
+        writeAfterClose(history, session) ?? writeAfterVanishing(history, owner),
         writeAfterMove(history, session),
         earlyExpiryOf(history, owner),
         resumeAfterEnd(history, owner),
@@ -52,7 +57,9 @@ export const sessionChecker: Checker = {
       anomalies: [...anomalies.filter((finding) => finding !== undefined), ...weighed.anomalies],
       notes,
       doubts: weighed.doubts,
-      figures: { sessions: sessions.length },
+      figures: totalsOf(history, {
+        sessions: sessions.filter(({ connections }) => isDue(history, connections[0]?.calls[0]?.invoked ?? 0)).length,
+      }),
     };
   },
 };
@@ -73,10 +80,11 @@ function changeOfId(session: Session): Anomaly | undefined {
 /** Whatever its limits are, a server keeps to them: it raises each timeout to one least, and lowers each to one most. */
 function wrongGrantsOf(history: History): Anomaly[] {
   if (conditionsOf(history).mayBeSeveral) return [];
-  const grants = new Map<string, Call<'connect'> & { type: 'ok' }>();
+  const grants = grantsOf(history);
   for (const call of history.calls) {
-    if (call.f === 'connect' && call.type === 'ok')
-      grants.set(`${call.node} ${call.value.timeoutMs} ${call.value.grantedMs}`, call);
+    if (call.f !== 'connect' || call.type !== 'ok') continue;
+    const key = `${call.node} ${call.value.timeoutMs} ${call.value.grantedMs}`;
+    if (!grants.has(key)) grants.set(key, call);
   }
   for (const one of grants.values()) {
     const { timeoutMs: asked, grantedMs: granted } = one.value;
@@ -134,13 +142,25 @@ function writeAfterMove(history: History, { connections }: Session): Anomaly | u
   return undefined;
 }
 
+/** An earlier part took the loss of an ephemeral node for the end of its session, since this write was still to come. */
+function writeAfterVanishing(history: History, { session: { id, lastWrite }, end }: Owner): Anomaly | undefined {
+  if (!end || !lastWrite || end.witness.f === 'close' || timelineOf(history).at(lastWrite) <= end.at) return undefined;
+  const { witness, vanished } = end;
+  if (!vanished) {
+    const facts = { call: lastWrite, session: id, otherZxid: timelineOf(history).zxidAt(end.at) };
+    return finding('write-after-close', facts, proofOf(witness, lastWrite));
+  }
+  const facts = { seen: witness, path: vanished.path, by: vanished.madeBy, session: id, aliveAt: lastWrite.zxid };
+  return finding('lost-ephemeral', facts, proofOf(vanished.madeBy, witness, lastWrite));
+}
+
 /** A request that timed out on a sound connection of a live session, while its node served the writes of others. */
 function stuckRequestOf(history: History, session: Session): TimedFinding | undefined {
   const timeline = timelineOf(history);
   for (const { calls, node } of session.connections) {
     const place = calls.findIndex((call) => call.type === 'info' && call.error === 'Timeout');
     const [answered, stuck] = [calls[place - 1], calls[place]];
-    if (!answered || !stuck || stuck.f === 'close') continue;
+    if (!answered || !stuck || stuck.f === 'close' || stuck.completed < (history.part?.wholeFrom ?? 0)) continue;
     const { invokedAt: from, completedAt: to } = stuck;
     if (to - from < STUCK_AFTER || conditionsOf(history).calmSince(to) > answered.invokedAt) continue;
     const hasMoved = session.connections.some(

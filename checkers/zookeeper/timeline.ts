@@ -1,11 +1,13 @@
+import type { NoteEvent } from '../../history/event.js';
 import type { History } from '../../history/history.js';
 import type { Id } from '../../history/ids.js';
 import { epochOf, formatId } from '../../systems/zookeeper/history/ids.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
-import { countLeading, memoized } from '../collections.js';
+import { carried, countBelow, countLeading, memoized } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { forEachStat, isBarrier, isTreeWrite } from './calls.js';
 import { connectionsOf } from './connections.js';
+import { settledOf } from './settled.js';
 
 /**
  * A place in the order of transactions. It counts from the run's first epoch, so unlike a 64-bit zxid it is exact as a
@@ -17,14 +19,19 @@ const EPOCH = 2 ** 32;
 export const BEFORE_ALL: Position = -(2 ** 49);
 export const AFTER_ALL: Position = 2 ** 49;
 
+const firstEpochOf = carried((): { epoch?: number } => ({}));
+
 /** Relates the real-time order of events to the order that the servers claim with their zxids. */
 class Timeline {
   private readonly calls: Call[];
   private readonly trustsReads: boolean;
   private readonly firstEpoch: number;
-  /** By the index of an invocation. */
+  private readonly wholeFrom: number;
+  /** The events of calls before `wholeFrom`, in order. They are few and far between. */
+  private readonly earlyEvents: number[] = [];
+  /** By the slot of an invocation. */
   private readonly positions: Float64Array;
-  /** By the index of an event: of the calls that had completed by then, the one that reported the highest zxid. */
+  /** By the slot of an event: of the calls that had completed by then, the one that reported the highest zxid. */
   private readonly highest: Int32Array;
   /** By a call's place in `calls`: of the barriers from there on, the one with the lowest zxid. */
   private readonly lowest: Int32Array;
@@ -33,10 +40,18 @@ class Timeline {
     const { calls } = history;
     this.calls = calls;
     this.trustsReads = conditionsOf(history).has('read-zxid');
-    this.firstEpoch = epochOf(calls.find((call) => this.isDated(call))?.zxid ?? '0x0');
-    let events = 1;
-    for (const { invoked, completed } of calls)
-      events = Math.max(events, 1 + (completed < Infinity ? completed : invoked));
+    const first = firstEpochOf(history);
+    first.epoch ??= epochOf(calls.find((call) => this.isDated(call))?.zxid ?? '0x0');
+    this.firstEpoch = first.epoch;
+    this.wholeFrom = history.part?.wholeFrom ?? 0;
+    let last = this.wholeFrom;
+    for (const { invoked, completed } of calls) {
+      last = Math.max(last, completed < Infinity ? completed : invoked);
+      if (invoked < this.wholeFrom) this.earlyEvents.push(invoked);
+      if (completed < this.wholeFrom) this.earlyEvents.push(completed);
+    }
+    this.earlyEvents.sort((a, b) => a - b);
+    const events = this.slotOf(last) + 1;
     this.positions = new Float64Array(events);
     this.highest = new Int32Array(events).fill(-1);
     this.lowest = new Int32Array(calls.length);
@@ -47,8 +62,8 @@ class Timeline {
       this.lowest[place] = this.lowest[place + 1] ?? -1;
       if (!this.isDated(call)) continue;
       const position = this.positionOf(call.zxid as Id);
-      this.positions[call.invoked] = position;
-      this.highest[call.completed] = place;
+      this.positions[this.slotOf(call.invoked)] = position;
+      this.highest[this.slotOf(call.completed)] = place;
       if (position < low && isBarrier(call)) {
         low = position;
         this.lowest[place] = place;
@@ -60,8 +75,13 @@ class Timeline {
       if (reported > high) high = reported;
       else this.highest[index] = this.highest[index - 1] ?? -1;
     }
-    for (const { handshake, calls: ofConnection } of connectionsOf(history).values()) {
-      this.boundUndated(ofConnection, handshake?.value.lastZxid);
+    const round = settledOf(history)?.round ?? [];
+    for (const { node, handshake, calls: ofConnection } of connectionsOf(history).values()) {
+      this.boundUndated(
+        ofConnection,
+        handshake?.value.lastZxid,
+        round.find(({ value }) => value.node === node),
+      );
     }
   }
 
@@ -73,7 +93,9 @@ class Timeline {
 
   /** The position of the state behind a reply; the earliest that it can be, if the reply is not dated. */
   at(call: Call): Position {
-    return this.positions[call.invoked] as number;
+    // A call that was carried from an earlier part may have no slot.
+    if (call.invoked < this.wholeFrom && this.isDated(call)) return this.positionOf(call.zxid as Id);
+    return this.positions[this.slotOf(call.invoked)] as number;
   }
 
   /** The latest that the position of the state behind a reply can be. */
@@ -82,7 +104,7 @@ class Timeline {
   }
 
   highestBefore(index: number): Call | undefined {
-    return this.calls[this.highest[Math.min(index, this.highest.length - 1)] as number];
+    return this.calls[this.highest[Math.min(this.slotOf(index), this.highest.length - 1)] as number];
   }
 
   /** All up to here was committed before the event. */
@@ -126,23 +148,30 @@ class Timeline {
     return this.firstEpoch + Math.floor(position / EPOCH);
   }
 
+  /** Numbers the events with no gaps for those that were forgotten. */
+  private slotOf(index: number): number {
+    const { earlyEvents, wholeFrom } = this;
+    return index >= wholeFrom ? index - wholeFrom + earlyEvents.length + 1 : countBelow(earlyEvents, index + 1);
+  }
+
   private firstBarrierFrom(place: number): Call | undefined {
     return this.calls[this.lowest[place] ?? -1];
   }
 
   /** A server never goes back on one connection, and a Stat holds the zxid from which its node looked that way. */
-  private boundUndated(calls: Call[], lastZxid: Id | undefined): void {
+  private boundUndated(calls: Call[], lastZxid: Id | undefined, reading: NoteEvent<'replica'> | undefined): void {
     let seen = lastZxid === undefined ? BEFORE_ALL : this.positionOf(lastZxid);
     for (const call of calls) {
       if (this.isDated(call)) {
         seen = this.at(call);
         continue;
       }
+      if (reading && call.invoked > reading.index) seen = Math.max(seen, this.positionOf(reading.value.barrier as Id));
       forEachStat(call, (_call, _path, { mzxid, pzxid }) => {
         const changed = Math.max(this.positionOf(mzxid), this.positionOf(pzxid));
         if (changed > seen) seen = Math.max(seen, Math.min(changed, this.ceiling(call.completed)));
       });
-      this.positions[call.invoked] = seen;
+      this.positions[this.slotOf(call.invoked)] = seen;
     }
   }
 }

@@ -185,6 +185,8 @@ export function describeNote(note: NoteEvent, paths: readonly string[] = []): st
       return `the members become: ${describeMembers(note.value)}`;
     case 'preload':
       return `${count(note.value.lost)} of the ${plural(note.value.written, 'preloaded znode')} are lost or altered`;
+    case 'cut-off':
+      return `ends the load early, having found ${note.value.finding}`;
     case 'stall':
       return `did not run for ${duration(note.value.ms)}`;
     case 'step':

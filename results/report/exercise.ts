@@ -1,5 +1,5 @@
 import { groupBy } from '../../history/collections.js';
-import { type History, notesOf } from '../../history/history.js';
+import { notesOf } from '../../history/history.js';
 import { catchUpsOf, SYNC_PACKETS } from './catch-ups.js';
 import type { Leadership } from './leadership.js';
 import type { Recording } from './recording.js';
@@ -20,22 +20,7 @@ export interface Exercise {
   operations: { name: string; tried: number; succeeded: number }[];
 }
 
-function countSessions({ calls }: History): Exercise['sessions'] {
-  let opened = 0;
-  let resumed = 0;
-  const expired = new Set<string | undefined>();
-  for (const call of calls) {
-    if (call.type !== 'ok') {
-      if (call.error === 'SessionExpired') expired.add(call.session);
-    } else if (call.f === 'connect') {
-      if (call.value.resume) resumed++;
-      else opened++;
-    }
-  }
-  return { opened, resumed, expired: expired.size };
-}
-
-export function measureExercise({ history, leadership }: Recording): Exercise {
+export function measureExercise({ history, leadership, totals }: Recording): Exercise {
   const catchUps = catchUpsOf(history);
   const starts = notesOf(history, 'node').filter(({ value }) => value.state === 'started');
   return {
@@ -45,7 +30,7 @@ export function measureExercise({ history, leadership }: Recording): Exercise {
       times: catchUps.filter(({ how }) => how === kind).length,
     })).filter(({ times }) => times > 0),
     restarts: starts.length - new Set(starts.map(({ value }) => value.node)).size,
-    sessions: countSessions(history),
+    sessions: totals.sessions,
     faults: [...groupBy(history.faults, (fault) => fault.f)].map(([name, faults]) => ({
       name,
       tried: faults.length,

@@ -1,8 +1,9 @@
 import type { History } from '../../history/history.js';
 import type { Result } from '../../history/result.js';
-import { readHistory, readPlan } from '../../history/run-files.js';
+import { readPlan } from '../../history/run-files.js';
 import { readResult, storeReport } from '../store.js';
 import { gatherClues } from './clues.js';
+import { readExcerpt } from './excerpt.js';
 import { groupFindings } from './findings.js';
 import { readLogExcerpts } from './logs.js';
 import { withClientNames } from './names.js';
@@ -22,7 +23,7 @@ export async function writeReport(folder: string, history?: History): Promise<st
 export async function renderReport(folder: string, stored: Result, history?: History): Promise<string> {
   const plan = publishedPlan(readPlan(folder));
   const result = publishedResult(stored);
-  const recording = new Recording(history ?? (await readHistory(folder)));
+  const recording = new Recording(history ?? (await readExcerpt(folder, stored)));
   const groups = groupFindings(result, (anomaly) => withClientNames(anomaly, recording));
   const clues = gatherClues(
     groups.flatMap((group) => group.shown),

@@ -13,7 +13,9 @@ import {
   describeRequest,
   nodeName,
 } from './describe.js';
+import type { Excerpt } from './excerpt.js';
 import { type Leadership, traceLeadership } from './leadership.js';
+import { Totals } from './totals.js';
 
 export type Happening = Call | OperationCall | FaultCall | NoteEvent;
 
@@ -45,6 +47,7 @@ export class Recording {
   /** Until then, in seconds, the ensemble was only forming. */
   readonly formedAt: number;
   readonly leadership: Leadership;
+  readonly totals: Totals;
   private readonly hasCopies: boolean;
   private readonly clients = new Map<number, string>();
 
@@ -54,6 +57,7 @@ export class Recording {
       for (const span of spans) end = Math.max(end, span.completedAt === Infinity ? span.invokedAt : span.completedAt);
     }
     this.end = secondsOf(end);
+    this.totals = (history as Partial<Excerpt>).totals ?? new Totals().add(history);
     for (const call of history.calls) {
       if (call.f !== 'connect') continue;
       this.clients.set(call.process, OWN_CLIENTS.test(call.value.client) ? HARNESS : call.value.client);

@@ -7,6 +7,8 @@ import type { RunContext } from '../context.js';
 
 const QUIET_POINT_TICKS = 40;
 const INSPECTION_TICKS = 2;
+/** A long run is judged from one quiet point to another, so these bound what is held in memory. */
+const MOST_BETWEEN_QUIET_POINTS = { ms: 60_000, events: 200_000 };
 
 export function formationPackage({ drive }: NewPlan): Package | undefined {
   return drive.kind === 'test' ? { setUp: (run) => form(run, run.cluster.nodes) } : undefined;
@@ -34,17 +36,29 @@ export function inspectionsPackage({ drive }: NewPlan): Package | undefined {
 export function quietPointsPackage({ drive }: NewPlan): Package | undefined {
   if (drive.kind !== 'test') return undefined;
   return {
-    async run({ cluster }, load) {
+    async run({ cluster, recorder }, load) {
       const { tickMs } = cluster.timing;
       const shortestMs = Math.max(Math.min(QUIET_POINT_TICKS * tickMs, drive.timeLimitMs / 4), 10 * tickMs);
       for (;;) {
-        // Data grows, so long runs compare less and less often.
-        await load.time.sleep(Math.max(shortestMs, load.elapsedMs() / 4));
-        await load.time.poll({ everyMs: 2 * tickMs }, async () => {
-          if (load.faultsInForce > 0) return false;
-          return !(await Promise.all(cluster.nodes.map((node) => cluster.role(node)))).includes('none');
+        // Each holds the load up, so a long run compares less often than a short one.
+        const dueInMs = Math.max(shortestMs, Math.min(load.elapsedMs() / 4, MOST_BETWEEN_QUIET_POINTS.ms));
+        const [dueAtMs, dueAtIndex] = [
+          load.elapsedMs() + dueInMs,
+          recorder.lastIndex + MOST_BETWEEN_QUIET_POINTS.events,
+        ];
+        await load.time.sleep(shortestMs);
+        while (load.elapsedMs() < dueAtMs - 1 && recorder.lastIndex < dueAtIndex) {
+          await load.time.sleep(Math.min(10 * tickMs, dueAtMs - load.elapsedMs()));
+        }
+        const serving = await load.time.poll({ everyMs: 2 * tickMs }, async () => {
+          if (load.faultsInForce > 0) return undefined;
+          const roles = await Promise.all(cluster.nodes.map((node) => cluster.role(node)));
+          const up = cluster.nodes.filter((_, at) => roles[at] !== 'none');
+          // A node that never comes back must not keep the others from being read.
+          const isOverdue = load.elapsedMs() > dueAtMs + MOST_BETWEEN_QUIET_POINTS.ms / 2;
+          return (up.length === cluster.nodes.length || (isOverdue && up.length > 0)) && up;
         });
-        await load.compareReplicas();
+        await load.compareReplicas(serving);
       }
     },
   };

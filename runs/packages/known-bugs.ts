@@ -7,6 +7,7 @@ import { describeOrigin } from '../../checkers/zookeeper/origin/sentences.js';
 import type { Package } from '../../harness/package.js';
 import type { History } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
+import { withProofs } from '../../history/parts.js';
 import type { NewPlan, Plan } from '../../history/plan.js';
 import type { Anomaly } from '../../history/result.js';
 import { RUN_FILES } from '../../history/run-files.js';
@@ -41,21 +42,18 @@ function candidatesOf({ drive, target, subject, client }: NewPlan & Partial<Pick
 
 /** Tells news from the catalog's bugs, by their causes. It comes after the verdict, so that the checkers stay blind. */
 export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>): Package {
-  const logs = new Map<NodeId, string>();
-  let folder: string | undefined;
-  const logOf = (node: NodeId): string => {
-    const file = folder && logFileOf(nodeFolder(join(folder, RUN_FILES.nodes), node));
-    if (!logs.has(node)) logs.set(node, file && existsSync(file) ? readFileSync(file, 'utf8') : '');
-    return logs.get(node) as string;
-  };
   return {
-    async read(given) {
-      folder = given;
-    },
-    summarize({ anomalies, notes }, history) {
+    summarize({ anomalies, notes }, part, folder) {
+      // A finding of an earlier part was named while its trace was at hand.
+      const isNamed = ({ known }: Anomaly): boolean => known !== undefined;
+      const history = withProofs(
+        part,
+        [...anomalies, ...notes].filter((finding) => !isNamed(finding)),
+      );
       const candidates = candidatesOf(plan);
-      const trace = new Trace(history, anomalies, logOf);
+      const trace = new Trace(history, anomalies, logsIn(folder));
       const name = (finding: Anomaly): Anomaly => {
+        if (isNamed(finding)) return finding;
         const origin = originsOf(history, finding, anomalies)
           .map((each) => describeOrigin(history, each, finding))
           .join(' ');
@@ -72,6 +70,15 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
         ]);
       return { anomalies: named, notes: namedNotes, bugs: bugs.length > 0 ? Object.fromEntries(bugs) : undefined };
     },
+  };
+}
+
+function logsIn(folder: string | undefined): (node: NodeId) => string {
+  const logs = new Map<NodeId, string>();
+  return (node) => {
+    const file = folder && logFileOf(nodeFolder(join(folder, RUN_FILES.nodes), node));
+    if (!logs.has(node)) logs.set(node, file && existsSync(file) ? readFileSync(file, 'utf8') : '');
+    return logs.get(node) as string;
   };
 }
 

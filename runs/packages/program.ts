@@ -110,6 +110,7 @@ export function programPackage(plan: NewPlan): Package | undefined {
       takeoverChecker,
       {
         name: 'program-history',
+        reads: 'notes',
         check(history) {
           const doubts = notesOf(history, 'program-unmerged').map(({ value }) => value);
           if (doubts.length > 0) return { anomalies: [], doubts };

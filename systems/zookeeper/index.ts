@@ -1,5 +1,6 @@
 import { disruptionsOf, longestOutageMs } from '../../checkers/zookeeper/availability/index.js';
 import { zookeeperCheckers } from '../../checkers/zookeeper/index.js';
+import { zookeeperSettler } from '../../checkers/zookeeper/settler.js';
 import type { Package } from '../../harness/package.js';
 import type { System } from '../../harness/system.js';
 import { distinct } from '../../history/collections.js';
@@ -57,6 +58,7 @@ function guaranteesPackage(plan: NewPlan): Package<ZooKeeperRun> {
     },
     audit: recordReplicas,
     checkers: zookeeperCheckers,
+    settler: zookeeperSettler,
     summarize: (_, history) =>
       plan.drive.kind === 'test'
         ? { availability: disruptionsOf(history), longestOutageMs: longestOutageMs(history) }

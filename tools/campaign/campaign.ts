@@ -78,7 +78,11 @@ export function planNight({ name: campaign, cells }: Campaign, night: string, sh
     namesakes.set(cell.name, number);
     const name = number === 1 ? cell.name : `${cell.name} #${number}`;
     const { seed = Number.parseInt(digestOf(campaign, night, name).slice(0, 8), 16) % 1e9 } = cell.task.options;
-    const task = { ...cell.task, options: { ...cell.task.options, seed } } as Cell['task'];
+    // A finding that is expected must not end a long run early.
+    const allowKnown = cell.expectations.some(({ known }) => known) || undefined;
+    const mustGoOn = cell.task.kind === 'test' && cell.expectations.some(({ known }) => !known);
+    const options = { ...cell.task.options, seed, allowKnown, ...(mustGoOn && { keepGoing: true }) };
+    const task = { ...cell.task, options } as Cell['task'];
     const digest = digestOf(name, seed, cell.written, cell.expectations);
     return { ...cell, name, task, digest, shard: 1 };
   });

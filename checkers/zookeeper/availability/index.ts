@@ -1,6 +1,7 @@
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import { type Checker, type History, notesOf } from '../../../history/history.js';
 import type { Disruption } from '../../../history/result.js';
+import { carried, countLeading, memoized } from '../../collections.js';
 import { conditionsOf } from '../../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../../run/stalls.js';
 import { finding } from '../sentences.js';
@@ -13,16 +14,23 @@ const LEAST_OUTAGE_TICKS = 0.5;
 
 const inMs = (nanoseconds: number): number => Math.round(nanoseconds / NANOSECONDS_PER_MS);
 
-function noticedOutagesOf(history: History): Outage[] {
+const earlierCostsOf = carried(() => ({ outages: [] as Outage[], losses: [] as ReturnType<typeof lostSessionsOf> }));
+
+/** The outages and the lost sessions of the run so far, in order. */
+const costsOf = memoized((history: History) => {
+  const costs = earlierCostsOf(history);
   const load = loadPeriodOf(history);
-  return load ? outagesOf(history, load, LEAST_OUTAGE_TICKS * conditionsOf(history).tick) : [];
-}
+  if (load) costs.outages.push(...outagesOf(history, load, LEAST_OUTAGE_TICKS * conditionsOf(history).tick));
+  if (load) costs.losses.push(...lostSessionsOf(history).filter(({ time }) => time < load.to));
+  costs.losses.sort((a, b) => a.time - b.time);
+  return costs;
+});
 
 const longestOf = (outages: Outage[]): number =>
   inMs(outages.reduce((most, { from, to }) => Math.max(most, to - from), 0));
 
 export function longestOutageMs(history: History): number {
-  return longestOf(noticedOutagesOf(history));
+  return longestOf(costsOf(history).outages);
 }
 
 /** What each fault, and each restart of an upgrade, cost clients. Each is charged with what reaches into the time until the next begins. */
@@ -43,12 +51,16 @@ export function disruptionsOf(history: History): Disruption[] {
     .map(({ from, ...cause }) => ({ ...cause, atMs: from / NANOSECONDS_PER_MS, unavailableMs: 0, sessionsLost: 0 }));
   const beganAt = (cause: Disruption | undefined): number => (cause?.atMs ?? Infinity) * NANOSECONDS_PER_MS;
 
-  const outages = noticedOutagesOf(history);
-  const losses = lostSessionsOf(history).filter(({ time }) => time < load.to);
+  const { outages, losses } = costsOf(history);
   for (const [place, cause] of causes.entries()) {
     const [from, to] = [beganAt(cause), beganAt(causes[place + 1])];
-    cause.unavailableMs = longestOf(outages.filter((outage) => outage.from < to && from < outage.to));
-    const lost = losses.filter(({ time }) => from <= time && time < to);
+    cause.unavailableMs = longestOf(
+      outages.slice(
+        countLeading(outages, (outage) => outage.to <= from),
+        countLeading(outages, (outage) => outage.from < to),
+      ),
+    );
+    const lost = losses.slice(...[from, to].map((end) => countLeading(losses, ({ time }) => time < end)));
     cause.sessionsLost = lost.length;
     if (lost.length > 0) Object.assign(cause, { lostTimeoutMs: Math.max(...lost.map(({ timeoutMs }) => timeoutMs)) });
   }
@@ -60,6 +72,7 @@ export function outageChecker(limitMs: number): Checker {
   const limit = limitMs * NANOSECONDS_PER_MS;
   return {
     name: 'availability',
+    reads: 'parts',
     check(history) {
       const load = loadPeriodOf(history);
       const health = new Health(history);

@@ -1,5 +1,6 @@
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import type { History } from '../../../history/history.js';
+import { isDue } from '../../../history/history.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../../collections.js';
 import { isBarrier } from '../calls.js';
@@ -16,7 +17,8 @@ export function lostSessionsOf(history: History): { time: number; timeoutMs: num
     const last = connections.findLast(({ handshake }) => handshake?.type === 'ok');
     const endedIn = (error: string, some: Call[]): boolean =>
       some.some((call) => call.type !== 'ok' && call.error === error);
-    if (!last?.disconnect || last.handshake?.type !== 'ok' || !endedIn('SessionExpired', own)) return [];
+    const verdict = own.find((call) => call.type !== 'ok' && call.error === 'SessionExpired');
+    if (!last?.disconnect || last.handshake?.type !== 'ok' || !verdict || !isDue(history, verdict.completed)) return [];
     if (last.disconnect.value.by === 'client' && !endedIn('Timeout', last.calls)) return [];
 
     const timeoutMs = last.handshake.value.grantedMs;

@@ -1,5 +1,5 @@
 import type { Period } from '../../../history/event.js';
-import { type History, notesOf } from '../../../history/history.js';
+import { type History, isDue, notesOf } from '../../../history/history.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { isBarrier, isTreeWrite } from '../calls.js';
 
@@ -23,7 +23,7 @@ export function loadPeriodOf(history: History): Period | undefined {
   return from === undefined ? undefined : { from, to: phases[at + 1]?.time ?? last };
 }
 
-/** In order. The last one ends with the load at the latest, since nobody keeps trying after that. */
+/** Those that end in this part, in order. The last one ends with the load at the latest, since nobody keeps trying after that. */
 export function outagesOf(history: History, load: Period, leastLength: number): Outage[] {
   const tries = history.calls.filter((call) => call.invokedAt >= load.from && wantsQuorum(call));
   const answers = tries.filter(passedQuorum).sort((a, b) => a.completed - b.completed);
@@ -40,7 +40,8 @@ export function outagesOf(history: History, load: Period, leastLength: number): 
     const waiting = tries[next];
     const from = Math.max(lastAnswerAt, waiting?.invokedAt ?? Infinity);
     if (from >= load.to) break;
-    if (waiting && to - from >= leastLength) outages.push({ from, to, events: [waiting.invoked, completed] });
+    if (waiting && to - from >= leastLength && isDue(history, completed))
+      outages.push({ from, to, events: [waiting.invoked, completed] });
     lastAnswerAt = to;
   }
   return outages;

@@ -101,6 +101,7 @@ const doubt = (cause: string): Doubt => ({ cause, nextStep: NEXT_STEP });
 /** What a client library must come to once all is healed, and what it must not leave behind. */
 export const libraryProgressChecker: Checker = {
   name: 'library-progress',
+  reads: 'notes',
   check(history) {
     const lives = notesOf(history, 'program');
     for (const { value } of lives) {

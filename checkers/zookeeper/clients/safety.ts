@@ -90,6 +90,7 @@ function phantomExpiries(history: History): Anomaly[] {
 /** What a client library must never do, under any fault. A holder that is cut off or paused is no finding. */
 export const librarySafetyChecker: Checker = {
   name: 'library-safety',
+  reads: 'notes',
   check(history) {
     const tenures = tenuresOf(history);
     const clashes = tenures.flatMap((one, at) => tenures.slice(at + 1).flatMap((other) => clash(one, other)));

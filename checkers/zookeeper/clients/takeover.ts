@@ -8,6 +8,7 @@ import type { Id } from '../../../history/ids.js';
  */
 export const takeoverChecker: Checker = {
   name: 'program-takeover',
+  reads: 'notes',
   check(history) {
     const notes = notesOf(history, 'program-session');
     if (!notes.some(({ value }) => value.state === 'made-ephemeral')) return { anomalies: [] };

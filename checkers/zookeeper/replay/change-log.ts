@@ -35,6 +35,31 @@ export class ChangeLog {
   private readonly vanishings: Record<Facet, Stretch[]> = { node: [], children: [] };
   private readonly complete: Record<Facet, Stretch[]> = { node: [], children: [] };
 
+  /** Whether the znode's ACL ever kept some session from reading it. */
+  wasGuarded = false;
+
+  /** It knows nothing of the time up to `since`. */
+  constructor(public since: Position) {}
+
+  forgetUpTo(position: Position): void {
+    this.since = Math.max(this.since, position);
+    for (const changes of Object.values(this.changes))
+      changes.splice(
+        0,
+        countLeading(changes, ({ latest }) => latest <= position),
+      );
+    for (const stretches of [...Object.values(this.vanishings), ...Object.values(this.complete)]) {
+      stretches.splice(
+        0,
+        countLeading(stretches, ({ to }) => to <= position),
+      );
+    }
+  }
+
+  get isEmpty(): boolean {
+    return [...Object.values(this.changes), ...Object.values(this.vanishings)].every(({ length }) => length === 0);
+  }
+
   add(change: Change): void {
     this.changes[change.type].push(change);
   }

@@ -40,12 +40,12 @@ export class Cursor {
   /** Of the writes replayed so far, the one sent last. The state at `at` was current at some time after that. */
   lastSent: Call | undefined;
   /** For each unanswered write that was replayed, what showed that it took effect. Alone, it proves nothing. */
-  readonly seenBy = new Map<Witness | undefined, Witness>();
+  readonly seenBy = new WeakMap<Witness, Witness>();
   private readonly found = new Map<string, Draft>();
   /** Parents with a child that was found where it should not be, or missing. Their counts ground no further finding. */
   private readonly miscounted = new Set<string | undefined>();
 
-  constructor(private readonly timeline: Timeline) {}
+  constructor(public timeline: Timeline) {}
 
   moveTo(witness: Witness, at: Position, from: Position = at): void {
     this.witness = witness;
@@ -70,7 +70,7 @@ export class Cursor {
     const zxid = isDated ? witness.zxid : undefined;
     const seen = `${zxid ? `at zxid ${zxid}, ` : ''}${describeWitness(witness)}`;
     const all = { ...facts, path, witness, zxid, seen } as Parameters<typeof finding<Kind>>[1];
-    const sightings = causes.map((cause) => this.seenBy.get(cause));
+    const sightings = causes.map((cause) => cause && this.seenBy.get(cause));
     return { path, finding: finding(kind, all, proofOf(...causes, ...sightings, witness)) };
   }
 

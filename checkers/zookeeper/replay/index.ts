@@ -1,13 +1,16 @@
 import type { History } from '../../../history/history.js';
+import { isLastPart } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
-import { countLeading, memoized } from '../../collections.js';
-import { isBarrier, isTreeRead, type TreeRead, type TreeWrite } from '../calls.js';
+import { carried, countLeading, memoized } from '../../collections.js';
+import { isBarrier, isTreeRead, isTreeWrite, type TreeRead, type TreeWrite } from '../calls.js';
 import { type Replica, treesAtRest } from '../replicas.js';
 import { AFTER_CHANGES, AFTER_TRANSACTION, replyOrderOf } from '../reply-order.js';
 import { type Death, type Session, sessionsOf } from '../session-lives.js';
-import { type Position, type Timeline, timelineOf } from '../timeline.js';
+import { settledOf } from '../settled.js';
+import { positionOfReplica, settlingOf } from '../settling.js';
+import { type Position, timelineOf } from '../timeline.js';
 import type { ChangeLog } from './change-log.js';
 import type { LooseWrites } from './loose-writes.js';
 import type { Owner } from './nodes.js';
@@ -28,6 +31,20 @@ export interface Replay {
   owners: Map<Id, Owner>;
   logs: Map<string, ChangeLog>;
   loose: LooseWrites;
+  tree: Tree;
+}
+
+/** `placed` are the unanswered writes that have been replayed. */
+const progressOf = carried((): { tree?: Tree; placed: WeakSet<Call> } => ({ placed: new WeakSet() }));
+
+/** Whether the call is an unanswered write that may yet take effect, or have done so unseen. */
+export function isLoose(history: History, call: Call): boolean {
+  return (
+    isTreeWrite(call) &&
+    call.type !== 'fail' &&
+    !timelineOf(history).isDated(call) &&
+    !progressOf(history).placed.has(call)
+  );
 }
 
 /** What the replay meets besides replies. */
@@ -36,12 +53,17 @@ type Landmark = Replica | Placement | { f: 'death'; session: Session; death: Dea
 /** Replays a history in order of zxid against a model of the tree, and tests each reply against its state. */
 export const replayOf = memoized((history: History): Replay => {
   const { places, keys, replies } = replyOrderOf(history);
+  const from = settledOf(history)?.at ?? -Infinity;
+  const to = settlingOf(history)?.at ?? Infinity;
   const isAnswered = (at: Position): boolean =>
-    keys[places[countLeading(places, (place) => (keys[place] as number) < at)] ?? -1] === at;
-  const { placements, loose } = placeUnanswered(history, isAnswered);
-  const landmarks = landmarksOf(history, placements);
-
-  const tree = new Tree(history, loose);
+    at <= from || keys[places[countLeading(places, (place) => (keys[place] as number) < at)] ?? -1] === at;
+  const progress = progressOf(history);
+  // A Stat past the end of this part may name a write that is not among its replies, and the next part places it.
+  const { placements, loose } = placeUnanswered(history, (at) => at > to || isAnswered(at), progress.placed);
+  for (const { write } of placements) if (write) progress.placed.add(write);
+  const tree = progress.tree?.enter(history, loose) ?? new Tree(history, loose);
+  progress.tree = tree;
+  const landmarks = landmarksOf(history, placements, tree).filter(({ key }) => key < to + 1);
   const barriers: Call[] = [];
   let exact = 0;
   let next = 0;
@@ -59,21 +81,40 @@ export const replayOf = memoized((history: History): Replay => {
     if (tree.cursor.isExact) exact++;
   }
   passLandmarksBefore(Infinity);
-  tree.finish();
-  return { anomalies: tree.cursor.anomalies(), replies, exact, barriers, owners: tree.owners, logs: tree.logs, loose };
+  if (isLastPart(history)) tree.finish();
+  return {
+    anomalies: tree.cursor.anomalies(),
+    replies,
+    exact,
+    barriers,
+    owners: tree.owners,
+    logs: tree.logs,
+    loose,
+    tree,
+  };
 });
 
-function landmarksOf(history: History, placements: Placement[]): { landmark: Landmark; key: number }[] {
+function landmarksOf(
+  history: History,
+  placements: Placement[],
+  { owners }: Tree,
+): { landmark: Landmark; key: number }[] {
+  const least = (settledOf(history)?.at ?? -Infinity) + AFTER_CHANGES;
   const timeline = timelineOf(history);
   const landmarks: { landmark: Landmark; key: number }[] = [];
   for (const landmark of placements) landmarks.push({ landmark, key: timeline.positionOf(landmark.sighting.zxid) });
   for (const session of sessionsOf(history).values()) {
     const { death } = session;
-    if (death) landmarks.push({ landmark: { f: 'death', session, death }, key: death.at + AFTER_TRANSACTION });
+    if (!death || owners.get(session.id)?.end) continue;
+    landmarks.push({ landmark: { f: 'death', session, death }, key: Math.max(death.at + AFTER_TRANSACTION, least) });
   }
   for (const landmark of treesAtRest(history)) {
     const { barrier } = landmark.value;
-    if (barrier) landmarks.push({ landmark, key: positionOfReplica(timeline, landmark, barrier) + AFTER_CHANGES });
+    if (barrier)
+      landmarks.push({
+        landmark,
+        key: Math.max(positionOfReplica(timeline, landmark, barrier) + AFTER_CHANGES, least),
+      });
   }
   return landmarks.sort((a, b) => a.key - b.key);
 }
@@ -85,17 +126,6 @@ function replayLandmark(tree: Tree, landmark: Landmark, at: Position): void {
     tree.cursor.moveTo(landmark, at);
     expectReplica(tree, landmark);
   }
-}
-
-/** The tree was the same from its last change, or from the barrier if that was later, until it was read. */
-function positionOfReplica(timeline: Timeline, { index, value }: Replica, barrier: Id): Position {
-  let changed = -Infinity;
-  for (const entry of value.entries) {
-    if ('stat' in entry) {
-      changed = Math.max(changed, timeline.positionOf(entry.stat.mzxid), timeline.positionOf(entry.stat.pzxid));
-    }
-  }
-  return Math.max(timeline.positionOf(barrier), Math.min(changed, timeline.ceiling(index)));
 }
 
 function replayReply(tree: Tree, call: TreeWrite | TreeRead, at: Position): void {
@@ -119,7 +149,7 @@ function replayPlacement(tree: Tree, { sighting, write }: Placement, at: Positio
 }
 
 function replayDeath(tree: Tree, session: Session, { at, told }: Death): void {
-  tree.cursor.moveTo(told, at);
+  tree.cursor.moveTo(told, Math.max(at, tree.cursor.at));
   tree.endSession(
     tree.owners.get(session.id) as Owner,
     { at, witness: told },

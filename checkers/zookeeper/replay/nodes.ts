@@ -1,6 +1,7 @@
 import type { Id } from '../../../history/ids.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
+import type { TimedFinding } from '../../run/stalls.js';
 import { type CreateStep, isFleeting } from '../calls.js';
 import type { Session } from '../session-lives.js';
 import { BEFORE_ALL, type Position } from '../timeline.js';
@@ -18,6 +19,9 @@ export interface Owner {
   /** Replies that showed one of its nodes, each with a write that was sent before that state arose. */
   sightings: { witness: Witness; at: Position; after: Call }[];
   hasOrphan: boolean;
+  /** From earlier parts of the run: the last request that surely renewed it, and a sighting that came too late. */
+  renewal?: Call;
+  overstay?: TimedFinding;
 }
 
 export interface SessionEnd {
@@ -47,7 +51,7 @@ export class TreeNode {
     readonly path: string,
     readonly name: string,
     readonly parent: TreeNode | undefined,
-    readonly log: ChangeLog | undefined,
+    public log: ChangeLog | undefined,
   ) {}
 }
 

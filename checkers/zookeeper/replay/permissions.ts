@@ -4,6 +4,8 @@ import { append, memoized } from '../../collections.js';
 import { conditionsOf } from '../../run/conditions.js';
 import { isTreeWrite, resultOf, stepsOf, type TreeWrite } from '../calls.js';
 import { connectionsOf } from '../connections.js';
+import { entriesOf } from '../replicas.js';
+import { settledOf } from '../settled.js';
 import { digestAlgorithmOf, grants, type Permission, storedAcl } from './access.js';
 import type { TreeNode } from './nodes.js';
 import type { Tree } from './tree.js';
@@ -44,12 +46,23 @@ const aclsSentOf = memoized(({ calls }: History) => {
   return acls;
 });
 
+/** Those that were sent, and the one that the znode had at the last quiet point. */
+function aclsOf(history: History, path: string): (Acl[] | undefined)[] {
+  const sent = aclsSentOf(history).get(path);
+  const reading = settledOf(history)?.reading;
+  const entry = reading && entriesOf(reading).get(path);
+  if (!entry) return sent ?? [undefined];
+  const acl = 'error' in entry ? entry.outline?.acl : (entry.acl ?? OPEN_ACL);
+  // A reader that may not administer the znode is not shown the hashes of passwords.
+  return [acl?.some(({ id }) => id.endsWith(':x')) ? undefined : acl, ...(sent ?? [])];
+}
+
 /** The ACLs that the node may have for the witness. Undefined stands for one that cannot be known. */
 export function possibleAcls(tree: Tree, node: TreeNode): (Acl[] | undefined)[] {
   const { life, path } = node;
   const isCertain =
     life?.acl && !tree.loose.has('setAcl', path, tree.cursor.at) && aclChangesAhead(tree, path).length === 0;
-  return isCertain ? [life.acl] : (aclsSentOf(tree.history).get(path) ?? [undefined]);
+  return isCertain ? [life.acl] : aclsOf(tree.history, path);
 }
 
 /** Tests a request that was let through, or refused with NoAuth, against the ACL of the node that decides it. */
@@ -72,7 +85,7 @@ export function expectAccess(
   cursor.isExact = false;
   // A reply with no Stat and no zxid may also be from before the cursor, where another node may have stood.
   const isDated = call.f === 'replica' || tree.timeline.isDated(call);
-  const acls = isDated ? possibleAcls(tree, node) : (aclsSentOf(history).get(path) ?? [undefined]);
+  const acls = isDated ? possibleAcls(tree, node) : aclsOf(history, path);
   if (acls.some((acl) => fits(acl) !== !wasGranted)) return;
   const outcome = wasGranted ? 'was let through' : 'was refused with NoAuth';
   tree.refute(node, 'acl-violation', {

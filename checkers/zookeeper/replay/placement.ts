@@ -1,6 +1,6 @@
 import type { History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
-import type { Stat } from '../../../systems/zookeeper/history/requests.js';
+import type { Call, Stat } from '../../../systems/zookeeper/history/requests.js';
 import {
   ANY_VERSION,
   type CreateStep,
@@ -42,11 +42,12 @@ export interface Placement {
 export function placeUnanswered(
   history: History,
   isAnswered: (position: Position) => boolean,
+  replayed: WeakSet<Call>,
 ): { placements: Placement[]; loose: LooseWrites } {
   const timeline = timelineOf(history);
   const unanswered = replyOrderOf(history)
     .undated.map((place) => history.calls[place] as TreeWrite)
-    .filter(({ type }) => type !== 'fail');
+    .filter((write) => write.type !== 'fail' && !replayed.has(write));
   const all = new LooseWrites(unanswered, timeline);
   const sightings = unanswered.length > 0 ? sightingsOf(history, all, isAnswered) : [];
 
@@ -101,7 +102,10 @@ function sightingsOf(history: History, loose: LooseWrites, isAnswered: (position
   };
   for (const call of history.calls) forEachStat(call, see);
   for (const replica of treesAtRest(history)) {
-    for (const entry of replica.value.entries) if ('stat' in entry) see(replica, entry.path, entry.stat, entry.data);
+    for (const entry of replica.value.entries) {
+      if ('stat' in entry) see(replica, entry.path, entry.stat, entry.data);
+      else if (entry.outline) see(replica, entry.path, entry.outline.stat);
+    }
   }
   return [...sightings.values()];
 }

@@ -87,7 +87,7 @@ function reportIncarnation(tree: Tree, node: TreeNode, stat: Stat): void {
   const { life, path } = node;
   const owner = tree.owners.get(stat.ephemeralOwner);
   if (owner?.end) tree.reportOrphan(node, owner);
-  else if (!life) tree.reportPresence(node);
+  else if (!life) tree.reportPresence(node, stat);
   else {
     const expected = life.czxid === undefined ? 'another znode' : `the one with czxid ${life.czxid}`;
     tree.cursor.report('wrong-reply/incarnation', path, { found: stat.czxid, expected, by: life.madeBy });

@@ -3,12 +3,15 @@ import type { History } from '../../../history/history.js';
 import type { Id } from '../../../history/ids.js';
 import { NO_ID } from '../../../systems/zookeeper/history/ids.js';
 import { nameOf, parentOf } from '../../../systems/zookeeper/history/paths.js';
+import type { Stat } from '../../../systems/zookeeper/history/requests.js';
 import { conditionsOf } from '../../run/conditions.js';
 import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../calls.js';
+import { forgottenSessionsOf } from '../forgotten-sessions.js';
 import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
 import type { FindingKind } from '../sentences.js';
 import { sessionsOf } from '../session-lives.js';
+import { settledOf } from '../settled.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
 import type { Witness } from '../wording.js';
 import { storedAcl } from './access.js';
@@ -25,34 +28,62 @@ import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } 
  */
 export class Tree {
   readonly cursor: Cursor;
-  readonly timeline: Timeline;
+  timeline!: Timeline;
+  history!: History;
+  loose!: LooseWrites;
   readonly owners = new Map<Id, Owner>();
   readonly logs = new Map<string, ChangeLog>();
-  readonly isLasting: (path: string) => boolean;
-  private readonly nodes = new Map<string, TreeNode>();
-  private readonly isWatched: (path: string) => boolean;
+  /** Each comes after its parent. */
+  readonly nodes = new Map<string, TreeNode>();
+  isLasting!: (path: string) => boolean;
+  /** A path with no entry in `nodes` has had no znode past this position. */
+  forgottenUpTo: Position = -Infinity;
+  private isWatched!: (path: string) => boolean;
   private readonly tick: number;
 
-  constructor(
-    readonly history: History,
-    readonly loose: LooseWrites,
-  ) {
-    this.timeline = timelineOf(history);
-    this.cursor = new Cursor(this.timeline);
-    this.isWatched = watchingOf(history).isWatched;
-    this.isLasting = lastingPathsOf(history);
+  constructor(history: History, loose: LooseWrites) {
+    this.cursor = new Cursor(timelineOf(history));
     this.tick = conditionsOf(history).tick;
-    for (const session of sessionsOf(history).values()) {
-      if (session.isShared) continue;
-      this.owners.set(session.id, { session, nodes: new Set(), end: undefined, sightings: [], hasOrphan: false });
+    this.enter(history, loose);
+  }
+
+  /** Goes on to the next part of the run. */
+  enter(history: History, loose: LooseWrites): this {
+    this.isLasting = lastingPathsOf(history);
+    if (this.loose) loose.resume(this.loose, this.isLasting);
+    this.history = history;
+    this.loose = loose;
+    this.timeline = this.cursor.timeline = timelineOf(history);
+    this.isWatched = watchingOf(history).isWatched;
+    const settled = settledOf(history);
+    for (const node of this.nodes.values()) {
+      if (node.log || !this.isWatched(node.path)) continue;
+      node.log = new ChangeLog(settled?.at ?? -Infinity);
+      this.logs.set(node.path, node.log);
     }
+    const sessions = sessionsOf(history);
+    for (const [id, owner] of this.owners) {
+      if (sessions.get(id)?.isShared === false) continue;
+      for (const { life } of owner.nodes) Object.assign(life as Life, { owner: undefined, lifetime: 'unknown' });
+      this.owners.delete(id);
+    }
+    for (const session of sessions.values()) {
+      const owner = this.owners.get(session.id);
+      if (owner) owner.session = session;
+      else if (!session.isShared) {
+        const hasEnded = settled && forgottenSessionsOf(history).fateOf(session.id) === 'ended' && !session.death;
+        const end = hasEnded ? { at: settled.at, witness: settled.reading } : undefined;
+        this.owners.set(session.id, { session, nodes: new Set(), end, sightings: [], hasOrphan: false });
+      }
+    }
+    return this;
   }
 
   node(path: string): TreeNode {
     let node = this.nodes.get(path);
     if (!node) {
       const parent = parentOf(path);
-      const log = this.isWatched(path) ? new ChangeLog() : undefined;
+      const log = this.isWatched(path) ? new ChangeLog(this.forgottenUpTo) : undefined;
       if (log) this.logs.set(path, log);
       node = new TreeNode(path, nameOf(path), parent === undefined ? undefined : this.node(parent), log);
       this.nodes.set(path, node);
@@ -179,11 +210,19 @@ export class Tree {
   }
 
   /** Reports a node that no write explains. */
-  reportPresence(node: TreeNode): void {
-    const { path, changedBy, endedWith } = node;
+  reportPresence(node: TreeNode, stat?: Stat): void {
+    const { path, endedWith } = node;
+    const reading = settledOf(this.history)?.reading;
+    // What removed a znode long ago is forgotten, but its czxid shows that it was there then.
+    const isOld = stat !== undefined && this.timeline.positionOf(stat.czxid) <= this.forgottenUpTo;
+    const changedBy = node.changedBy ?? (isOld ? reading : undefined);
     const creator = this.loose.creates(path, this.cursor.at).findLast(({ step }) => isEphemeral(step))?.write.session;
     const owner = endedWith ?? this.owners.get(creator ?? NO_ID);
     if (owner?.end) this.reportOrphan(node, owner);
+    else if (stat && forgottenSessionsOf(this.history).fateOf(stat.ephemeralOwner) === 'ended') {
+      this.cursor.report('orphaned-ephemeral/long-ended', path, { session: stat.ephemeralOwner, by: reading });
+    } else if (!changedBy && reading && this.isReading())
+      this.cursor.report('dirty-read/since-quiet-point', path, { by: reading });
     else if (!changedBy)
       this.cursor.report(this.isReading() ? 'dirty-read/no-create' : 'wrong-reply/never-made', path, {});
     else this.cursor.report(this.isReading() ? 'lost-write/delete' : 'wrong-reply/revived', path, { by: changedBy });

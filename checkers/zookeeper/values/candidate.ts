@@ -23,8 +23,12 @@ const NONE: readonly Operation<Action>[] = [];
 export class Candidate {
   /** Where the operations' calls are in the history, for the search if this order does not hold. */
   readonly places: number[] = [];
-  private ways: Way[] = [{ state: nodeModel.initial, lastInvoked: -1, used: NONE }];
+  private ways: Way[];
   private spares: Operation<Action>[] | undefined;
+
+  constructor(state: NodeState) {
+    this.ways = [{ state, lastInvoked: -1, used: NONE }];
+  }
 
   get holds(): boolean {
     return this.ways.length > 0;

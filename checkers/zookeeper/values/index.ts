@@ -1,15 +1,20 @@
 import type { Checker, History } from '../../../history/history.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { Budget } from '../../budget.js';
+import { runningTotals } from '../../collections.js';
 import { checkLinearizability, type Operation } from '../../linearizability/index.js';
 import { isBarrier, isTreeRead, isTreeWrite, tellsOfState } from '../calls.js';
 import { unnamedChangesOf } from '../lifetimes.js';
+import { entriesOf } from '../replicas.js';
 import { replyOrderOf } from '../reply-order.js';
+import { settledOf } from '../settled.js';
 import { actionsOfRead, actionsOfWrite } from './actions.js';
 import { Candidate } from './candidate.js';
+import type { NodeState } from './node-model.js';
 import { type Action, nodeModel } from './node-model.js';
 
 const NO_BARRIER = -1;
+const totalsOf = runningTotals();
 
 /**
  * Looks for an order of each persistent node's writes, refusals and barrier reads. It trusts no zxid, so it also
@@ -17,6 +22,7 @@ const NO_BARRIER = -1;
  */
 export const linearizabilityChecker: Checker = {
   name: 'linearizability',
+  reads: 'parts',
   check(history, limits) {
     const starts = startsOf(history);
     const candidates = tryOrderOfZxids(history, starts);
@@ -25,6 +31,7 @@ export const linearizabilityChecker: Checker = {
     for (const [path, candidate] of candidates) {
       figures.keys++;
       figures.operations += candidate.places.length;
+      if (!candidate.holds) operations.push(...settledOperationOf(history, path));
       for (const place of candidate.holds ? [] : Int32Array.from(new Set(candidate.places)).sort()) {
         const [call, start] = [history.calls[place] as Call, starts[place] as number];
         for (const action of actionsOf(call)) {
@@ -32,12 +39,13 @@ export const linearizabilityChecker: Checker = {
         }
       }
     }
+    operations.sort((a, b) => Number(b.action.f === 'settled') - Number(a.action.f === 'settled'));
     const { anomalies, doubts } = checkLinearizability(nodeModel, operations, new Budget(limits));
     const located = anomalies.map((found) => ({
       ...found,
       paths: found.evidence?.kind === 'linearization' ? [`${found.evidence.key}`] : [],
     }));
-    return { anomalies: located, doubts, figures };
+    return { anomalies: located, doubts, figures: totalsOf(history, figures) };
   },
 };
 
@@ -59,6 +67,23 @@ function startsOf({ calls }: History): Int32Array {
   return starts;
 }
 
+/** The znode as the replicas had it where the part before ended. */
+function settledStateOf(history: History, path: string): NodeState {
+  const reading = settledOf(history)?.reading;
+  const entry = reading && entriesOf(reading).get(path);
+  if (!entry) return null;
+  return 'stat' in entry
+    ? { data: entry.data, version: entry.stat.version }
+    : { data: undefined, version: entry.outline?.stat.version ?? 0 };
+}
+
+function settledOperationOf(history: History, path: string): Operation<Action>[] {
+  const [settled, state] = [settledOf(history), settledStateOf(history, path)];
+  if (!settled || !state) return [];
+  const action = { f: 'settled', path, state } as const;
+  return [{ process: 'harness', type: 'ok', invoked: settled.horizon, completed: settled.reading.index, action }];
+}
+
 function actionsOf(call: Call): Action[] {
   return isTreeWrite(call) ? actionsOfWrite(call) : isTreeRead(call) ? actionsOfRead(call) : [];
 }
@@ -75,7 +100,7 @@ function tryOrderOfZxids(history: History, starts: Int32Array): Map<string, Cand
     let candidate = candidates.get(path);
     if (!candidate) {
       if (hasUnnamedChanges(path)) return undefined;
-      candidate = new Candidate();
+      candidate = new Candidate(settledStateOf(history, path));
       candidates.set(path, candidate);
     }
     candidate.places.push(place);

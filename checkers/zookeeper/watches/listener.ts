@@ -20,15 +20,25 @@ export class Listener {
   finding: Anomaly | undefined;
   private readonly watches = new Map<string, Watch[]>();
   /** The replies so far that moved the connection forward. */
-  private readonly replies: Call[] = [];
+  private replies: { call: Call; at: Position }[] = [];
   private shown: Position = BEFORE_ALL;
   private sameZxid = { zxid: '', events: [] as string[] };
   private lastEvent: { event: WatchEvent; change: Change } | undefined;
 
-  constructor(
-    private readonly triggers: Triggers,
-    private readonly timeline: Timeline,
-  ) {}
+  constructor(private readonly triggers: Triggers) {}
+
+  private get timeline(): Timeline {
+    return this.triggers.timeline;
+  }
+
+  /** At the end of a part: lets go of the time up to `floor` as far as its events are in, and gives the watches that are set. */
+  settle(floor: Position): Watch[] {
+    const heard = Math.min(floor, Math.max(this.shown, (this.lastEvent?.change.earliest ?? BEFORE_ALL) - 1));
+    this.replies = this.replies.filter(({ at }) => at >= Math.min(heard, this.shown));
+    const watches = [...this.watches.values()].flat();
+    for (const watch of watches) watch.advanceTo(heard);
+    return watches;
+  }
 
   /** The watches of a setWatches can fire before its reply. */
   restore(call: Call<'setWatches'>): void {
@@ -46,7 +56,7 @@ export class Listener {
     if (call.f === 'close' || !(tellsOfState(call) || (call.type === 'fail' && call.error === 'NoWatcher'))) return;
     if (this.timeline.at(call) > this.shown) {
       this.shown = this.timeline.at(call);
-      this.replies.push(call);
+      this.replies.push({ call, at: this.shown });
     }
     if (call.f === 'setWatches') this.finishRestoring(call);
     else if (call.f === 'checkWatches' || call.f === 'removeWatches') this.lookUp(call);
@@ -80,7 +90,7 @@ export class Listener {
     }
   }
 
-  /** At the end of the connection, no change that a reply showed may still be owed its event. */
+  /** At the end of the connection or of a part, no change that a reply showed may still be owed its event. */
   finish(): void {
     for (const watch of [...this.watches.values()].flat()) if (!watch.isCatchingUp) this.expectNoneOwed(watch);
   }
@@ -203,7 +213,8 @@ export class Listener {
 
   /** An event with a zxid names its transaction, and only a multi can change one znode more than once. */
   private isOneTooMany({ value: { path, event: type, zxid } }: WatchEvent): boolean {
-    if (zxid === undefined || type === 'NodeChildrenChanged') return false;
+    if (zxid === undefined || type === 'NodeChildrenChanged' || this.triggers.isEarly(this.timeline.positionOf(zxid)))
+      return false;
     if (zxid !== this.sameZxid.zxid) this.sameZxid = { zxid, events: [] };
     const key = `${type} ${path}`;
     this.sameZxid.events.push(key);
@@ -262,8 +273,8 @@ export class Listener {
     const change = watch.firstOwed(path);
     if (!change || change.latest > this.shown) return;
     const reply = this.replies.find(
-      (call) => this.timeline.at(call) >= change.latest && call.completed >= watch.setBy.completed,
-    ) as Call;
+      ({ call, at }) => at >= change.latest && call.completed >= watch.setBy.completed,
+    )?.call;
     const zxid = this.timeline.zxidAt(change.latest);
     const facts = { call: watch.setBy, watch: describeKind(watch), event: change.type, path, zxid, by: change.by };
     this.finding ??= finding('missed-watch-event', facts, proofOf(watch.setBy, change.by, reply));

@@ -7,25 +7,46 @@ import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
 import { isWorldReadable } from '../replay/access.js';
 import type { Change } from '../replay/change-log.js';
 import { type Replay, replayOf } from '../replay/index.js';
-import type { Position } from '../timeline.js';
+import { lingering, settledOf } from '../settled.js';
+import type { Position, Timeline } from '../timeline.js';
+import { timelineOf } from '../timeline.js';
 
 const NO_CHANGES: readonly Change[] = [];
 
+const guardedPathsOf = lingering((history) => {
+  const guarded = new Set<string>();
+  for (const call of history.calls) {
+    if (call.type === 'fail' || !isTreeWrite(call) || call.f === 'setData' || call.f === 'delete') continue;
+    for (const step of stepsOf(call)) {
+      if ((step.f !== 'create' && step.f !== 'setAcl') || isWorldReadable(step.acl)) continue;
+      guarded.add(step.f === 'create' && isSequential(step) ? `${step.path}*` : step.path);
+    }
+  }
+  return (path) => guarded.size > 0 && (guarded.has(path) || guarded.has(`${sequencePrefixOf(path)}*`));
+});
+
 /** What could have fired a watch: the changes that the replay is sure of, and where there may have been others. */
 export class Triggers {
-  private readonly replay: Replay;
-  private readonly guarded = new Set<string | undefined>();
+  timeline!: Timeline;
+  private history!: History;
+  private replay!: Replay;
+  private wasGivenAcl!: (path: string) => boolean;
   private paths: string[] | undefined;
 
-  constructor(private readonly history: History) {
+  /** Goes on to the next part of the run. */
+  enter(history: History): this {
+    this.history = history;
+    this.timeline = timelineOf(history);
     this.replay = replayOf(history);
-    for (const call of history.calls) {
-      if (call.type === 'fail' || !isTreeWrite(call) || call.f === 'setData' || call.f === 'delete') continue;
-      for (const step of stepsOf(call)) {
-        if ((step.f !== 'create' && step.f !== 'setAcl') || isWorldReadable(step.acl)) continue;
-        this.guarded.add(step.f === 'create' && isSequential(step) ? `${step.path}*` : step.path);
-      }
-    }
+    this.wasGivenAcl = guardedPathsOf(history);
+    this.paths = undefined;
+    for (const [path, log] of this.replay.logs) log.wasGuarded ||= this.wasGivenAcl(path);
+    return this;
+  }
+
+  /** Whether the write at a position may be among the forgotten calls. */
+  isEarly(position: Position): boolean {
+    return position <= (settledOf(this.history)?.at ?? -Infinity);
   }
 
   /** The most steps on this znode that any one multi had. */
@@ -40,7 +61,7 @@ export class Triggers {
 
   /** Newer servers use up a watch in silence if its session may not read the node. */
   isGuarded(path: string): boolean {
-    return this.guarded.size > 0 && (this.guarded.has(path) || this.guarded.has(`${sequencePrefixOf(path)}*`));
+    return this.replay.logs.get(path)?.wasGuarded ?? this.wasGivenAcl(path);
   }
 
   pathsUnder(root: string): string[] {
@@ -54,10 +75,15 @@ export class Triggers {
     return this.replay.logs.get(path)?.changes[type] ?? NO_CHANGES;
   }
 
-  /** The place in `changes` of the first change, from place `start` on, that surely came after a position. */
-  firstAfter(path: string, type: WatchEventType, position: Position, start?: number): number {
+  /** How many of the `changes` had surely happened by a position. */
+  countUpTo(path: string, type: WatchEventType, position: Position): number {
+    return countLeading(this.changes(path, type), ({ latest }) => latest <= position);
+  }
+
+  /** The place in `changes` of the first change that surely came after a position, with so many places left out. */
+  firstAfter(path: string, type: WatchEventType, position: Position, skipped = 0): number {
     const changes = this.changes(path, type);
-    let place = start ?? countLeading(changes, ({ latest }) => latest <= position);
+    let place = this.countUpTo(path, type, position) + skipped;
     while (place < changes.length && (changes[place] as Change).earliest <= position) place++;
     return place;
   }
@@ -73,8 +99,9 @@ export class Triggers {
 
   /** Whether a change whose position is not known may have come past `from` and up to `to`. */
   mayHaveHidden(path: string, type: WatchEventType, from: Position, to: Position): boolean {
-    const { logs, loose } = this.replay;
+    const { logs, loose, tree } = this.replay;
     const log = logs.get(path);
+    if (from < (log?.since ?? tree.forgottenUpTo)) return true;
     if (log?.isComplete(type === 'NodeChildrenChanged' ? 'children' : 'node', from, to)) return false;
     switch (type) {
       case 'NodeCreated':

@@ -22,7 +22,8 @@ export class Watch {
   readonly firesOnce: boolean;
   /** True from the sending of setWatches to its reply. The server then goes by the present state alone. */
   isCatchingUp: boolean;
-  private readonly places = new Map<string, Partial<Record<WatchEventType, number>>>();
+  /** By path and type: how many places of the changes past `start` its events have accounted for. */
+  private readonly accounted = new Map<string, Partial<Record<WatchEventType, number>>>();
 
   /** Every change past `start` must fire it. Where the reply that set it had no zxid, those past `earliestStart` may. */
   constructor(
@@ -31,7 +32,7 @@ export class Watch {
     readonly path: string,
     readonly setBy: Call,
     public start: Position,
-    readonly earliestStart: Position,
+    public earliestStart: Position,
   ) {
     this.types = FIRES_ON[kind];
     this.firesOnce = kind !== 'persistent' && kind !== 'recursive';
@@ -63,11 +64,25 @@ export class Watch {
   }
 
   accountFor(path: string, type: WatchEventType): void {
-    const place = this.placeOf(path, type) + 1;
-    this.places.set(path, { ...this.places.get(path), [type]: place });
+    const count = this.placeOf(path, type) + 1 - this.triggers.countUpTo(path, type, this.start);
+    this.accounted.set(path, { ...this.accounted.get(path), [type]: count });
+  }
+
+  /** All events up to a position have been heard, so the watch is as good as one that was set there. */
+  advanceTo(position: Position): void {
+    const { triggers, start } = this;
+    if (this.isCatchingUp || position <= start) return;
+    for (const [path, counts] of this.accounted) {
+      for (const type of this.types) {
+        const passed = triggers.countUpTo(path, type, position) - triggers.countUpTo(path, type, start);
+        counts[type] = Math.max(0, (counts[type] ?? 0) - passed);
+      }
+      if (this.types.every((type) => counts[type] === 0)) this.accounted.delete(path);
+    }
+    this.start = this.earliestStart = position;
   }
 
   private placeOf(path: string, type: WatchEventType): number {
-    return this.triggers.firstAfter(path, type, this.start, this.places.get(path)?.[type]);
+    return this.triggers.firstAfter(path, type, this.start, this.accounted.get(path)?.[type]);
   }
 }

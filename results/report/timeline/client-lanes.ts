@@ -84,5 +84,9 @@ export function clientLanes(recording: Recording, findings: Clues[]): ClientLane
   }
   for (const { bars } of named) bars.sort((a, b) => a.from - b.from);
   const { counted } = recording;
-  return { lanes: named, shown: counted.filter((operation) => chosen.has(operation)).length, total: counted.length };
+  return {
+    lanes: named,
+    shown: counted.filter((operation) => chosen.has(operation)).length,
+    total: recording.totals.counted,
+  };
 }

@@ -1,12 +1,15 @@
 // What ZooKeeper adds to the capabilities, notes and evidence that any system has.
 
 import type { Id, NodeId } from '../../../history/ids.js';
-import type { Capability } from '../../../history/notes.js';
+import type { Capability, NoteName } from '../../../history/notes.js';
 import { compareZxids } from './ids.js';
 import type { Acl, Stat } from './requests.js';
 
 /** No target need claim these. They hold unless a probe finds that ACLs are skipped, or that digest logins are off. */
 export const ASSUMED_CAPABILITIES = ['acls', 'digest-logins'] as const;
+
+/** The notes that grow with the load, where the others grow with the faults. */
+export const NOTES_OF_THE_LOAD: readonly NoteName[] = ['replica', 'watch', 'disconnect'];
 
 /** A digest login, with the id by which the server's ACLs know it. */
 export interface Login {
