@@ -20,12 +20,13 @@ import { packagesFor } from './packages/index.js';
 
 /** A part has at least this length or so many events. So a run of a minute is judged whole. */
 export const LEAST_PART = { ms: 50_000, events: 150_000 };
-/** Whether a part can end is asked again after so many events, or so long. */
-const BETWEEN_LOOKS = { ms: 1000, events: 2000 };
+/** How often in the least length of a part it is asked whether the part can end. */
+const LOOKS = 50;
 
-const isApart = (earlier: Stamp, later: Stamp, least: { ms: number; events: number }): boolean =>
+const isApart = (earlier: Stamp, later: Stamp, least: typeof LEAST_PART, share = 1): boolean =>
   later.index > earlier.index &&
-  (later.index - earlier.index >= least.events || later.time - earlier.time >= least.ms * NANOSECONDS_PER_MS);
+  (later.index - earlier.index >= share * least.events ||
+    later.time - earlier.time >= share * least.ms * NANOSECONDS_PER_MS);
 
 export interface JudgingContext extends RunContext {
   limits?: Partial<Limits>;
@@ -75,15 +76,17 @@ export class Judging {
   }
 
   /** Judges a part if the event, which the builder has been given, completes one. */
-  look({ index, time }: Stamp): void {
+  look(event: Stamp): void {
     const { settler, builder, context } = this;
-    if (!settler || !isApart(this.looked, { index, time }, BETWEEN_LOOKS)) return;
-    this.looked = { index, time };
-    const end = settler.endOfPart(builder.history, (at) => isApart(this.settled, at, context.leastPart ?? LEAST_PART));
+    const { leastPart = LEAST_PART } = context;
+    if (!settler || !isApart(this.looked, event, leastPart, 1 / LOOKS)) return;
+    this.looked = event;
+    const end = settler.endOfPart(builder.history, (at) => isApart(this.settled, at, leastPart));
     const isOpen = ({ invoked, completed }: Span): boolean => completed === Infinity && invoked <= (end?.index ?? -1);
     if (!end || builder.history.calls.some(isOpen) || builder.history.operations.some(isOpen)) return;
     const anomalies = this.judgeAndForget(settler, end);
-    collectGarbage();
+    // Node would let the heap grow to several times what is alive, and least is alive now.
+    if (leastPart === LEAST_PART) collectGarbage();
     context.onPart?.(end.time, anomalies);
   }
 

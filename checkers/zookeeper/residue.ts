@@ -3,12 +3,12 @@
 import { cheapest, groupBy } from '../../history/collections.js';
 import type { History } from '../../history/history.js';
 import type { Happening } from '../../history/parts.js';
-import type { Session } from './session-lives.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
 import { isBarrier } from './calls.js';
 import type { Connection } from './connections.js';
 import { endOf } from './expiry.js';
+import type { Session } from './session-lives.js';
 import type { Timeline } from './timeline.js';
 import { timelineOf } from './timeline.js';
 

@@ -12,10 +12,9 @@ export const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_D
 
 /**
  * The ids that may belong to two sessions at once. Once two servers are seen to share a seed, that is every id that the
- * other has counted past, since it may have given the twin to a handshake that got no answer. `sharedSeeds` are
- * the seeds of that kind in the earlier parts of a run, and this adds to them.
+ * other has counted past, since it may have given the twin to a handshake that got no answer. `reaches` has, for each such seed of the run so far, how far each server has counted. This adds to it.
  */
-export function sharedIdsOf(handshakes: Call<'connect'>[], sharedSeeds: Set<string>): Set<Id> {
+export function sharedIdsOf(handshakes: Call<'connect'>[], reaches: Map<string, Map<NodeId, number>>): Set<Id> {
   const unanswered = new Map<NodeId, number>();
   const bySeed = new Map<string, { id: Id; node: NodeId }[]>();
   for (const handshake of handshakes) {
@@ -27,15 +26,15 @@ export function sharedIdsOf(handshakes: Call<'connect'>[], sharedSeeds: Set<stri
 
   const shared = new Set<Id>();
   for (const [seed, grants] of bySeed) {
-    if (sharedSeeds.has(seed)) for (const { id } of grants) shared.add(id);
     const seen = new Set<Id>();
     for (const { id } of grants) (seen.has(id) ? shared : seen).add(id);
-    if (seen.size === grants.length) continue;
-    const reach = new Map<NodeId, number>();
+    if (seen.size === grants.length && !reaches.has(seed)) continue;
+    const reach = reaches.get(seed) ?? new Map<NodeId, number>();
+    reaches.set(seed, reach);
     for (const { id, node } of grants) {
       reach.set(node, Math.max(reach.get(node) ?? 0, counterOf(id) + (unanswered.get(node) ?? 0)));
     }
-    if (reach.size > 1) sharedSeeds.add(seed);
+
     for (const { id, node } of grants) {
       if ([...reach].some(([other, last]) => other !== node && counterOf(id) <= last)) shared.add(id);
     }

@@ -50,14 +50,14 @@ export const epochsOf = memoized((history: History): Map<number, Map<NodeId, Cal
   return epochs;
 });
 
-const sharedSeedsOf = carried(() => new Set<string>());
+const reachesOf = carried(() => new Map<string, Map<NodeId, number>>());
 
 export const sessionsOf = memoized((history: History): Map<Id, Session> => {
   const sessions = new Map<Id, Session>();
   const connections = [...connectionsOf(history).values()];
   const shared = sharedIdsOf(
     connections.flatMap(({ handshake }) => handshake ?? []),
-    sharedSeedsOf(history),
+    reachesOf(history),
   );
   for (const connection of connections) {
     const { session: id, handshake } = connection;

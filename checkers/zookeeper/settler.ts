@@ -8,7 +8,6 @@ import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Happening, Settler } from '../../history/parts.js';
-import type { Session } from './session-lives.js';
 import { NOTES_OF_THE_LOAD } from '../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../systems/zookeeper/history/paths.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
@@ -24,6 +23,7 @@ import { isLoose, replayOf } from './replay/index.js';
 import type { Replica } from './replicas.js';
 import { roundsAtRest } from './replicas.js';
 import { residueOf } from './residue.js';
+import type { Session } from './session-lives.js';
 import { sessionsOf } from './session-lives.js';
 import type { Settlement } from './settled.js';
 import { pastOf, settledOf } from './settled.js';
@@ -88,7 +88,7 @@ function settle(history: History): { wholeFrom: number; kept: Happening[] } {
   const earlier = settledOf(history);
   const floor = earlier?.at ?? -Infinity;
   const watches = settleWatches(history, floor, isOver);
-  forgetTree(tree, floor, watchedFromOf(watches));
+  forgetTree(tree, settlement.reading, floor, watchedFromOf(watches));
 
   const setters = new Set(watches.map(({ setBy }) => setBy));
   const isNeeded = (call: Call): boolean => setters.has(call) || isLoose(history, call);

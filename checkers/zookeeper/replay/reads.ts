@@ -42,7 +42,8 @@ export function expectReplica(tree: Tree, replica: Replica): void {
   const findMissing = (node: TreeNode): void => {
     const entry = entries.get(node.path);
     if (!entry) tree.expectAbsent(node);
-    else if ('stat' in entry) for (const child of node.children?.values() ?? []) findMissing(child);
+    else if ('stat' in entry || entry.outline?.stat.numChildren === 0)
+      for (const child of node.children?.values() ?? []) findMissing(child);
     else if (entry.error === 'NoNode') tree.expectAbsent(node);
   };
   findMissing(tree.node('/'));

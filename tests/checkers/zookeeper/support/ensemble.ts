@@ -36,11 +36,12 @@ export class Ensemble {
     private readonly emit,
     readonly capabilities = MODERN,
     localSessions = undefined,
+    tickMs = TICK_MS,
   ) {
     const makeStore = () => new Store(capabilities.includes('sequence-counts-creates'));
     this.leader = makeStore();
     this.replicas = [1, 2, 3].map((node) => ({ node, store: makeStore(), applied: 0, clients: new Set() }));
-    const timing = { tickMs: TICK_MS, initLimit: 10, syncLimit: 5, minSessionMs: 200, maxSessionMs: 60_000 };
+    const timing = { tickMs, initLimit: 10, syncLimit: 5, minSessionMs: 200, maxSessionMs: 60_000 };
     this.note('start', { capabilities, timing, nodes: [1, 2, 3], localSessions });
   }
 

@@ -27,10 +27,21 @@ export function randomOf(seed) {
  */
 export function playRandomRun(
   emit,
-  { seed, requests, faults, capabilities = MODERN, acls = true, modes = MODES, uniqueData = true, subtrees = ['/t'] },
+  {
+    seed,
+    requests,
+    faults,
+    capabilities = MODERN,
+    acls = true,
+    modes = MODES,
+    uniqueData = true,
+    subtrees = ['/t'],
+    tickMs = undefined,
+    quietPoints = 0,
+  },
 ) {
   const { chance, pick } = randomOf(seed);
-  const ensemble = new Ensemble(emit, capabilities);
+  const ensemble = new Ensemble(emit, capabilities, undefined, tickMs);
   const { leader, replicas } = ensemble;
   const has = (capability) => capabilities.includes(capability);
   let sent = 0;
@@ -133,6 +144,7 @@ export function playRandomRun(
       else if (chance(0.05)) ensemble.barrier(client);
       else ensemble.send(client, f, makers[f]());
     }
+    if (quietPoints > 0 && chance(quietPoints)) ensemble.readReplicas('quiet');
     abandoned = abandoned.filter(({ session }) => leader.sessions.has(session));
     abandoned.filter(isOverdue).forEach(expire);
   }
