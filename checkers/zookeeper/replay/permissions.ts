@@ -60,8 +60,10 @@ function aclsOf(history: History, path: string): (Acl[] | undefined)[] {
 /** The ACLs that the node may have for the witness. Undefined stands for one that cannot be known. */
 export function possibleAcls(tree: Tree, node: TreeNode): (Acl[] | undefined)[] {
   const { life, path } = node;
-  const isCertain =
-    life?.acl && !tree.loose.has('setAcl', path, tree.cursor.at) && aclChangesAhead(tree, path).length === 0;
+  const { at, witness } = tree.cursor;
+  // A reply with no zxid may be from any later state too.
+  const latest = witness.f === 'replica' ? at : Math.max(at, tree.timeline.atMost(witness));
+  const isCertain = life?.acl && !tree.loose.has('setAcl', path, latest) && aclChangesAhead(tree, path).length === 0;
   return isCertain ? [life.acl] : aclsOf(tree.history, path);
 }
 
