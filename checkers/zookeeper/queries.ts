@@ -1,7 +1,9 @@
 import type { Checker } from '../../history/history.js';
+import { isDue } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import { childOf } from '../../systems/zookeeper/history/paths.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { runningTotals } from '../collections.js';
 import { eventsOf } from './calls.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { finding } from './sentences.js';
@@ -15,12 +17,15 @@ export const isQuery = (call: Call): call is Query =>
 const errorOf = (call: Call): string | undefined => (call.type === 'ok' ? undefined : call.error);
 const isAboutTree = (call: Call): boolean => [undefined, 'NoNode', 'NoAuth'].includes(errorOf(call));
 
+const totalsOf = runningTotals();
+
 /**
  * Holds the reads whose replies have no Stat to the listings that their connection got just before, at the same zxid. The
  * replay holds those listings to the writes.
  */
 export const queryChecker: Checker = {
   name: 'queries',
+  reads: 'parts',
   check(history) {
     const anomalies: Anomaly[] = [];
     let queries = 0;
@@ -34,12 +39,12 @@ export const queryChecker: Checker = {
         if (zxid === undefined || !isAboutTree(call)) continue;
         if (call.f === 'getChildren') listings.set(call.value.path, call);
         if (!isQuery(call) || listings.size === 0) continue;
-        queries++;
+        if (isDue(history, call.completed)) queries++;
         const other = contradictionOf(call, listings, connection);
         if (other) anomalies.push(finding('wrong-reply/query', { call, other }, eventsOf(other, call)));
       }
     }
-    return { anomalies, figures: { queries } };
+    return { anomalies, figures: totalsOf(history, { queries }) };
   },
 };
 

@@ -2,6 +2,8 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa, execaSync } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
+import { notesOf } from '../../history/history.js';
+import { readHistory } from '../../history/run-files.js';
 import { checkRun } from '../../runs/check-run.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { serversUnder, startUntil } from '../support/runs.js';
@@ -46,21 +48,43 @@ describe.skipIf(lacks('/proc', existsSync('/proc')))('the harness survives', () 
   });
 
   const canMount = !execaSync('unshare', [...NAMESPACE, 'true'], { reject: false }).failed;
-  test.skipIf(lacks('user namespaces', canMount))('a disk that fills up, with no false alarm', async () => {
+  /** A long test on a disk of 16 MB, beside a shell command. Its folder is kept. */
+  async function testOnSmallDisk(beside) {
     const cwd = scratchFolder();
     mkdirSync(join(cwd, 'small'));
-    const script = 'mount -t tmpfs -o size=3m tmpfs small && { "$@"; code=$?; cp -r small kept; exit $code; }';
+    const script = `mount -t tmpfs -o size=16m tmpfs small && { (${beside}) & "$@"; code=$?; wait; cp -r small/store kept; exit $code; }`;
     const command = [process.execPath, CLI, 'test', '--nodes', '1', '--workload', 'register', '--nemesis', 'none'];
-    const args = [...command, '--rate', '0', '--time-limit', '5m', '--store', 'small'];
-    const { exitCode, stderr } = await execa('unshare', [...NAMESPACE, 'sh', '-c', script, 'sh', ...args], {
+    const args = [...command, '--rate', '0', '--time-limit', '5m', '--store', 'small/store'];
+    return {
+      ...(await execa('unshare', [...NAMESPACE, 'sh', '-c', script, 'sh', ...args], { cwd, reject: false })),
       cwd,
-      reject: false,
-    });
-    expect(stderr).toMatch(/error: Cannot write .*ENOSPC.*\nMake room/);
-    expect(exitCode).toBe(254);
-    expect(serversUnder(cwd)).toEqual([]);
-    const result = await checkRun(join(cwd, 'kept', readdirSync(join(cwd, 'kept'))[0]));
-    expect(result).toMatchObject({ verdict: 'unknown', anomalies: [] });
-    expect(result.operations.ok).toBeGreaterThan(0);
-  });
+    };
+  }
+
+  test.skipIf(lacks('user namespaces', canMount))(
+    'a disk that is about to fill up, so that it ends in order',
+    async () => {
+      const { exitCode, stdout, cwd } = await testOnSmallDisk('true');
+      expect(stdout).toMatch(/The load was ended early, because the store's disk had only \d+ MB left/);
+      expect(exitCode).toBe(2);
+      const folder = join(cwd, 'kept', readdirSync(join(cwd, 'kept'))[0]);
+      expect(readdirSync(folder)).toContain('report.html');
+      expect(notesOf(await readHistory(folder), 'replica').at(-1).value.occasion).toBe('restarted');
+    },
+  );
+
+  test.skipIf(lacks('user namespaces', canMount))(
+    'a disk that another program fills at once, with no false alarm',
+    async () => {
+      const { exitCode, stderr, cwd } = await testOnSmallDisk(
+        'until grep -qs getData small/store/*/history.jsonl; do sleep 0.05; done; cat /dev/zero > small/filler 2> /dev/null',
+      );
+      expect(stderr).toMatch(/error: Cannot write .*ENOSPC.*\nMake room/);
+      expect(exitCode).toBe(254);
+      expect(serversUnder(cwd)).toEqual([]);
+      const result = await checkRun(join(cwd, 'kept', readdirSync(join(cwd, 'kept'))[0]));
+      expect(result).toMatchObject({ verdict: 'unknown', anomalies: [] });
+      expect(result.operations.ok).toBeGreaterThan(0);
+    },
+  );
 });
