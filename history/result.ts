@@ -76,7 +76,7 @@ export interface Doubt {
   cause: string;
   nextStep: string;
   log?: string[];
-  /** Any node that is down at the end brings this doubt with it. */
+  /** A node did not serve again, and that alone would bring this doubt. */
   comesWithDownNode?: boolean;
 }
 

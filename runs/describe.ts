@@ -14,6 +14,7 @@ const RUNTIME_WORDS = {
   namespace: 'in namespaces',
   simulation: 'in simulation',
 };
+const ONE_NODE_WORDS = { process: 'as a process', container: 'in a container', namespace: 'in a namespace' };
 
 const LACKS: Partial<Record<Capability, string>> = {
   acls: 'ACLs are not enforced',
@@ -34,11 +35,11 @@ export function describeRun(plan: Plan, history: History): string {
   const { subject, target, nodes, observers, runtime, drive, config, settings, seed } = plan;
   const upgrade = drive.kind === 'test' && drive.upgrade ? ` to ${drive.upgrade.version} and back` : '';
   const size = plural(nodes, 'node') + (observers ? ` and ${plural(observers, 'observer')}` : '');
-  const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : RUNTIME_WORDS[runtime];
-  const parts = [`${subject.name}${upgrade}, ${size} ${place}`];
+  const words = nodes + (observers ?? 0) === 1 ? { ...RUNTIME_WORDS, ...ONE_NODE_WORDS } : RUNTIME_WORDS;
+  const place = target.kind === 'connect' ? `at ${target.addresses.join(',')}` : words[runtime];
+  const parts = [`${plan.client ? `${plan.client} on ` : ''}${subject.name}${upgrade}, ${size} ${place}`];
   const security = featuresIn(propertiesIn(plan.jvmArgs), ...stagesOf(plan));
   if (security.length > 0) parts.push(`with ${security.join(', ')}`);
-  if (plan.client) parts.push(`client ${plan.client}`);
   parts.push(...notesOf(history, 'probed').flatMap(({ value }) => value.lacks.flatMap((lack) => LACKS[lack] ?? [])));
   if (drive.kind === 'scenario')
     return `${parts.join('; ')}; scenario ${drive.id}${drive.control ? ', its control' : ''}`;

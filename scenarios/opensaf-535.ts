@@ -66,6 +66,12 @@ export default defineScenario({
       'While the back end is behind, each replica of IMM refuses a new commit with TRY_AGAIN if an older one has ' +
       "waited 6 s by its own clock. One replica heard of the older one late, so it alone accepts. The client's retry " +
       'then aborts the transaction on that replica, the others commit it, and the client is told of success.',
+    fixedIn: ['4.3.2'],
+    explains({ type, nodes = [] }, trace) {
+      // The odd replica had taken the commit already, and so took the client's retry of it for an error.
+      const refusal = /Ccb not in correct state \(7\) for Apply\n.*CCB \d+ is in critical state, can not abort/;
+      return type === 'diverged-replica' && nodes.length > 0 && nodes.every((node) => refusal.test(trace.logOf(node)));
+    },
     run: stageOnOpenSaf,
   },
 

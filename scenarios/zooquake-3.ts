@@ -11,12 +11,13 @@ export default defineScenario({
     'The leader judges each write against its own record of the writes still in flight. A setACL raises the version ' +
     "of the node's ACL in that record, but leaves the old ACL in it. Each later write to the node, or to its list of " +
     'children, copies the record. So the old ACL decides for as long as any is in flight, even after the setACL was ' +
-    'acknowledged. We know of no upstream ticket.',
+    'acknowledged. Release 3.9.7 puts the new ACL in the record. We know of no upstream ticket.',
   anomaly: 'acl-violation',
   needs: ['zab-packets'],
   settings: PATIENT_SETTINGS,
   affected: { zookeeper: '3.9.6' },
   control: { zookeeper: '3.9.6', harmless: 'the node is idle' },
+  fixedIn: ['3.9.7'],
 
   explains(finding, trace) {
     if (finding.type !== 'acl-violation') return false;
@@ -32,6 +33,7 @@ export default defineScenario({
           write.f === 'setAcl' &&
           write.value.path === path &&
           write !== judged &&
+          write.type !== 'fail' &&
           write.invoked < judged.completed &&
           write.completed > since,
       );

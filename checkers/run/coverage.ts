@@ -40,7 +40,11 @@ function interruptionsOf(history: History): Doubt[] {
     ...(log && { log }),
   }));
   const steps = notesOf(history, 'step')
-    .filter(({ value }) => value.outcome === 'not-reached')
+    // A trouble that names the step also says why it was not reached.
+    .filter(
+      ({ value }) =>
+        value.outcome === 'not-reached' && !troubles.some(({ cause }) => cause.includes(`"${value.name}"`)),
+    )
     .map(({ value }) => ({
       cause: `The step "${value.name}" was not reached, so the run was not carried through.`,
       nextStep: "Repeat the run. If it stops at the same step, read the nodes' logs for what they did instead.",

@@ -126,11 +126,14 @@ function unreadReplicasOf(history: History): Doubt[] {
   );
   if (isWhole('final') && (!wereRestarted || isWhole('restarted'))) return [];
   const when = isWhole('final') ? 'their restarts' : 'the load';
+  const hasDownNode = notesOf(history, 'recovery').some(({ value }) => !value.serving);
   return [
     {
       cause: `The replicas were never all read at rest after ${when}, so they could not be compared.`,
-      nextStep: "Repeat the run. If it happens again, read the nodes' logs for what keeps changing the tree.",
-      comesWithDownNode: true,
+      nextStep: hasDownNode
+        ? 'A node did not serve again. Find out why, and repeat the run.'
+        : "Repeat the run. If it happens again, read the nodes' logs for what keeps changing the tree.",
+      comesWithDownNode: hasDownNode || undefined,
     },
   ];
 }

@@ -30,8 +30,12 @@ export function quote(data: string): string {
   return JSON.stringify(clip(data, LONGEST_DATA));
 }
 
+/** A value of which we know nothing: JSON, spaced so that it can wrap, and with no quotes around plain keys. */
 function describeValue(value: unknown): string {
-  return clip(JSON.stringify(value) ?? '', LONGEST_VALUE);
+  const text = (JSON.stringify(value) ?? '').replace(/"(\w+)":|("(?:[^"\\]|\\.)*")(:?)|,/g, (_, key, string, colon) =>
+    key ? `${key}: ` : string ? `${string}${colon && ': '}` : ', ',
+  );
+  return clip(text, LONGEST_VALUE);
 }
 
 function ifVersion(version: number): string {

@@ -124,9 +124,16 @@ export function findParting(readings: NoteEvent<'replica'>[], history: History):
   const [firstApart] = [...lacking].flatMap(([zxid, nodes]) => (nodes.size > 0 ? zxid : [])).sort(compareZxids);
   if (!firstApart) return undefined;
 
-  // Those of the ensemble's forming carried nothing.
+  // Those of the ensemble's forming carried nothing. Nor does an empty DIFF to a replica that lacks nothing tell anything.
+  const odd = new Set([...lacking.values()].flatMap((nodes) => [...nodes]));
+  const isIdle = ({ node, how, course }: CatchUp): boolean =>
+    how === 'DIFF' &&
+    course?.reached === 'UPTODATE' &&
+    !course.proposals &&
+    !odd.has(node) &&
+    2 * odd.size < trees.size;
   const catchUps = catchUpsOf(before).filter(
-    ({ node, from, to }) => trees.has(node) && (from !== NO_ID || to !== NO_ID),
+    (each) => trees.has(each.node) && (each.from !== NO_ID || each.to !== NO_ID) && !isIdle(each),
   );
   const distance = ({ from = NO_ID }: CatchUp): number => Math.abs(Number(BigInt(from) - BigInt(firstApart)));
   const nearest = cheapest(catchUps, MOST_CATCH_UPS, distance);

@@ -20,6 +20,8 @@ import { Trace } from '../../scenarios/support/trace.js';
 import { compareZxids } from '../../systems/zookeeper/history/ids.js';
 import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
 import { runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
+import { stagingFor } from '../opensaf.js';
+import { isOpenSaf } from '../target-options.js';
 
 /** What a loss or a divergence brings with it, in later replies about the same znodes. */
 const CONSEQUENCES = /^(wrong-(reply|stat|sequence-number)|dirty-read|non-linearizable|acl-violation|\w+-watch-event)$/;
@@ -32,10 +34,13 @@ interface Candidate {
 
 function candidatesOf({ drive, target, subject, client }: NewPlan & Partial<Pick<Plan, 'subject'>>): Candidate[] {
   const upgrade = drive.kind === 'test' ? drive.upgrade?.version : drive.upgradeTo;
+  const releases = [subject?.version, upgrade].flatMap((version) => version ?? []);
   // A server that is no release of ZooKeeper has none of its bugs, whatever its own look like.
-  const releases = runsOnJvm(target) ? [subject?.version, upgrade].flatMap((version) => version ?? []) : [];
+  const ofServer = isOpenSaf(target)
+    ? scenarios.filter(({ onOpenSaf }) => onOpenSaf).map((bug) => stagingFor(bug, target))
+    : scenarios.filter(() => runsOnJvm(target));
   return [
-    ...(releases.length > 0 ? scenarios : []).map((bug) => ({ bug, releases })),
+    ...ofServer.map((bug) => ({ bug, releases })),
     ...(client ? scenariosOf(client).map((bug) => ({ bug, releases: [parseClient(client).version] })) : []),
   ];
 }

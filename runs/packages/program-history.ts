@@ -18,7 +18,7 @@ export async function judgeProgramHistory(file: string, model: string | undefine
     const { anomalies, doubts, operations } = await checkFile(file, { model });
     const located = anomalies.map(({ lines, ...anomaly }) => ({
       ...anomaly,
-      message: `In your program's history: ${anomaly.message} See ${RUN_FILES.programHistory}, at line ${lines.join(', ')}.`,
+      message: `In your program's history: ${anomaly.message} See ${RUN_FILES.programHistory}, at line${lines.length > 1 ? 's' : ''} ${lines.join(', ')}.`,
     }));
     const named = doubts.map((doubt) => ({ ...doubt, cause: `In your program's history: ${doubt.cause}` }));
     return { anomalies: located, doubts: named, figures: { ...operations } };

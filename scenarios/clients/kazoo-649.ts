@@ -12,6 +12,7 @@ export default defineScenario({
     'among them. So it waits for the last writer in the queue, who is behind it and waits for the reader.',
   anomaly: 'stuck-waiter',
   ...ofLibrary('kazoo@2.8.0', 'kazoo@2.9.0'),
+  cameIn: ['2.8.0'],
 
   explains({ type, paths: [lock] = [] }, { history }) {
     const znodes = notesOf(history, 'lock-znodes').at(-1)?.value.znodes ?? [];

@@ -52,7 +52,7 @@ export interface Scenario {
   /** The first release with the fix on each line that got it. By default the control, if that is a later release. */
   fixedIn?: string[];
   /** For a bug of OpenSAF, of which `run` is only a model: the real one, as `--opensaf-home` stages it. */
-  onOpenSaf?: Pick<Scenario, 'title' | 'account' | 'run'>;
+  onOpenSaf?: Pick<Scenario, 'title' | 'account' | 'fixedIn' | 'explains' | 'run'>;
   /** The first release with the bug on each line that got it, if older ones lack it. */
   cameIn?: string[];
   /**

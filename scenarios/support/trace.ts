@@ -122,10 +122,14 @@ export class Trace {
     return !wasAliveAfter && ((death?.confirmed ?? death?.told)?.completed ?? Infinity) > from;
   }
 
-  /** The index since which, until `call`, some write to this znode or its children was always in flight. */
+  /** The index since which some write to this znode or its children, that took effect before `call`, was always in flight. */
   busySince(path: string, call: Call): number {
     let since = call.invoked;
-    const earlier = this.writesUnder(path).filter(({ invoked }) => invoked < call.invoked);
+    const isLater = ({ type, zxid }: Call): boolean =>
+      type === 'ok' && !!zxid && !!call.zxid && compareZxids(zxid, call.zxid) > 0;
+    const earlier = this.writesUnder(path).filter(
+      (write) => write.invoked < call.invoked && write.type !== 'fail' && !isLater(write),
+    );
     for (const write of earlier.toReversed()) if (write.completed > since) since = Math.min(since, write.invoked);
     return since;
   }

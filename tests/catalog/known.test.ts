@@ -94,6 +94,7 @@ test.each([
     'ZOOQUAKE-1',
     { '3.8.4': 'unaffected', '3.8.5': 'affected', '3.9.1': 'unaffected', '3.9.6': 'affected', '3.10.0': 'affected' },
   ],
+  ['ZOOQUAKE-3', { '3.8.6': 'affected', '3.9.6': 'affected', '3.9.7': 'fixed' }],
   ['ZOOKEEPER-4466', { '3.5.10': 'unaffected', '3.8.4': 'affected', '3.9.6': 'fixed' }],
   [
     'ZOOKEEPER-4269',

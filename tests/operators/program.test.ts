@@ -19,7 +19,7 @@ const isAlive = (pid) => /^[^Z]/.test(execaSync('ps', ['-o', 'state=', '-p', pid
 describe('--exec', () => {
   it('judges the history that a program wrote, in the run and again from the store', async () => {
     const { folder, plan, result } = await run({ exec: `${CLIENT} wrong`, model: 'register' });
-    const message = expect.stringMatching(/^In your program's history: .* See program\/history, at line [\d, ]*3/);
+    const message = expect.stringMatching(/^In your program's history: .* See program\/history, at lines? [\d, ]*3/);
     expect(result).toMatchObject({ verdict: 'invalid', anomalies: [{ type: 'non-linearizable', message }] });
     expect(readFileSync(join(folder, 'program/output.log'), 'utf8')).toContain('SYNC_CONNECTED');
     expect(plan.command).toMatch(/--exec '.* wrong' --model register/);

@@ -33,6 +33,9 @@ it('shows a gap, by epoch and after the catch-up that left it', async () => {
   // Only the second catch-up has a note.
   script.note(5, 'packet', { ...packet, from: 3, to: 1, packet: 'DIFF', zxid: zxid(2, 2) });
   script.note(6, 'catch-up', { node: 1, leader: 3, how: 'DIFF', startedAt: 5e9, proposals: { count: 1 } });
+  // An empty catch-up of a replica that lacks nothing is left out.
+  script.note(7, 'packet', { ...packet, from: 3, to: 2, packet: 'DIFF', zxid: zxid(2, 2) });
+  script.note(8, 'catch-up', { node: 2, leader: 3, how: 'DIFF', startedAt: 7e9, reached: 'UPTODATE' });
   const [a, b, c, d, e] = [zxid(1, 2), zxid(1, 3), zxid(1, 4), zxid(2, 1), zxid(2, 2)].map((id) => znode(`/${id}`, id));
   const top = root(zxid(2, 2));
   expect(await rowsOf([top, a, e], [top, a, b, c, d, e], script)).toEqual([

@@ -42,7 +42,7 @@ test.each([
 ])('a step that is not reached makes the run unknown, and is named: %s', async (steps) => {
   const { exitCode, results } = await reproduce(steps, '--builtin');
   expect(results).toMatchObject([{ verdict: 'unknown' }]);
-  expect(results[0].doubts.map(({ cause }) => cause).join()).toContain('a miracle');
+  expect(results[0].doubts).toMatchObject([{ cause: expect.stringContaining('a miracle') }]);
   expect(exitCode).toBe(2);
 });
 

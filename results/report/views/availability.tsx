@@ -25,8 +25,8 @@ export function Availability(props: { disruptions?: Disruption[]; faults: FaultC
             <tr>
               <td class="number">{instant(atMs / 1000)}</td>
               <td>{name}</td>
-              <td>
-                {miss ? <b>did not land</b> : nodes.length > 0 && nodeNames(nodes)}
+              <td data-label={!miss && nodes.length > 0 ? 'Struck' : undefined}>
+                {miss ? <b>did not land</b> : nodes.length > 0 && nodeNames(nodes.toSorted((a, b) => a - b))}
                 {miss?.evidence && <small>{miss.evidence}</small>}
               </td>
               <td class="wide" data-label="Sessions lost">
@@ -43,7 +43,7 @@ export function Availability(props: { disruptions?: Disruption[]; faults: FaultC
         })}
       </Table>
       <p class="aside">
-        Each row counts from its own start to that of the next, so one long outage can stand in two rows.
+        Each row counts from its own start to that of the next, so one long outage can stand in several rows.
       </p>
       <LeftOut amount={disruptions.length - shown.length} what="shorter outage" where="result.json" />
     </Section>

@@ -45,26 +45,37 @@ export function Drawing({ anomaly, restOfQuote = [] }: { anomaly: Anomaly; restO
   }
 }
 
-function StoryTable({ story }: { story: Story }): VNode {
+/** With `isBackground`, the proof lies elsewhere, and these events only say what went on. */
+function StoryTable({ story, isBackground }: { story: Story; isBackground: boolean }): VNode {
+  const hasOutcomes = story.moments.some(({ outcome }) => outcome);
   return (
     <figure class="story">
-      <Table head={['Time', 'Who', 'What', 'Outcome', 'Event']}>
+      <Table head={['Time', 'Who', 'What', ...(hasOutcomes ? ['Outcome'] : []), 'Event']}>
         {story.moments.map(({ seconds, who, what, outcome, index, proves }) => (
-          <tr class={proves ? 'proves' : undefined}>
+          <tr class={proves && !isBackground ? 'proves' : undefined}>
             <td class="number">
-              {proves && <b>▶ </b>}
+              {proves && !isBackground && <b>▶ </b>}
               {instant(seconds)}
             </td>
             <td class="who">{who}</td>
             <td class="wide">{clip(what, LONGEST_LABEL)}</td>
-            <td class="wide">{outcome && `${OUTCOMES[outcome.type].sign} ${clip(outcome.text, LONGEST_LABEL)}`}</td>
+            {hasOutcomes && (
+              <td class="wide">
+                {outcome &&
+                  `${OUTCOMES[outcome.type].sign} ${clip(outcome.text, LONGEST_LABEL).replace(/(?<=\d) (?=m?s$)/, '\xa0')}`}
+              </td>
+            )}
             <td class="number aside" data-label="Event">
               {index !== undefined && count(index)}
             </td>
           </tr>
         ))}
       </Table>
-      <figcaption>▶ marks the events that prove it; the others are what went on around them.</figcaption>
+      <figcaption>
+        {isBackground
+          ? "The proof is in your program's own history, which has no times. This is what went on while it ran."
+          : '▶ marks the events that prove it; the others are what went on around them.'}
+      </figcaption>
       <LeftOut amount={story.leftOut} what="event" where="history.jsonl" />
     </figure>
   );
@@ -77,6 +88,8 @@ export function RunEvidence(props: { clues: Clues; recording: Recording; logs: F
   const story = tellStory(clues, recording, logs.entries);
   const exchange = chooseExchange(clues, recording);
   const readings = clues.proofs.filter(isNote).filter((note) => note.f === 'replica');
+  const isOfOwnHistory =
+    anomaly.evidence?.kind !== 'log' && clues.proofs.length > 0 && clues.proofs.every(({ f }) => f === 'program');
   const parting = anomaly.evidence?.kind === 'replicas' && findParting(readings, recording.history);
   return (
     <>
@@ -90,7 +103,7 @@ export function RunEvidence(props: { clues: Clues; recording: Recording; logs: F
       {story.moments.length > 0 && (
         <>
           <h4>{clues.session ? `The life of session ${clues.session}` : 'What happened'}</h4>
-          <StoryTable story={story} />
+          <StoryTable story={story} isBackground={isOfOwnHistory} />
         </>
       )}
       {clues.stretch && (

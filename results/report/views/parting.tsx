@@ -78,7 +78,8 @@ export function PartingPicture({ parting, terms }: { parting: Parting; terms: Te
           <tr>
             {nodes.map((node) => (
               <th scope="col" class="node">
-                {nodeName(node)}
+                <span class="word">node </span>
+                {node}
               </th>
             ))}
             <th scope="col">In order of zxid</th>
@@ -95,7 +96,8 @@ export function PartingPicture({ parting, terms }: { parting: Parting; terms: Te
       </table>
       <figcaption>
         ✗ marks transactions that a replica's tree shows it to lack, and ✓ those that it agrees with. Only transactions
-        that left a mark on a tree are counted. ⟳ is a catch-up, placed after the last zxid that its node had.
+        that left a mark on a tree are counted. ⟳ is a catch-up, placed after the last zxid that its node had; empty
+        ones of replicas that agree are not shown.
       </figcaption>
       <LeftOut amount={leftOut} what="row" where="history.jsonl" />
     </figure>

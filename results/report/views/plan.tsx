@@ -73,6 +73,7 @@ export function Setup({ plan, history }: { plan: Plan; history: History }): VNod
         facts={{
           Target: plan.subject.name,
           'Upgraded to': test?.upgrade?.name,
+          'Client library': plan.client,
           Ensemble: `${plural(plan.nodes, 'node')}${observers}, ${plan.runtime} runtime`,
           Workload: test && `${test.workload} for ${duration(test.timeLimitMs)}; ${test.concurrency} clients, ${pace}`,
           Nemeses: test && (test.nemeses.join(', ') || 'none'),

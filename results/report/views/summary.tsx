@@ -78,10 +78,11 @@ function GroupCard({ group, ...context }: { group: FindingGroup } & CardContext)
         <b>{tolerated ? 'What one might expect:' : 'The guarantee:'}</b> {first.anomaly.guarantee}
       </p>
       <Cause finding={first} {...context} />
-      <StandingLine standing={standingOf(first.anomaly, context.bugs)} />
+      {(!tolerated || first.anomaly.known) && <StandingLine standing={standingOf(first.anomaly, context.bugs)} />}
       {tolerated && (
         <p class="aside">
-          This is a documented limit, and leaves the verdict as it is. <code>--strict</code> makes it a finding.
+          This breaks no promise of the system, and leaves the verdict as it is. <code>--strict</code> makes it a
+          finding.
         </p>
       )}
       <p class="aside">

@@ -59,7 +59,7 @@ export function Linearization({ evidence }: { evidence: Extract<Evidence, { kind
       <Overlaps operations={[unplaceable, ...pinning]} culprit={unplaceable} />
       {possibleStates.length > 0 && (
         <p>
-          While the marked operation ran, the state could only have been{' '}
+          When the marked operation ended, the state could only have been{' '}
           {possibleStates.slice(0, MOST_STATES).map((state, at) => (
             <>
               {at > 0 && ' or '}

@@ -52,7 +52,7 @@ export function renderArchivePage({ name, news, groups }: CampaignHistory, links
   const body = (
     <>
       <header>
-        <WayBack campaign={name} links={links}>
+        <WayBack campaign={name} links={links} isArchive>
           <a href="#nights">The list of nights</a>
         </WayBack>
         <h1>{title}</h1>

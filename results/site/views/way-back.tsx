@@ -9,11 +9,13 @@ export interface Neighbours {
 }
 
 /** Spaced by text and not by styles, since it also stands in reports that bring older styles. */
-export function WayBack(props: { campaign: string | undefined; links: Links } & Neighbours & Partial<Children>): VNode {
-  const { campaign, links, before, after, children } = props;
+export function WayBack(
+  props: { campaign: string | undefined; links: Links; isArchive?: boolean } & Neighbours & Partial<Children>,
+): VNode {
+  const { campaign, links, isArchive, before, after, children } = props;
   const ways = [
     <a href={links.front}>Front page</a>,
-    <a href={links.archive(campaign)}>All nights of {nameOf(campaign)}</a>,
+    !isArchive && <a href={links.archive(campaign)}>All nights of {nameOf(campaign)}</a>,
     children,
     before && (
       <a rel="prev" href={links.night(before)}>

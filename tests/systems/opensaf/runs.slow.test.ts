@@ -52,7 +52,7 @@ describe.each([
   test.skipIf(hasNoNamespaces || !existsSync(home))(`OPENSAF-535 gives ${types[0] ?? 'no finding'}`, async () => {
     const scenario = await findScenario('OPENSAF-535');
     const { result } = await runScenario(scenario, { target: opensafAt(home), store: scratchFolder() });
-    expect(result.anomalies.map(({ type }) => type)).toEqual(types);
+    expect(result.anomalies).toMatchObject(types.map((type) => ({ type, known: 'OPENSAF-535' })));
     expect(result.doubts).toEqual([]);
   });
 });
