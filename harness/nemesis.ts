@@ -49,5 +49,6 @@ export interface Nemesis<F extends Fault = Fault, R extends Run = Run> {
   plan(context: FaultContext): F;
   /** Variants of a fault that each do one thing less, for shrinking. */
   simplify?(fault: F): F[];
-  strike(fault: F, run: R, load: Load): Promise<Strike>;
+  /** `timeIsUp` aborts when faults are to end. A strike that takes long should then cut itself short. */
+  strike(fault: F, run: R, load: Load, timeIsUp: AbortSignal): Promise<Strike>;
 }

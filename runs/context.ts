@@ -47,6 +47,8 @@ export interface RunContext {
   signal?: AbortSignal;
   /** Once this resolves, a test's load ends as it would at its time limit. */
   enough?: Promise<unknown>;
+  /** For so long a test's load may go on with no fault, until each kind of operation has succeeded. */
+  overtimeMs?: number;
   /** Leaves out the restart of each node at the end of a test, and with it the check of what is on their disks. */
   sparesRestarts?: boolean;
   observer?: Observer;

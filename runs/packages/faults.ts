@@ -70,7 +70,10 @@ export function faultsPackage({ drive }: NewPlan, context: RunContext): Package 
         schedule?.faults ?? planFaults(nemeses, { random: run.random.fork('faults'), timing, nodes, timeLimitMs }),
       );
     },
-    last: async () => schedule ?? runner.makeUpForMisses(requiredNemesesOf(drive)),
+    async last() {
+      if (!schedule) await runner.makeUpForMisses(requiredNemesesOf(drive));
+      if (context.overtimeMs) await runner.letClientsFinish(context.overtimeMs);
+    },
   };
 }
 
@@ -125,6 +128,15 @@ class FaultRunner {
     }
   }
 
+  /** Ends the faults, and gives the load time for the kinds of operation that they kept from ever succeeding. */
+  async letClientsFinish(withinMs: number): Promise<void> {
+    const { load } = this;
+    if (load.hasDoneAllKinds()) return;
+    this.stopPlaying();
+    await this.playing;
+    await load.time.poll({ everyMs: this.run.cluster.timing.tickMs, withinMs }, () => load.hasDoneAllKinds());
+  }
+
   /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
   private async playInTurn(faults: readonly ScheduledFault[], time: Time): Promise<void> {
     const startedAt = time.now();
@@ -167,7 +179,7 @@ class FaultRunner {
     const call = recorder.record({ ...event, type: 'invoke' });
     this.load.faultsInForce++;
     this.tried.add(f);
-    const strike: Strike = await nemesis.strike(fault, this.run, this.load);
+    const strike: Strike = await nemesis.strike(fault, this.run, this.load, time.signal);
     await time.untilStopped(time.sleep(fault.durationMs));
     const { landed, evidence } = await strike.heal();
     this.load.faultsInForce--;

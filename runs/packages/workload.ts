@@ -81,6 +81,7 @@ export function workloadPackage({ drive }: NewPlan, context: RunContext): Packag
     async run(run, load) {
       const kinds = schedule?.operations ? [] : workload.generator(contextOf(run)).kinds;
       for (const kind of kinds ?? []) tally[kind] = { tried: 0, succeeded: 0 };
+      load.hasDoneAllKinds = () => Object.values(tally).every(({ succeeded }) => succeeded > 0);
       await Promise.all(
         Array.from({ length: concurrency }, (_, worker) => load.time.untilStopped(work(run, load, worker))),
       );

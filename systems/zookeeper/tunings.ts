@@ -12,13 +12,16 @@ const OF_STORAGE: Settings[][] = [
 ];
 
 const OTHERS: Settings[][] = [
+  // A node that was the first to look for a leader would otherwise repeat its vote only after seconds.
+  [{ 'fastleader.maxNotificationInterval': '400' }],
   // The interval is in hours, but a server also purges as it starts.
   [{}, { 'autopurge.purgeInterval': '1' }],
   [
     {},
     {},
     { 'snapshot.compression.method': 'gz' },
-    { snapSizeLimitInKb: '64' },
+    // Well above preAllocSize, which counts: at that size, every transaction would begin a snapshot.
+    { snapSizeLimitInKb: '512' },
     { forceSnapshotSync: 'true' },
     { syncLimit: '15' },
     { 'learner.asyncSending': 'true' },

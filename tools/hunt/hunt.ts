@@ -55,6 +55,7 @@ const RATE = 100;
 const IN_MEMORY: Round['theme'][] = ['races', 'slowness', 'clocks'];
 /** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
 const LEAST_TICKS = 75;
+const OVERTIME_TICKS = 100;
 
 /** Findings of one signature are grouped. Where they give no cause, the same symptom under another theme is another bug. */
 export function groupKeyOf(finding: Anomaly, theme: Round['theme']): string {
@@ -133,12 +134,14 @@ class Hunt {
   private async play(round: Round, signal: AbortSignal): Promise<void> {
     const { options } = this;
     const { theme, ticks, ...test } = round;
+    const { tickMs } = this.timingWith(round.settings);
     const states = new StateSequences();
     const watch = new RoundWatch();
     const run = await runTest({
       ...options,
       ...test,
-      timeLimitMs: ticks * this.timingWith(round.settings).tickMs,
+      timeLimitMs: ticks * tickMs,
+      overtimeMs: OVERTIME_TICKS * tickMs,
       rate: RATE,
       settings: this.settingsWith(round.settings),
       schedule: this.scheduleFor(round),

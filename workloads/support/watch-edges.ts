@@ -27,6 +27,7 @@ export class WatchEdges {
       ...[path, child].flatMap((each) => [
         client.getData(each, true),
         client.getChildren(each, true),
+        ...(each === child ? [check()] : []),
         client.send('removeWatches', { path: each, type: removed }),
       ]),
       check(),

@@ -45,11 +45,11 @@ export class EpisodeRunner {
     this.backlog = new Backlog(client);
   }
 
-  async play(): Promise<Strike> {
+  async play(timeIsUp: AbortSignal): Promise<Strike> {
     await this.ensemble.settle();
     for (const move of this.episode.moves) {
       await this.load.quietPoint;
-      if (this.load.time.signal.aborted) break;
+      if (timeIsUp.aborted) break;
       await this.make(move);
     }
     return {

@@ -12,5 +12,5 @@ export const protocol: ZooKeeperNemesis<Episode> = {
   onlyByName: true,
   plan: planEpisode,
   simplify: (episode) => simplifyEpisode(asEpisode(episode)),
-  strike: (episode, run, load) => new EpisodeRunner(asEpisode(episode), run, load).play(),
+  strike: (episode, run, load, timeIsUp) => new EpisodeRunner(asEpisode(episode), run, load).play(timeIsUp),
 };
