@@ -99,6 +99,7 @@ test('a hunt finds a planted defect, and goes on until it is stopped', async () 
   const { verdict, groups } = await hunt({
     runtime: 'simulation',
     target: { kind: 'builtin', defect: 'skipped-truncation' },
+    settings: { tickTime: '100' },
     seed: 1,
     jobs: 1,
     store: scratchFolder(),
@@ -111,7 +112,7 @@ test('a hunt finds a planted defect, and goes on until it is stopped', async () 
 
 test('the command prints an object for each round, and exits 0 on a correct server', async () => {
   const args = ['hunt', '--runtime', 'simulation', '--seed', '1', '--jobs', '2', '--time-limit', '1ms', '--json'];
-  const { exitCode, stdout, stderr } = await zooquake(args, { cwd: scratchFolder() });
+  const { exitCode, stdout, stderr } = await zooquake([...args, '--set', 'tickTime=100'], { cwd: scratchFolder() });
   expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid' }, { verdict: 'valid' }]);
   expect(stderr).toMatch(/^valid: a hunt on .* 2 rounds/m);
   expect(exitCode).toBe(0);
