@@ -130,7 +130,7 @@ function draftTest(given: SettledOptions): Drafted {
   const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
   // Whoever gives a setting, a program or an upgrade has something else in mind than a search of the server's code.
-  const hasOwnAim = config || options.settings || hasProgram || options.upgradeTo || options.preload;
+  const hasOwnAim = config || options.settings || hasProgram || options.upgradeTo || options.roll || options.preload;
   const isTuned = runsOnJvm(target) && nemeses.some(({ strikesAlone }) => !strikesAlone) && !hasOwnAim;
   const values = {
     ...options,

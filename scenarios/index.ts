@@ -14,6 +14,7 @@ import zookeeper2307 from './zookeeper-2307.js';
 import zookeeper2332 from './zookeeper-2332.js';
 import zookeeper2355 from './zookeeper-2355.js';
 import zookeeper2845 from './zookeeper-2845.js';
+import zookeeper2872 from './zookeeper-2872.js';
 import zookeeper2886 from './zookeeper-2886.js';
 import zookeeper3145 from './zookeeper-3145.js';
 import zookeeper3306 from './zookeeper-3306.js';
@@ -36,6 +37,7 @@ import zooquake3 from './zooquake-3.js';
 import zooquake4 from './zooquake-4.js';
 import zooquake5 from './zooquake-5.js';
 import zooquake6 from './zooquake-6.js';
+import zooquake7 from './zooquake-7.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -52,6 +54,7 @@ export const scenarios: Scenario[] = [
   zookeeper2332,
   zookeeper2355,
   zookeeper2845,
+  zookeeper2872,
   zookeeper2886,
   zookeeper3145,
   zookeeper3306,
@@ -74,5 +77,6 @@ export const scenarios: Scenario[] = [
   zooquake4,
   zooquake5,
   zooquake6,
+  zooquake7,
   opensaf535,
 ];

@@ -33,7 +33,9 @@ export const set: Workload<OperationOf<typeof kinds>> = {
       async perform({ f, folder, value }) {
         if (!(await client.ensureConnected())) return false;
         if (f === 'read') {
-          if (!(await move(client, context)) || !(await client.barrier())) return false;
+          // A local session cannot move, so a new one is opened in its place.
+          const hasMoved = (await move(client, context)) || (client.hasLocalSessions && (await client.ensureConnected()));
+          if (!hasMoved || !(await client.barrier())) return false;
           return (await client.getChildren(folder)).type === 'ok';
         }
         if (elements.length >= MOST_ELEMENTS / context.workers) {
