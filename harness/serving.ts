@@ -6,6 +6,12 @@ import { inTurn } from './package.js';
 import type { Run } from './run.js';
 import { Trouble } from './trouble.js';
 
+interface Recovery {
+  node: NodeId;
+  serving: boolean;
+  waitedMs: number;
+}
+
 const FORMATION_PATIENCE_MS = 60_000;
 const POLL_MS = 50;
 
@@ -88,13 +94,19 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
   const { cluster, time, recorder } = run;
   const withinMs = recoveryPatienceMs(run);
   const startedAt = time.now();
-  const waitFor = (some: readonly NodeId[]): Promise<{ node: NodeId; serving: boolean; waitedMs: number }[]> =>
+  const waitFor = (some: readonly NodeId[]): Promise<Recovery[]> =>
     Promise.all(
       some.map(async (node) => {
         const serving = await awaitServing(run, node, withinMs);
         return { node, serving, waitedMs: Math.round(time.now() - startedAt) };
       }),
     );
+
+  const note = (outcome: Recovery): void => {
+    const { node, serving } = outcome;
+    const running = cluster.state(node) !== 'down';
+    recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+  };
 
   let outcomes = await waitFor(nodes);
   // A service manager would start a node again. Only one that cannot come back is at fault.
@@ -106,6 +118,10 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
   const refusing = outcomes.filter(({ node, serving }) => !serving && cluster.data.isDamaged(node));
   for (const { node } of refusing) {
     if (await startAfresh(run, node)) continue;
+    // A node that is down with its data intact is a finding all the same. One that runs may just lack its quorum.
+    for (const outcome of outcomes) {
+      if (cluster.state(outcome.node) === 'down' && !cluster.data.isDamaged(outcome.node)) note(outcome);
+    }
     throw new Trouble({
       cause: `Node ${node} does not serve from its damaged data, and cannot be wiped while other nodes do not serve.`,
       nextStep: "Read the nodes' logs, and repeat the run.",
@@ -116,8 +132,7 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
   if (refusing.length > 0) outcomes = await waitFor(outcomes.map(({ node }) => node));
   for (const outcome of outcomes) {
     const { node, serving } = outcome;
-    const running = cluster.state(node) !== 'down';
-    recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+    note(outcome);
     // Whether another program has a node's port can be seen only once the node is down.
     if (!serving && !run.running && cluster.log(node).some((line) => TAKEN_PORT.test(line))) await cluster.kill(node);
   }

@@ -53,7 +53,7 @@ describe('a campaign file', () => {
     const [{ task, target }] = await jobsOf(`targets:
   old: { zookeeper: 3.4.10, set: { snapCount: 0100, forceSync: no }, jvm-args: -Xmx1g, log-level: debug }
 tests:
-  { upgrade-to: 3.5.10, observers: 1, preload: 50, max-outage: 5s, exec: ./lock.sh, model: mutex }`);
+  { upgrade-to: 3.5.10, roll: [portUnification=true, sslQuorum=true], observers: 1, preload: 50, max-outage: 5s, exec: ./lock.sh, model: mutex }`);
     expect(target).toBe('old to 3.5.10');
     expect(task.options).toMatchObject({
       target: { version: '3.4.10' },
@@ -61,6 +61,7 @@ tests:
       jvmArgs: ['-Xmx1g'],
       logLevel: 'debug',
       upgradeTo: '3.5.10',
+      roll: ['portUnification=true', 'sslQuorum=true'],
       observers: 1,
       preload: 50,
       maxOutageMs: 5000,

@@ -95,6 +95,7 @@ const tests = mapping({
   workloads: workloads.optional(),
   nemeses: nemeses.optional(),
   ...Object.fromEntries(ENTRY_OPTIONS.map(([, row]) => [flagName(row), keyFor(row)])),
+  roll: listOf(text).optional(),
 });
 
 const scenarios = mapping({ ...common, ids: listOf(text) });

@@ -41,6 +41,7 @@ export async function vet(options: TestOptions): Promise<void> {
   const standIn: TestOptions = {
     target: undefined,
     upgradeTo: undefined,
+    roll: undefined,
     ...(runsOnJvm(target) && { jvmArgs: [], logLevel: undefined }),
     ...(target.kind === 'file' && { settings: {} }),
   };
