@@ -24,7 +24,10 @@ export default defineScenario({
     const between = notesOf(trace.history, 'rule').filter(
       ({ index, value }) => value.node === node && catchUp.index < index && index < claim.index,
     );
-    return between.some(({ value }) => value.description.startsWith('power loss')) && !between.some(({ value }) => value.leaves);
+    return (
+      between.some(({ value }) => value.description.startsWith('power loss')) &&
+      !between.some(({ value }) => value.leaves)
+    );
   },
 
   async run(stage) {

@@ -27,8 +27,12 @@ export default defineScenario({
     // A log is named after its first transaction, and the write must have been made before the damage.
     return accidents.some(({ index, value }) => {
       const [, first] = /^log\.([\da-f]+)$/.exec(value.file ?? '') ?? [];
-      const next = notesOf(trace.history, 'catch-up').find((note) => note.index > index && note.value.node === origin.node);
-      return first && next && compareZxids(`0x${first}`, origin.zxid) <= 0 && compareZxids(origin.zxid, next.value.from) < 0;
+      const next = notesOf(trace.history, 'catch-up').find(
+        (note) => note.index > index && note.value.node === origin.node,
+      );
+      return (
+        first && next && compareZxids(`0x${first}`, origin.zxid) <= 0 && compareZxids(origin.zxid, next.value.from) < 0
+      );
     });
   },
 

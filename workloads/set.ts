@@ -34,7 +34,8 @@ export const set: Workload<OperationOf<typeof kinds>> = {
         if (!(await client.ensureConnected())) return false;
         if (f === 'read') {
           // A local session cannot move, so a new one is opened in its place.
-          const hasMoved = (await move(client, context)) || (client.hasLocalSessions && (await client.ensureConnected()));
+          const hasMoved =
+            (await move(client, context)) || (client.hasLocalSessions && (await client.ensureConnected()));
           if (!hasMoved || !(await client.barrier())) return false;
           return (await client.getChildren(folder)).type === 'ok';
         }

@@ -42,7 +42,9 @@ describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () =>
 
   it('finds our own server valid after a power loss, a wipe and a damaged file', async () => {
     // Longer than three containers take to start again on a busy machine, or no operation would succeed.
-    const { stdout } = await inContainers('test --workload register --nemesis power-loss,wipe,corrupt --time-limit 20s --seed 1');
+    const { stdout } = await inContainers(
+      'test --workload register --nemesis power-loss,wipe,corrupt --time-limit 20s --seed 1',
+    );
     expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', tested: expect.stringContaining('own server') }]);
   });
 
