@@ -26,7 +26,7 @@ export default defineScenario({
       // With no packets to read, the node's own log must end in a DIFF of that epoch, with the epoch not yet stored.
       const steps = trace
         .logOf(start.node)
-        .match(/Getting a \w+ from the leader 0x\w+|Truncating log|Set the current epoch/g);
+        .match(/Getting a \w+ from (the )?leader 0x\w+|Truncating log|Set the current epoch/g);
       const upTo = /diff from the leader (\w+)/.exec(steps?.at(-1) ?? '')?.[1];
       return start.wasInterrupted && upTo !== undefined && epochOf(upTo) === epochOf(formatId(BigInt(last)));
     }

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { abridged } from '../../checkers/judge.js';
 import { standingVerdict } from '../../history/result.js';
 import { judgeRun } from '../../runs/check-run.js';
+import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
 import { runScenario } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
 import { standingOf } from '../../scenarios/support/releases.js';
@@ -107,6 +108,21 @@ test.each([
   );
 });
 
+test.each([
+  ['Getting a diff from the leader 0x40000025f', true],
+  ['Getting a diff from the leader 0x40000025f\nSet the current epoch to 4', false],
+  ['Getting a diff from the leader 0x30000025f', false],
+  ['Getting a snapshot from leader 0x40000025f', false],
+])('with no packets, a log that ends in %j shows ZOOQUAKE-1: %s', async (log, expected) => {
+  const start = {
+    node: 1,
+    log: 'The current epoch, 3, is older than the last zxid, 17179869794',
+    wasInterrupted: true,
+  };
+  const trace = { history: { notes: [] }, failedStartOf: () => start, logOf: () => log };
+  expect((await findScenario('ZOOQUAKE-1')).explains({}, trace)).toBe(expected);
+});
+
 describe('a known bug hides no news', () => {
   const finding = (known) => ({ type: 'lost-write', message: '', events: [], known });
   const resultOf = (...anomalies) => ({
@@ -120,6 +136,22 @@ describe('a known bug hides no news', () => {
 
   test('in an abridged result', () => {
     expect(standingVerdict(abridged(crowded), true)).toBe('invalid');
+  });
+
+  test('by lending its name to some findings of a kind that something else causes', async () => {
+    const { plan, history } = await rehearseTest({
+      runtime: 'simulation',
+      nemeses: ['none'],
+      timeLimitMs: 100,
+      seed: 1,
+    });
+    const namesOf = (...anomalies) =>
+      knownBugsPackage(plan)
+        .summarize({ anomalies, notes: [] }, history)
+        .anomalies.map(({ known }) => known);
+    const [named, traced] = [finding('BUG-1'), { ...finding('BUG-2'), origin: 'A DIFF left it out.' }];
+    expect(namesOf(named, traced, finding(null))).toEqual([null, 'BUG-2', null]);
+    expect(namesOf(named, { ...finding(null), type: 'acl-violation' })).toEqual(['BUG-1', null]);
   });
 
   const interrupted = { ...resultOf(finding('BUG-1')), doubts: [{ cause: 'Cut short.' }] };
