@@ -9,6 +9,7 @@ import { network } from '../../real-env.js';
 import { type ControlFile, LocalShimFiles } from '../../shim/files.js';
 import { splice, Tunnel } from './tunnel.js';
 
+/** Also the longest that the tunnel gathers frames. */
 const POLL_MS = 5;
 
 export type HarnessCalls = {
@@ -76,7 +77,7 @@ const calls = {
 };
 export type RelayCalls = typeof calls;
 
-const tunnel: Tunnel<HarnessCalls> = new Tunnel((bytes) => process.stdout.write(bytes), calls);
+const tunnel: Tunnel<HarnessCalls> = new Tunnel((bytes) => process.stdout.write(bytes), calls, true);
 
 // Ahead of all else, so that the harness knows of a disk rule's hit before it sees what came of that hit.
 tunnel.urgentCalls = () =>

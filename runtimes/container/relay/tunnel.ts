@@ -2,7 +2,7 @@
 import type { Socket, SocketHandlers } from '../../../harness/env.js';
 
 /** A frame is the length of its body, one of these, the id of a connection or a call, and the body. */
-const FRAME = { data: 0, taken: 1, end: 2, reset: 3, call: 4, reply: 5 } as const;
+const FRAME = { data: 0, taken: 1, end: 2, reset: 3, call: 4, reply: 5, askReceipt: 6, receipt: 7 } as const;
 const HEADER_BYTES = 9;
 /** A writer is asked to wait once this much of one connection has not been taken, so a stalled one stalls no other. */
 const WINDOW_BYTES = 256 * 1024;
@@ -53,13 +53,17 @@ export class Channel implements Socket {
     this.close(FRAME.reset);
   }
 
+  /** The reader gets these at the next `deliver`. */
+  queue(bytes: Buffer): void {
+    this.inbox.push(bytes);
+  }
+
   receive(type: number, body: Buffer): void {
     if (type === FRAME.taken) {
       const wasFull = this.bytesOnTheirWay >= WINDOW_BYTES;
       this.bytesOnTheirWay -= Number(body.toString());
       if (wasFull && this.bytesOnTheirWay < WINDOW_BYTES) this.handlers?.drain?.();
-    } else if (type === FRAME.data) this.inbox.push(body);
-    else {
+    } else {
       this.peerHasClosed = true;
       this.wasReset = type === FRAME.reset;
       this.forget();
@@ -73,11 +77,11 @@ export class Channel implements Socket {
     this.forget();
   }
 
-  private deliver(): void {
+  deliver(): void {
     const { handlers, inbox } = this;
     if (!handlers) return;
-    while (inbox.length > 0 && !this.isPaused && !this.isClosed) {
-      const bytes = inbox.shift() as Buffer;
+    if (inbox.length > 0 && !this.isPaused && !this.isClosed) {
+      const bytes = inbox.length === 1 ? (inbox.pop() as Buffer) : Buffer.concat(inbox.splice(0));
       this.bytesTaken += bytes.length;
       handlers.data(bytes);
     }
@@ -93,7 +97,10 @@ export class Channel implements Socket {
   }
 }
 
-/** Frames are handled in the order in which they were sent, whatever their kind. */
+/**
+ * Frames are handled in the order in which they were sent, except that data which arrive together reach each reader in
+ * one piece. They never pass a frame of another kind.
+ */
 export class Tunnel<Theirs extends Calls> {
   /** Called before anything leaves. What it gives goes ahead of all that waits. */
   urgentCalls: () => [name: string, ...args: unknown[]][] = () => [];
@@ -103,10 +110,17 @@ export class Tunnel<Theirs extends Calls> {
   private outbox: Buffer[] = [];
   private unread: Buffer = NO_BYTES;
   private failure?: Error;
+  private readonly undelivered = new Set<Channel>();
+  private receiptsDue = 0;
 
+  /**
+   * An engine passes each write through several processes, at a cost that hardly depends on its size. So an end that
+   * `gathers` holds its frames back until its last write has arrived. Its owner bounds that wait by calling `flush`.
+   */
   constructor(
     private readonly write: (bytes: Buffer) => void,
     private readonly ours: Calls,
+    private readonly gathers = false,
   ) {}
 
   /** Both ends must open it by the same id before they use it. */
@@ -143,6 +157,7 @@ export class Tunnel<Theirs extends Calls> {
       rest = rest.subarray(end);
     }
     this.unread = rest;
+    this.deliver();
   }
 
   /** The stream has ended: every connection breaks, and every call fails. */
@@ -155,18 +170,45 @@ export class Tunnel<Theirs extends Calls> {
 
   flush(): void {
     const urgent = this.urgentCalls().flatMap((call) => frameOf(FRAME.call, 0, jsonOf(call)));
-    const bytes = Buffer.concat(urgent.concat(this.outbox));
+    const frames = urgent.concat(this.outbox);
     this.outbox = [];
-    if (bytes.length > 0 && !this.failure) this.write(bytes);
+    if (frames.length === 0 || this.failure) return;
+    if (this.gathers) {
+      this.receiptsDue++;
+      frames.push(...frameOf(FRAME.askReceipt, 0, NO_BYTES));
+    }
+    this.write(Buffer.concat(frames));
   }
 
   private send(type: number, id: number, body: Buffer = NO_BYTES): void {
-    if (this.outbox.length === 0) setImmediate(() => this.flush());
+    if (this.outbox.length === 0) this.flushSoon();
     this.outbox.push(...frameOf(type, id, body));
   }
 
+  private flushSoon(): void {
+    if (this.receiptsDue === 0) setImmediate(() => this.flush());
+  }
+
+  private deliver(): void {
+    for (const channel of this.undelivered) {
+      this.undelivered.delete(channel);
+      channel.deliver();
+    }
+  }
+
   private handle(type: number, id: number, body: Buffer): void {
-    if (type === FRAME.call) {
+    if (type === FRAME.data) {
+      const channel = this.channels.get(id);
+      channel?.queue(body);
+      if (channel) this.undelivered.add(channel);
+      return;
+    }
+    this.deliver();
+    if (type === FRAME.askReceipt) this.send(FRAME.receipt, 0);
+    else if (type === FRAME.receipt) {
+      this.receiptsDue--;
+      if (this.outbox.length > 0) this.flushSoon();
+    } else if (type === FRAME.call) {
       const [name, ...args] = JSON.parse(body.toString()) as [string, ...never[]];
       const run = (): unknown => (this.ours[name] as Calls[string])(...args);
       if (id === 0) return void run();
