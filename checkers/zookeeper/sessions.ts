@@ -169,7 +169,7 @@ function stuckRequestOf(history: History, session: Session): TimedFinding | unde
     );
     const isAliveLater = session.lastWrite && timeline.at(session.lastWrite) >= timeline.floor(stuck.completed);
     if (hasMoved || (!isAliveLater && hasEnded(history, session, stuck))) continue;
-    const served = overtakerOf(history, stuck);
+    const served = overtakerOf(history, stuck, answered);
     if (!served) continue;
     const facts = {
       call: stuck,
@@ -189,9 +189,11 @@ function hasEnded(history: History, session: Session, call: Call): boolean {
   return end !== undefined && end.at <= timelineOf(history).floor(call.completed);
 }
 
-function overtakerOf(history: History, stuck: Call): Call | undefined {
+/** A request is not overtaken while it waits its turn behind others of its connection, which are being answered. */
+function overtakerOf(history: History, stuck: Call, answered: Call): Call | undefined {
   const { calls } = history;
-  const start = countLeading(calls, ({ invokedAt }) => invokedAt < stuck.invokedAt + STUCK_AFTER / 2);
+  const dueAt = Math.max(stuck.invokedAt, answered.completedAt);
+  const start = countLeading(calls, ({ invokedAt }) => invokedAt < dueAt + STUCK_AFTER / 2);
   for (let place = start; (calls[place]?.invoked ?? Infinity) < stuck.completed; place++) {
     const call = calls[place] as Call;
     const isInTime = call.completedAt < stuck.completedAt - STUCK_AFTER / 4;

@@ -365,6 +365,22 @@ export const sessionCases = [
     },
   })),
   {
+    type: 'stuck-session',
+    breach: 'a pipelined request times out long after the one before it was answered',
+    lookAlike: 'the one before it was answered just then',
+    story({ run, b }, isFaulty) {
+      const client = run.open(2);
+      for (const path of ['/', '/x']) run.send(client, 'getData', { path });
+      if (isFaulty) run.serve(client);
+      run.wait(1500);
+      run.passBarrier(b);
+      run.wait(1000);
+      if (!isFaulty) run.serve(client);
+      run.wait(500);
+      run.drop(client, 'client', 'Timeout');
+    },
+  },
+  {
     type: 'duplicate-session-id',
     breach: 'two sessions get one id',
     lookAlike: "an old release's seed has overwritten the server's number in it",
