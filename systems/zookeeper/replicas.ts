@@ -71,6 +71,8 @@ export class ReplicaReaders {
    */
   async record(occasion: Notes['replica']['occasion'], withinMs: number): Promise<void> {
     const { time, recorder, cluster } = this.run;
+    // A walk sends hundreds of reads at once, which a server that has just started on a busy machine is slow to answer.
+    for (const { client } of this.readers) client.patienceMs = Math.max(client.patienceMs, withinMs / 2);
     let latest: Reading[] | undefined;
     /** The first reading with an error that no race explains. A better one must not hide it. */
     let spoilt: Reading | undefined;
