@@ -17,13 +17,20 @@ export function planAccident(context: FaultContext): Outage {
   return { aim: planAim(context, ['leader', 'follower']), durationMs: random.integer(0, 2 * timing.tickMs) };
 }
 
+/** A JVM's last error only says that it cannot run. The innermost cause names the damage. */
+function reasonIn(log: string[]): string | undefined {
+  const reason = log.flatMap((line) => /Caused by: (.*)/.exec(line)?.[1] ?? []).at(-1) ?? lastErrorIn(log);
+  // Where the store is says nothing, and reports are published.
+  return reason?.replace(/\/.*?\/n\d+\/data\b/g, 'data');
+}
+
 /** Starts the node, wipes it if it will not serve from what it has, and says how that went. */
 async function bringBack(run: Run, node: NodeId): Promise<string> {
   const { cluster } = run;
   await cluster.start(node);
   let refusal = '';
   if (cluster.data.isDamaged(node) && !(await awaitServing(run, node, recoveryPatienceMs(run)))) {
-    const error = lastErrorIn(cluster.log(node));
+    const error = reasonIn(cluster.log(node));
     refusal = cluster.state(node) === 'down' ? 'refused to start' : 'started and did not serve';
     if (error) refusal += ` (${clip(error, LONGEST_ERROR)})`;
     if (!(await startAfresh(run, node))) return `it ${refusal}, and the others were not fit for it to be wiped`;

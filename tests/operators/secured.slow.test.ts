@@ -43,7 +43,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('a secured ensemble', { timeout: 6
       },
     }));
 
-    const [store, otherStore, own] = [scratchFolder(), scratchFolder(), scratchFolder()];
+    const [store, otherStore] = [scratchFolder(), scratchFolder()];
     const seen = {};
     // Comes to the ensemble from outside, as its owner would.
     async function visit({ folder, cluster }) {
@@ -52,8 +52,9 @@ describe.skipIf(lacksCommands('java', 'mvn'))('a secured ensemble', { timeout: 6
       const connect = cluster.nodes.map((node) => `localhost:${read(node, 'zoo.cfg', /secureClientPort=(\d+)/)}`);
       seen.secrets = [read(1, 'jaas.conf', /password="(\w+)"/), read(1, 'keyStore.pem', /KEY-+\n(.*\n.*)/).slice(70)];
       const login = (password) => {
-        writeFileSync(join(own, password), `sasl:zooquake:${password}\n`);
-        return join(own, password);
+        const file = join(scratchFolder(), 'logins');
+        writeFileSync(file, `sasl:zooquake:${password}\n`);
+        return file;
       };
       const files = {
         tlsCa: fileOf(1, 'trustStore.pem'),
@@ -108,6 +109,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('a secured ensemble', { timeout: 6
 
   it('shows a bug that needs packet rules under quorum TLS', async () => {
     const run = await runScenario(await findScenario('ZOOKEEPER-1549'), {
+      target,
       settings: { sslQuorum: 'true' },
       store: scratchFolder(),
     });

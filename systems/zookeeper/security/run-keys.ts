@@ -98,7 +98,9 @@ export class RunKeys implements Access {
           properties[`${prefix}.${store}.location`] = `${folder}/${store}.pem`;
       }
     }
+    // Client TLS works only with these, and installations often give them as JVM arguments, which a file does not show.
     if (features.includes('client TLS')) {
+      properties['zookeeper.authProvider.x509'] = 'org.apache.zookeeper.server.auth.X509AuthenticationProvider';
       properties['zookeeper.serverCnxnFactory'] = 'org.apache.zookeeper.server.NettyServerCnxnFactory';
     }
     if (features.includes('client SASL') || features.includes('quorum SASL')) {
