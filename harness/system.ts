@@ -41,8 +41,8 @@ export interface System<C = unknown, S extends ClientSource<C> = ClientSource<C>
   takesWrites(client: C, node: NodeId): Promise<boolean>;
   /** How the net reads its packets. With `isDynamic`, members change by `reconfig`. */
   wire?(context: Pick<Run, 'capabilities' | 'recorder'> & { isDynamic: boolean }): Wire;
-  /** Reads its requests back from a history, if its clients record any. */
-  callReader?(): CallReader;
+  /** Reads its requests back from a history, if its clients record any. One that is held whole is worth making small. */
+  callReader?(isHeldWhole?: boolean): CallReader;
   /** What every run of it does and checks, such as comparing replicas. */
   standing?(plan: NewPlan): Package<Run<S>>[];
 }

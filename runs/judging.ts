@@ -63,11 +63,11 @@ export class Judging {
     private readonly plan: Plan,
     private readonly context: JudgingContext,
   ) {
-    this.builder = new HistoryBuilder(systemOf(plan, context)?.callReader?.());
     this.packages = packagesFor(plan, context, 'judging');
     const { checkers, missing } = checkersOf(plan, context, this.packages);
     this.checkers = [...checkers, ...missing.map(absent)];
     if (this.checkers.every(({ reads }) => reads)) this.settler = this.packages.find((each) => each.settler)?.settler;
+    this.builder = new HistoryBuilder(systemOf(plan, context)?.callReader?.(!this.settler));
   }
 
   add(event: Event): void {

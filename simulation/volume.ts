@@ -6,29 +6,35 @@ import { afterDamage, unpaddedLength } from '../runtimes/node-data.js';
 export class Content {
   length = 0;
   syncedLength = 0;
-  private chunks: Buffer[] = [];
-  /** When each chunk was written. */
-  private times: number[] = [];
+  /** With room to grow. The bytes are copied in, since a writer's small buffer can be a view of a large one. */
+  private buffer: Buffer = Buffer.alloc(0);
+  /** When each write that may not be synced was made, and how long the file was after it. */
+  private writes: { time: number; length: number }[] = [];
 
   constructor(private readonly now: () => number) {}
 
   append(bytes: Buffer): void {
-    this.chunks.push(bytes);
-    this.times.push(this.now());
+    if (this.length + bytes.length > this.buffer.length) {
+      const larger = Buffer.allocUnsafeSlow(Math.ceil(1.25 * this.length) + bytes.length);
+      this.buffer.copy(larger, 0, 0, this.length);
+      this.buffer = larger;
+    }
+    this.buffer.set(bytes, this.length);
     this.length += bytes.length;
+    while ((this.writes[0]?.length ?? Infinity) <= this.syncedLength) this.writes.shift();
+    this.writes.push({ time: this.now(), length: this.length });
   }
 
   /** A power loss may leave any part of the new bytes, or none. */
   replace(bytes: Buffer): void {
-    this.chunks = [bytes];
-    this.times = [this.now()];
-    this.length = bytes.length;
-    this.syncedLength = 0;
+    this.length = this.syncedLength = 0;
+    this.writes = [];
+    this.append(bytes);
   }
 
   /** A copy. */
   bytes(): Buffer {
-    return Buffer.concat(this.chunks, this.length);
+    return Buffer.from(this.buffer.subarray(0, this.length));
   }
 
   /** Makes these bytes all that it holds, for good. */
@@ -39,11 +45,7 @@ export class Content {
 
   /** How much is on the disk, if the kernel has written back all from before this time. */
   durableLength(writtenBackAt: number): number {
-    const old = this.chunks.filter((_, at) => (this.times[at] as number) < writtenBackAt);
-    return Math.max(
-      this.syncedLength,
-      old.reduce((sum, { length }) => sum + length, 0),
-    );
+    return Math.max(this.syncedLength, this.writes.findLast(({ time }) => time < writtenBackAt)?.length ?? 0);
   }
 }
 

@@ -25,5 +25,5 @@ const { ok, fail, info } = JSON.parse(readFileSync(join(run, 'result.json'), 'ut
 console.log(`${ok + fail + info} requests, ${Math.round(statSync(history).size / 2 ** 20)} MB of history`);
 console.log(`  parsing alone   ${parse.seconds.toFixed(1)} s, ${parse.mb.toFixed(0)} MB`);
 console.log(`  check RUN       ${check.seconds.toFixed(1)} s, ${check.mb.toFixed(0)} MB`);
-goal('check over parsing', check.seconds / parse.seconds, 'at most', 3);
-goal('peak memory in GB', check.mb / 1024, 'at most', 1);
+goal('check over parsing', check.seconds / parse.seconds, 'at most', 2);
+goal('peak memory in MB', check.mb, 'at most', 400);

@@ -10,9 +10,16 @@ export const DEFAULT_SETTINGS: Settings = {
   maxSessionTimeout: '120000',
 };
 
+/** A simulated disk is memory, and keeps the logs of three snapshots. */
+const IN_SIMULATION: Settings = { snapCount: '20000' };
+
 /** The settings that a run's nodes get. */
-export function settingsOf({ config, settings }: Pick<Plan, 'config' | 'settings'>): Settings {
-  return { ...DEFAULT_SETTINGS, ...config?.settings, ...settings };
+export function settingsOf({
+  config,
+  settings,
+  runtime,
+}: Pick<Plan, 'config' | 'settings'> & Partial<Pick<Plan, 'runtime'>>): Settings {
+  return { ...DEFAULT_SETTINGS, ...(runtime === 'simulation' && IN_SIMULATION), ...config?.settings, ...settings };
 }
 
 /** A step of a roll: keys to change, as `key=value,...`, or a whole file. Until that is read, it is the file's name. */

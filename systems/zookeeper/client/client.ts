@@ -35,7 +35,7 @@ export interface ClientHost {
   hasLocalSessions?: boolean;
   nodes(): readonly NodeId[];
   open(node: NodeId, owner: Pick<ConnectionParts, 'nextXid' | 'onOutcome' | 'onEvent'>): ClientConnection;
-  remember(session: Session): void;
+  remember(session: Session, holder: Client): void;
   /** Its close was acknowledged. */
   forget(session: Session): void;
   /** A write to this znode took effect, or may have. */
@@ -96,6 +96,10 @@ export class Client {
     return this.connection?.isOpen ? this.connection.node : undefined;
   }
 
+  get isIdle(): boolean {
+    return !this.session && !this.connection?.isOpen;
+  }
+
   /** Opens a new session, abandoning any that it had. */
   async connect(node: NodeId, options: ConnectOptions = {}): Promise<Outcome<'connect'>> {
     this.abandon();
@@ -105,7 +109,7 @@ export class Client {
     if (outcome.type === 'ok') {
       const { session: id, grantedMs } = outcome.value;
       this.session = { id, password: connection.password, timeoutMs, grantedMs };
-      this.host.remember(this.session);
+      this.host.remember(this.session, this);
     }
     return outcome;
   }
@@ -231,6 +235,7 @@ export class Client {
   private open(node: NodeId): ClientConnection {
     this.host.time.signal.throwIfAborted();
     if (this.connection !== this.leftOpen) this.disconnect();
+
     this.connection = this.host.open(node, {
       nextXid: () => ++this.lastXid,
       onOutcome: (f, outcome) => this.learn(f, outcome),

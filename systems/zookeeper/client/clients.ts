@@ -14,6 +14,10 @@ import { LibraryConnection } from './library-connection.js';
 const USUAL_LOGIN: Login = { credentials: 'owner:zooquake', id: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
 
 const LATELY_WRITTEN = 200;
+/** So many sessions are opened only in far more time than an abandoned one outlives its client. */
+const MOST_REMEMBERED = 20_000;
+/** Each time so many clients have been made, those with no session and no connection are let go. */
+const MOST_IDLE = 2000;
 
 export type ZooKeeperRun = Run<Clients>;
 export type ZooKeeperNemesis<F extends Fault = Fault> = Nemesis<F, ZooKeeperRun>;
@@ -46,11 +50,12 @@ export class Clients implements ClientSource<Client> {
     const host = this.hosts.get(key) ?? this.hostFor(root, library);
     this.hosts.set(key, host);
     const client = new Client(name, this.parts.random.fork(`${name}/${this.made++}`), host);
+    if (this.made % MOST_IDLE === 0) for (const each of this.clients) if (each.isIdle) this.clients.delete(each);
     this.clients.add(client);
     return client;
   }
 
-  /** Any session that a client of this run ever had, unless it is known to be closed. */
+  /** Any session that a client of this run has had lately, unless it is known to be closed. */
   session(id: Id): Session | undefined {
     return this.sessions.get(id);
   }
@@ -88,7 +93,11 @@ export class Clients implements ClientSource<Client> {
       login: this.login,
       hasLocalSessions: this.hasLocalSessions,
       nodes: () => cluster.nodes,
-      remember: (session) => this.sessions.set(session.id, session),
+      remember: (session, holder) => {
+        this.clients.add(holder);
+        if (this.sessions.set(session.id, session).size > MOST_REMEMBERED)
+          this.sessions.delete(this.sessions.keys().next().value as Id);
+      },
       forget: ({ id }) => this.sessions.delete(id),
       wrote: (path) => {
         if (root !== this.root) return;

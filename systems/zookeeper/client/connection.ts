@@ -97,8 +97,12 @@ export class Connection {
   private pingEveryMs = Infinity;
   private alarm?: { at: number; cancel: Cancel };
 
-  constructor(private readonly parts: ConnectionParts) {
-    this.socket = parts.socket;
+  /** Without the socket, which a client that is out of use must not hold on to. */
+  private readonly parts: Omit<ConnectionParts, 'socket'>;
+
+  constructor({ socket, ...parts }: ConnectionParts) {
+    this.parts = parts;
+    this.socket = socket;
     this.socket?.read({ data: (bytes) => this.receive(bytes), close: () => this.drop('server') });
   }
 

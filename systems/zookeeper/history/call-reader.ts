@@ -17,10 +17,11 @@ function skimInvocation(line: string): Event | undefined {
 }
 
 /** A run can have millions of requests, so this reads them with less time and memory than the plain reader takes. */
-export function zookeeperCallReader(): CallReader {
-  const sharing = new Sharing();
+export function zookeeperCallReader(isHeldWhole = false): CallReader {
+  const sharing = isHeldWhole ? new Sharing() : undefined;
+  const read = (line: string): Event => sharing?.share(parseEvent(line)) ?? parseEvent(line);
   return {
-    parse: (line, mayBeTorn) => (mayBeTorn ? undefined : skimInvocation(line)) ?? sharing.share(parseEvent(line)),
+    parse: (line, mayBeTorn) => (mayBeTorn ? undefined : skimInvocation(line)) ?? read(line),
 
     // Spelt out, so that every call has the same shape.
     begin: ({ index: invoked, time: invokedAt, process, node, session, xid, f, value }) =>
