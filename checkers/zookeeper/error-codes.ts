@@ -1,4 +1,3 @@
-import { distinct } from '../../history/collections.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { type Checker, type History, isDue, notesOf } from '../../history/history.js';
 import type { Capability } from '../../history/notes.js';
@@ -25,7 +24,7 @@ import { type Connection, connectionsOf } from './connections.js';
 import { isQuery } from './queries.js';
 import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
-import { lingering, settledOf } from './settled.js';
+import { lingering, settledOf, startsWithAny } from './settled.js';
 
 type Unsuccessful = Call & { type: 'fail' | 'info' };
 
@@ -237,11 +236,6 @@ function pathsOfSteps({ calls }: History, passes: (step: Step) => boolean): Set<
 const guardedPathsOf = lingering((history) =>
   startsWithAny(pathsOfSteps(history, (step) => 'acl' in step && !!step.acl)),
 );
-
-function startsWithAny(prefixes: Set<string>): (path: string) => boolean {
-  const lengths = distinct([...prefixes].map(({ length }) => length));
-  return (path) => lengths.some((length) => prefixes.has(path.slice(0, length)));
-}
 
 /** Tells the paths that look like those of sequential nodes, and were made by their whole names. */
 const numberedByHandOf = lingering((history) => {

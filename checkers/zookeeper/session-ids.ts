@@ -7,8 +7,8 @@ import { conditionsOf } from '../run/conditions.js';
 /** A server counts its ids up from a seed, whose last four hexadecimal digits are zero. */
 const COUNTER_DIGITS = 4;
 
-export const seedOf = (id: Id): string => id.slice(0, -COUNTER_DIGITS);
-export const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_DIGITS), 16);
+const seedOf = (id: Id): string => id.slice(0, -COUNTER_DIGITS);
+const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_DIGITS), 16);
 
 /**
  * The ids that may belong to two sessions at once. Once two servers are seen to share a seed, that is every id that the

@@ -1,5 +1,6 @@
 // What the checkers know of the quiet point at which the last part of a long run ended.
 
+import { distinct } from '../../history/collections.js';
 import type { NoteEvent } from '../../history/event.js';
 import type { History } from '../../history/history.js';
 import { isLastPart } from '../../history/history.js';
@@ -26,25 +27,39 @@ export const settledOf = memoized((history: History): Settlement | undefined => 
 
 type PathTest = (path: string) => boolean;
 
+/** Tells the paths below the znodes that have children, and that the reader was not allowed to list. */
+export const hiddenPathsOf = memoized(({ value }: Replica): PathTest => {
+  const closed = value.entries.flatMap((entry) =>
+    'error' in entry && entry.outline?.stat.numChildren ? `${entry.path}/` : [],
+  );
+  return startsWithAny(new Set(closed));
+});
+
+export function startsWithAny(prefixes: Set<string>): PathTest {
+  const lengths = distinct([...prefixes].map(({ length }) => length));
+  return (path) => lengths.some((length) => prefixes.has(path.slice(0, length)));
+}
+
 /**
  * For what writes tell of paths. `derive` looks at one part. What it finds holds in the next part too, and after that for
- * as long as the znode is there. The result must be asked for in each part.
+ * as long as the znode is there, or may be. The result must be asked for in each part.
  */
 export function lingering(derive: (history: History) => PathTest): (history: History) => PathTest {
-  const earlierOf = carried((): { holds?: PathTest; alive?: Set<string> } => ({}));
+  const earlierOf = carried((): { holds?: PathTest } => ({}));
   return memoized((history) => {
     const now = derive(history);
     if (!history.part) return now;
     const earlier = earlierOf(history);
-    const paths = settledOf(history)?.reading.value.entries.map(({ path }) => path) ?? [];
-    const before = earlier.holds;
-    const alive = new Set(paths.filter((path) => before?.(path) || earlier.alive?.has(path)));
-    if (!isLastPart(history)) Object.assign(earlier, { holds: now, alive });
-    return anyOf(now, before, alive);
+    const reading = settledOf(history)?.reading;
+    const { holds: before } = earlier;
+    const alive = new Set(reading?.value.entries.map(({ path }) => path).filter((path) => before?.(path)));
+    const own = anyOf(now, alive, reading && hiddenPathsOf(reading));
+    if (!isLastPart(history)) earlier.holds = own;
+    return (path) => own(path) || (before?.(path) ?? false);
   });
 }
 
-/** Apart from `lingering`, so that the test does not hold on to a history. */
-function anyOf(now: PathTest, before: PathTest | undefined, alive: Set<string>): PathTest {
-  return (path) => now(path) || alive.has(path) || (before?.(path) ?? false);
+/** Apart from `lingering`, so that the test holds on to no history, and to no earlier test. */
+function anyOf(now: PathTest, alive: Set<string>, isHidden: PathTest | undefined): PathTest {
+  return (path) => now(path) || alive.has(path) || (isHidden?.(path) ?? false);
 }

@@ -6,7 +6,7 @@ import type { NoteEvent, Stamp } from '../../history/event.js';
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
-import type { NodeId } from '../../history/ids.js';
+import type { Id, NodeId } from '../../history/ids.js';
 import type { Happening, Settler } from '../../history/parts.js';
 import { NOTES_OF_THE_LOAD } from '../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../systems/zookeeper/history/paths.js';
@@ -14,6 +14,7 @@ import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { membersAt } from '../run/members.js';
+import { isTreeWrite, stepsOf } from './calls.js';
 import type { Connection } from './connections.js';
 import { endOf, settleExpiry, timeoutsOf } from './expiry.js';
 import { forgottenSessionsOf, revivedSessionsOf } from './forgotten-sessions.js';
@@ -26,7 +27,7 @@ import { residueOf } from './residue.js';
 import type { Session } from './session-lives.js';
 import { sessionsOf } from './session-lives.js';
 import type { Settlement } from './settled.js';
-import { pastOf, settledOf } from './settled.js';
+import { hiddenPathsOf, pastOf, settledOf } from './settled.js';
 import { settlingOf } from './settling.js';
 import type { Position } from './timeline.js';
 import { settleWatches } from './watches/index.js';
@@ -40,19 +41,32 @@ const SILENT_TIMEOUTS = 10;
 const marginOf = (history: History): number =>
   MARGIN_TICKS * (notesOf(history, 'start')[0]?.value.timing.tickMs ?? 0) * NANOSECONDS_PER_MS;
 
-/** Whether the round shows all of the tree, on every node that may answer a client before it has caught up. */
+/**
+ * Whether the round shows all that the replay may be unsure of, on every node that may answer a client before it has
+ * caught up. Below a znode that the reader may not list, every write must have been answered.
+ */
 function showsAll(history: History, round: Replica[]): boolean {
   const { index } = round[0] as Replica;
   const isWhole = ({ value }: Replica): boolean =>
     value.occasion === 'quiet' &&
     value.barrier !== undefined &&
-    value.entries.every((entry) => !('error' in entry) || entry.outline?.stat.numChildren === 0);
+    value.entries.every((entry) => !('error' in entry) || entry.outline);
+  const hiddenOf = hiddenPathsOf(round[0] as Replica);
+  const isUnsure = (call: Call): boolean =>
+    call.type === 'info' &&
+    call.invoked < index &&
+    isTreeWrite(call) &&
+    stepsOf(call).some(({ path }) => hiddenOf(`${path}0`));
   const lastOn = <F extends 'role' | 'node'>(f: F, node: NodeId): NoteEvent<F> | undefined =>
     notesOf(history, f).findLast((note) => note.index < index && note.value.node === node);
   const nodes = distinct([...membersAt(history, 0).voters, ...notesOf(history, 'node').map(({ value }) => value.node)]);
   const isOut = (node: NodeId): boolean =>
     (lastOn('role', node)?.value.role ?? 'none') === 'none' && lastOn('node', node)?.value.state !== 'paused';
-  return round.every(isWhole) && nodes.every((node) => round.some(({ value }) => value.node === node) || isOut(node));
+  return (
+    round.every(isWhole) &&
+    !history.calls.some(isUnsure) &&
+    nodes.every((node) => round.some(({ value }) => value.node === node) || isOut(node))
+  );
 }
 
 /** By a round's first reading. It is asked again and again while a part grows. */
@@ -106,14 +120,17 @@ function settle(history: History): { wholeFrom: number; kept: Happening[] } {
   };
   const forgotten = forgottenSessionsOf(history);
   const kept: Happening[] = [];
+  const dropped: Record<'ended' | 'silent', Id[]> = { ended: [], silent: [] };
   for (const session of sessionsOf(history).values()) {
     const owner = owners.get(session.id);
     if (!session.connections.every(isOver) || holders.has(session.id) || owner?.nodes.size || mayStillWrite(session)) {
-      if (session.connections.some(({ handshake }) => handshake?.type === 'ok')) forgotten.set(session.id, undefined);
+      const wasServed = session.connections.some(({ calls: own }) => own.some(({ type }) => type === 'ok'));
+      if (wasServed && forgotten.fateOf(session.id)) forgotten.revive(session.id);
       if (owner) settleExpiry(history, owner, time);
       for (const each of residueOf(history, session, wholeFrom, isNeeded, isOver)) kept.push(each);
-    } else forgotten.set(session.id, owner?.end ? 'ended' : (forgotten.fateOf(session.id) ?? 'silent'));
+    } else dropped[owner?.end ? 'ended' : 'silent'].push(session.id);
   }
+  for (const fate of ['ended', 'silent'] as const) forgotten.add(fate, dropped[fate]);
   pastOf(history).settled = settlement;
   return { wholeFrom, kept };
 }

@@ -35,9 +35,9 @@ export function forgetTree(
 function anchor({ history }: Tree, life: Life, reading: Replica, path: string): void {
   const { ledger, ttl } = life;
   const entry = entriesOf(reading).get(path);
-  const { aversion = 0 } = (entry && ('stat' in entry ? entry : entry.outline))?.stat ?? {};
+  const { aversion = 0, numChildren } = (entry && ('stat' in entry ? entry : entry.outline))?.stat ?? {};
   if (aversion > life.aversion) Object.assign(life, { aversion, acl: undefined, aclSetBy: reading });
-  if (ledger) Object.assign(ledger.named, ledger.least);
+  if (ledger && entry && ('stat' in entry || numChildren === 0)) Object.assign(ledger.named, ledger.least);
   // A renewal that the znode has outlived for so long was in time.
   ttl?.writes.splice(0, countLeading(ttl.writes, ({ completed }) => completed < (history.part?.from ?? 0)) - 1);
 }

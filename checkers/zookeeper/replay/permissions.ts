@@ -5,7 +5,7 @@ import { conditionsOf } from '../../run/conditions.js';
 import { isTreeWrite, resultOf, stepsOf, type TreeWrite } from '../calls.js';
 import { connectionsOf } from '../connections.js';
 import { entriesOf } from '../replicas.js';
-import { settledOf } from '../settled.js';
+import { hiddenPathsOf, settledOf } from '../settled.js';
 import { digestAlgorithmOf, grants, type Permission, storedAcl } from './access.js';
 import type { TreeNode } from './nodes.js';
 import type { Tree } from './tree.js';
@@ -51,7 +51,7 @@ function aclsOf(history: History, path: string): (Acl[] | undefined)[] {
   const sent = aclsSentOf(history).get(path);
   const reading = settledOf(history)?.reading;
   const entry = reading && entriesOf(reading).get(path);
-  if (!entry) return sent ?? [undefined];
+  if (!entry) return sent && !(reading && hiddenPathsOf(reading)(path)) ? sent : [undefined];
   const acl = 'error' in entry ? entry.outline?.acl : (entry.acl ?? OPEN_ACL);
   // A reader that may not administer the znode is not shown the hashes of passwords.
   return [acl?.some(({ id }) => id.endsWith(':x')) ? undefined : acl, ...(sent ?? [])];

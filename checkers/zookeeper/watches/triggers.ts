@@ -7,7 +7,8 @@ import { isSequential, isTreeWrite, stepsOf } from '../calls.js';
 import { isWorldReadable } from '../replay/access.js';
 import type { Change } from '../replay/change-log.js';
 import { type Replay, replayOf } from '../replay/index.js';
-import { lingering, settledOf } from '../settled.js';
+import { hiddenPathsOf, lingering, settledOf } from '../settled.js';
+import { settlingOf } from '../settling.js';
 import type { Position, Timeline } from '../timeline.js';
 import { timelineOf } from '../timeline.js';
 
@@ -97,12 +98,22 @@ export class Triggers {
     return this.mayHaveHidden(path, type, from, to);
   }
 
+  /** The reading at the end of a part misses what it may not list, so the replay may learn only later that a znode went. */
+  private mayHaveGoneUnseen(path: string, type: WatchEventType, to: Position): boolean {
+    const [reading, node] = [settlingOf(this.history)?.reading, this.replay.tree.nodes.get(path)];
+    if (!reading || !node || !hiddenPathsOf(reading)(`${path}/`)) return false;
+    const suspects =
+      type === 'NodeDeleted' ? [node] : type === 'NodeChildrenChanged' ? [...(node.children?.values() ?? [])] : [];
+    return suspects.some(({ life, confirmedAt }) => life && life.lifetime !== 'persistent' && confirmedAt < to);
+  }
+
   /** Whether a change whose position is not known may have come past `from` and up to `to`. */
   mayHaveHidden(path: string, type: WatchEventType, from: Position, to: Position): boolean {
     const { logs, loose, tree } = this.replay;
     const log = logs.get(path);
     if (from < (log?.since ?? tree.forgottenUpTo)) return true;
     if (log?.isComplete(type === 'NodeChildrenChanged' ? 'children' : 'node', from, to)) return false;
+    if (this.mayHaveGoneUnseen(path, type, to)) return true;
     switch (type) {
       case 'NodeCreated':
         return loose.has('create', path, to);

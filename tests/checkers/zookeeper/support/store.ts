@@ -65,11 +65,16 @@ export class Store {
   }
 
   entries() {
-    return [...this.nodes].map(([path, { data, stat, acl }]) =>
-      !this.allows({ acl }, 1, [])
-        ? { path, error: 'NoAuth', outline: { stat, acl } }
-        : { path, data, stat, acl: acl === OPEN_ACL ? undefined : acl },
-    );
+    const isListed = (path) =>
+      path === '/' ||
+      (this.allows(this.nodes.get(parentOf(path)) ?? { acl: OPEN_ACL }, 1, []) && isListed(parentOf(path)));
+    return [...this.nodes]
+      .filter(([path]) => isListed(path))
+      .map(([path, { data, stat, acl }]) =>
+        !this.allows({ acl }, 1, [])
+          ? { path, error: 'NoAuth', outline: { stat, acl } }
+          : { path, data, stat, acl: acl === OPEN_ACL ? undefined : acl },
+      );
   }
 
   remove(path) {
