@@ -93,7 +93,7 @@ export class Reader {
   private advance(count: number): number {
     const start = this.offset;
     if (start + count > this.bytes.length) {
-      throw new ProtocolError(`the record ends at byte ${this.bytes.length}, within a field of ${count} bytes`);
+      throw new ProtocolError(`a record that ends at byte ${this.bytes.length}, within a field of ${count} bytes`);
     }
     this.offset = start + count;
     return start;
