@@ -1,4 +1,4 @@
-// Writes the table of hit rates in docs/catalog.md from a store's runs, after making those that the store lacks.
+// Writes the table of hit rates in docs/figures.md from a store's runs, after making those that the store lacks.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { interruptSignal } from '../dist/cli/interrupt.js';
@@ -9,7 +9,7 @@ import { scenarios } from '../dist/scenarios/index.js';
 import { describeControl, reproduces } from '../dist/tools/catalog/claims.js';
 import { storedRuns, withStaging } from '../dist/tools/catalog/staged-runs.js';
 
-const PAGE = new URL('../docs/catalog.md', import.meta.url);
+const PAGE = new URL('../docs/figures.md', import.meta.url);
 const TABLE = /(?<=<!-- hit rates -->\n).*(?=<!-- end of hit rates -->)/s;
 const HEADING = [
   'Bug',

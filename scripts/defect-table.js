@@ -1,4 +1,4 @@
-// Finds and shrinks each planted defect with the same random test, and writes its row of the table in docs/simulation.md.
+// Finds and shrinks each planted defect with the same random test, and writes its row of the table in docs/figures.md.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { runTest } from '../dist/runs/run.js';
 import { defects } from '../dist/server/defects/index.js';
 import { shrink } from '../dist/tools/shrink/shrink.js';
 
-const PAGE = new URL('../docs/simulation.md', import.meta.url);
+const PAGE = new URL('../docs/figures.md', import.meta.url);
 const TABLE = /(?<=<!-- defects -->\n).*(?=<!-- end of defects -->)/s;
 const HEADING = [
   'Defect',

@@ -1,3 +1,8 @@
+// Work is done only when an operation returns, and a configuration names only pending operations, so its size follows the
+// concurrency and not the length. These prunings are exact: a read is placed as soon as the state fits it; an overwrite may
+// hide behind another; operations with the same action are counted and not named; and a configuration that has used fewer
+// indeterminate operations replaces one that has used more. No one search is quick on every history, so several take turns
+// until one has a proof.
 import { BudgetSpent } from '../budget.js';
 import { dive, type Front, type Search, WORK_PER_TURN } from './dive.js';
 import type { Effort, Problem } from './explorer.js';

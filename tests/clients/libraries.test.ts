@@ -46,7 +46,7 @@ test.each([
 
 test('every bug of a library is in the catalog and its docs, and in no audit of a server', () => {
   const files = readdirSync(new URL('../../scenarios/clients', import.meta.url));
-  const docs = readFileSync(new URL('../../docs/client-libraries.md', import.meta.url), 'utf8');
+  const docs = readFileSync(new URL('../../docs/catalog.md', import.meta.url), 'utf8');
   expect([...clientScenarios.map(({ id }) => `${id.toLowerCase()}.ts`), 'index.ts', 'staging.ts'].sort()).toEqual(
     files.sort(),
   );
