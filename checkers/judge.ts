@@ -56,7 +56,7 @@ export function judge(
     return { ...found, doubts: tally.doubts, summary: { name: checker.name, verdict, ...(figures && { figures }) } };
   });
   const found = reports.flatMap((report) => report.anomalies);
-  const proven = withProofs(history, found);
+  const proven = { ...withProofs(history, found), part: history.part };
   return {
     verdict: worstVerdict(reports.map(({ summary }) => summary.verdict)),
     anomalies: checkers.reduce((rest, checker) => checker.fold?.(rest, proven) ?? rest, found),

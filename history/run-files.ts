@@ -139,7 +139,7 @@ async function* textOf(file: string, isGrowing = (): boolean => false): AsyncGen
   try {
     for (let start = 0, isLast = false; !isLast; ) {
       isLast = !isGrowing();
-      for await (const chunk of createReadStream(file, { start })) {
+      for await (const chunk of createReadStream(file, { start, highWaterMark: 1 << 18 })) {
         start += chunk.length;
         yield decoder.write(chunk);
       }

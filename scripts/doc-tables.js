@@ -65,9 +65,25 @@ const TABLES = [
   ['cli', 'options', optionTables()],
   ['catalog', 'server bugs', bugs(scenarios)],
   ['catalog', 'client bugs', bugs(clientScenarios)],
-  ['guarantees', 'anomalies', table(['Anomaly', 'The guarantee that it breaks'], Object.keys(guarantees).sort().map((type) => [code(type), guarantees[type]]))],
+  [
+    'guarantees',
+    'anomalies',
+    table(
+      ['Anomaly', 'The guarantee that it breaks'],
+      Object.keys(guarantees)
+        .sort()
+        .map((type) => [code(type), guarantees[type]]),
+    ),
+  ],
   ['workloads', 'workloads', table(['Workload', 'What it tests'], summaries(workloads))],
-  ['faults', 'nemeses', table(['Nemesis', 'What it does', 'In `all`'], summaries(nemeses).map((row, at) => [...row, nemeses[at].onlyByName ? 'no' : 'yes']))],
+  [
+    'faults',
+    'nemeses',
+    table(
+      ['Nemesis', 'What it does', 'In `all`'],
+      summaries(nemeses).map((row, at) => [...row, nemeses[at].onlyByName ? 'no' : 'yes']),
+    ),
+  ],
   ['simulation', 'planted defects', table(['Defect', 'Its mistake'], summaries(defects))],
 ];
 
@@ -77,7 +93,10 @@ const bare = (text) => text.replace(/\s+|-{3,}/g, '');
 for (const [name, marker, content] of TABLES) {
   const page = new URL(`../docs/${name}.md`, import.meta.url);
   const text = readFileSync(page, 'utf8');
-  const fresh = text.replace(RegExp(`(?<=<!-- ${marker} -->\\n).*(?=<!-- end of ${marker} -->)`, 's'), () => `\n${content}\n`);
+  const fresh = text.replace(
+    RegExp(`(?<=<!-- ${marker} -->\\n).*(?=<!-- end of ${marker} -->)`, 's'),
+    () => `\n${content}\n`,
+  );
   if (bare(fresh) === bare(text)) continue;
   if (process.argv.includes('--check')) {
     console.error(`The table "${marker}" in docs/${name}.md is stale. Run \`npm run docs\`.`);

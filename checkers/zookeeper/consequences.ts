@@ -1,7 +1,9 @@
 // One loss of data spoils every later reply about what was lost. This keeps the loss, and leaves out the rest.
+
 import type { History } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
 import { parentOf } from '../../systems/zookeeper/history/paths.js';
+import { carried } from '../collections.js';
 import { isTreeWrite } from './calls.js';
 
 const CONSEQUENCES = new Set([
@@ -44,7 +46,22 @@ function withoutPhantoms(anomalies: Anomaly[], { calls }: History): Anomaly[] {
   );
 }
 
-export function foldLosses(all: Anomaly[], history: History): Anomaly[] {
+const earlierCausesOf = carried((): Anomaly[] => []);
+
+/** A loss in an earlier part of the run has its consequences in this one too, but does not stand for a later loss. */
+export function foldLosses(found: Anomaly[], history: History): Anomaly[] {
+  if (found.length === 0) return found;
+  const earlier = earlierCausesOf(history);
+  const unexplained = new Set(fold([...earlier, ...found], history));
+  const own = fold([...earlier.filter(({ type }) => type !== 'lost-write'), ...found], history).filter(
+    (finding) => !earlier.includes(finding) && (finding.type === 'lost-write' || unexplained.has(finding)),
+  );
+  for (const finding of found)
+    if (finding.type === 'lost-write' || finding.type === 'diverged-replica') earlier.push(finding);
+  return own;
+}
+
+function fold(all: Anomaly[], history: History): Anomaly[] {
   const anomalies = withoutPhantoms(all, history);
   const losses = anomalies.filter(({ type, paths }) => type === 'lost-write' && paths);
   const [first] = losses;

@@ -33,14 +33,18 @@ export const ephemeralChecker: Checker = {
 
 /** By the final reading every session was closed or abandoned, so an ephemeral that is left needs a verdict. */
 function leftoversOf(history: History): Doubt[] {
-  const { owners } = replayOf(history);
+  const { owners, anomalies } = replayOf(history);
+  const orphans = new Set(
+    anomalies.flatMap(({ type, sessions = [] }) => (type === 'orphaned-ephemeral' ? sessions : [])),
+  );
   const replicas = notesOf(history, 'replica').filter(({ value }) => value.occasion !== 'quiet');
   const lastRound = replicas.at(-1)?.value.round;
   const leftovers = new Map<string, string>();
   for (const { value } of replicas.filter((replica) => replica.value.round === lastRound)) {
     for (const entry of value.entries) {
       const owner = 'stat' in entry ? entry.stat.ephemeralOwner : undefined;
-      if (owner && sessionsOf(history).has(owner) && !owners.get(owner)?.hasOrphan) leftovers.set(entry.path, owner);
+      if (owner && sessionsOf(history).has(owner) && !owners.get(owner)?.hasOrphan && !orphans.has(owner))
+        leftovers.set(entry.path, owner);
     }
   }
   const [first] = leftovers;

@@ -6,11 +6,22 @@ import { expect, test } from 'vitest';
 import { commands } from '../../cli/commands/index.js';
 import { CLI, scratchFolder } from '../support/cli.js';
 
-const PAGES = ['README.md', 'CHANGELOG.md', ...readdirSync('docs').filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  'CHANGELOG.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 const textOf = (page) => readFileSync(page, 'utf8');
 const proseOf = (page) => textOf(page).replace(/```.*?```/gs, '');
 const anchorsOf = (page) =>
-  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 test.each(PAGES)('every link of %s leads somewhere', (page) => {
   const broken = [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, path, anchor]) => {
@@ -25,7 +36,10 @@ test('every page can be reached from the README', () => {
 });
 
 test('the tables are those that the code gives', async () => {
-  expect(await execa(process.execPath, ['scripts/doc-tables.js', '--check'], { reject: false })).toMatchObject({ exitCode: 0, stderr: '' });
+  expect(await execa(process.execPath, ['scripts/doc-tables.js', '--check'], { reject: false })).toMatchObject({
+    exitCode: 0,
+    stderr: '',
+  });
 });
 
 test('every command in the manual has only options that exist', () => {
@@ -40,7 +54,11 @@ test('every command in the manual has only options that exist', () => {
 });
 
 const QUICK = PAGES.flatMap((page) =>
-  [...textOf(page).matchAll(/<!-- runs with exit code (\d) -->\s+```sh\n(.*?)```/gs)].map(([, exitCode, script]) => ({ page, exitCode: Number(exitCode), script })),
+  [...textOf(page).matchAll(/<!-- runs with exit code (\d) -->\s+```sh\n(.*?)```/gs)].map(([, exitCode, script]) => ({
+    page,
+    exitCode: Number(exitCode),
+    script,
+  })),
 );
 
 test.each(QUICK)('the quick example of $page runs as it stands', { timeout: 120_000 }, async ({ script, exitCode }) => {

@@ -13,12 +13,14 @@ import { sessionsOf } from '../session-lives.js';
 export function lostSessionsOf(history: History): { time: number; timeoutMs: number }[] {
   const { calls } = history;
   return [...sessionsOf(history).values()].flatMap(({ connections }) => {
+    const isVerdict = (call: Call): boolean => call.type !== 'ok' && call.error === 'SessionExpired';
+    const verdict = connections.find((connection) => connection.calls.some(isVerdict))?.calls.find(isVerdict);
+    if (!verdict || !isDue(history, verdict.completed)) return [];
     const own = connections.flatMap((connection) => connection.calls);
     const last = connections.findLast(({ handshake }) => handshake?.type === 'ok');
     const endedIn = (error: string, some: Call[]): boolean =>
       some.some((call) => call.type !== 'ok' && call.error === error);
-    const verdict = own.find((call) => call.type !== 'ok' && call.error === 'SessionExpired');
-    if (!last?.disconnect || last.handshake?.type !== 'ok' || !verdict || !isDue(history, verdict.completed)) return [];
+    if (!last?.disconnect || last.handshake?.type !== 'ok') return [];
     if (last.disconnect.value.by === 'client' && !endedIn('Timeout', last.calls)) return [];
 
     const timeoutMs = last.handshake.value.grantedMs;

@@ -209,3 +209,18 @@ test.each(Object.keys(FAR_APART))('halves that lie 30 minutes apart are judged t
     expect(anomalies.flatMap(({ events: proof }) => proof.filter((index) => !shown.has(index)))).toEqual([]);
   }
 });
+
+test('a loss keeps its consequences in later parts out of the result, and does not hide a second loss', async () => {
+  const events = record(({ run, a }) => {
+    for (const path of ['/x/first', '/x/second']) run.create(a, path);
+    for (const path of ['/x/first', '/x/second']) {
+      run.commit({ f: 'reap', args: { path } }); idle(run, 3);
+      run.create(a, path);
+    }
+  });
+  const { anomalies } = await judgedInParts(events, { isStored: true });
+  expect(anomalies.map(({ type, paths }) => `${type} ${paths}`)).toEqual([
+    'lost-write /x/first',
+    'lost-write /x/second',
+  ]);
+});
