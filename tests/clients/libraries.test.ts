@@ -47,9 +47,9 @@ test.each([
 test('every bug of a library is in the catalog and its docs, and in no audit of a server', () => {
   const files = readdirSync(new URL('../../scenarios/clients', import.meta.url));
   const docs = readFileSync(new URL('../../docs/catalog.md', import.meta.url), 'utf8');
-  expect([...clientScenarios.map(({ id }) => `${id.toLowerCase()}.ts`), 'index.ts', 'staging.ts'].sort()).toEqual(
-    files.sort(),
-  );
+  expect(
+    [...clientScenarios.map(({ id }) => `${id.toLowerCase()}.ts`), 'index.ts', 'staging.ts', 'trace.ts'].sort(),
+  ).toEqual(files.sort());
   for (const { id, affected, control } of clientScenarios) {
     const { library, version } = parseClient(affected.client);
     expect(library.versions).toEqual(expect.arrayContaining([version, parseClient(control.client).version]));

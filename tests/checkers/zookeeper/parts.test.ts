@@ -214,7 +214,8 @@ test('a loss keeps its consequences in later parts out of the result, and does n
   const events = record(({ run, a }) => {
     for (const path of ['/x/first', '/x/second']) run.create(a, path);
     for (const path of ['/x/first', '/x/second']) {
-      run.commit({ f: 'reap', args: { path } }); idle(run, 3);
+      run.commit({ f: 'reap', args: { path } });
+      idle(run, 3);
       run.create(a, path);
     }
   });
