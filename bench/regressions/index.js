@@ -75,14 +75,17 @@ const usualNews = () =>
 
 async function tryToCatch(fault, home, store) {
   const usual = new Set((await usualNews()).map(({ signature }) => signature));
+  /** What each run that had no news tested, and why it may have proved little. */
+  const misses = [];
   for (const stage of Object.keys(STAGES)) {
     for await (const run of search.runs(stage, home, store)) {
       const news = (await newsOf(run)).find(({ signature }) => !usual.has(signature));
-      if (news) return { caughtBy: stage, news };
+      if (news) return { caughtBy: stage, news, misses };
+      misses.push({ verdict: run.verdict, tested: run.tested, doubt: run.doubts[0]?.cause });
       rmSync(run.run, { recursive: true });
     }
   }
-  return { wasReached: wasReached(home, fault) };
+  return { wasReached: wasReached(home, fault), misses };
 }
 
 function describeOutcome(outcome, reason) {

@@ -1,4 +1,5 @@
 // Runs `test` and `hunt` of some checkout of zooquake on a build, as a user would.
+import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,6 +20,9 @@ export class Search {
     /** Results are kept under this, so that a measure which is resumed never mixes two searches. */
     this.id = hash('sha256', hashes.join()).slice(0, 12);
     this.cli = join(dist, 'cli/main.js');
+    const help = execFileSync(process.execPath, [this.cli, 'test', '--help'], { encoding: 'utf8' });
+    /** Without it, a test would end at its first known bug. */
+    this.allowKnown = help.includes('--allow-known') ? ['--allow-known'] : [];
     this.seed = seed;
     this.jobs = jobs;
   }
@@ -26,7 +30,7 @@ export class Search {
   /** Gives each run of a stage as it ends. To stop asking for more ends the stage. */
   async *runs(stage, home, store) {
     const jobs = stage === 'hunt' && this.jobs ? ['--jobs', `${this.jobs}`] : [];
-    const args = [...STAGES[stage], ...jobs, '--zookeeper-home', home, '--seed', `${this.seed}`];
+    const args = [...STAGES[stage], ...this.allowKnown, ...jobs, '--zookeeper-home', home, '--seed', `${this.seed}`];
     const child = execa(process.execPath, [this.cli, ...args, '--store', store, '--json'], { reject: false });
     let hasEnded = false;
     try {

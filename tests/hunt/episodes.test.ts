@@ -106,7 +106,14 @@ test('overtime lets the operations succeed that an episode kept from it', async 
   const fault = { order: [1, 2, 3], durationMs: 0, moves: [{ do: 'hush' }, { do: 'wait', ms: 1500 }] };
   const schedule = { faults: [{ atMs: 0, nemesis: 'protocol', fault }] };
   const doubtsWith = async (overtimeMs) => {
-    const options = { workload: 'set', nemeses: ['protocol'], concurrency: 2, timeLimitMs: 1000, schedule, overtimeMs };
+    const options = {
+      workload: 'tree',
+      nemeses: ['protocol'],
+      concurrency: 2,
+      timeLimitMs: 1000,
+      schedule,
+      overtimeMs,
+    };
     return (await simulate(options)).result.doubts.filter(({ cause }) => cause.includes('never succeeded'));
   };
   expect(await doubtsWith(undefined)).not.toEqual([]);
