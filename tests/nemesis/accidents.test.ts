@@ -55,12 +55,18 @@ describe('an accident', () => {
 
   it('shows a server that ignores its checksums, and says who served wrong data', async () => {
     const target = { kind: 'builtin', defect: 'ignored-checksum' };
+    // Many a bit of a log is of no consequence to the tree.
+    const faults = [0.2, 0.35, 0.5, 0.65, 0.8, 0.9].map((where) => ({
+      atMs: 1000,
+      nemesis: 'corrupt',
+      fault: flip(where),
+    }));
     const origins = [];
     for (let seed = 1; seed < 20 && origins.length === 0; seed++) {
-      const { result } = await simulate({ ...TEST, nemeses: ['corrupt'], target, seed });
+      const { result } = await scheduled(faults, { target, seed });
       origins.push(...result.anomalies.flatMap(({ type, origin }) => (type === 'diverged-replica' ? origin : [])));
     }
-    expect(origins[0]).toMatch(/Node \d served wrong data from damaged files \(.*(flipped|zeroed) .* in log\./);
+    expect(origins[0]).toMatch(/Node \d served wrong data from damaged files \(.*flipped .* in log\./);
   });
 
   it('must be named, and needs three voters', async () => {

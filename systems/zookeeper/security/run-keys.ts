@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { type Address, LOOPBACK } from '../../../harness/env.js';
 import type { Entry, Interception } from '../../../harness/net.js';
-import type { Access, Launch, Settings, Target } from '../../../harness/target.js';
+import type { Access, Launch, NodeLayout, Settings, Target } from '../../../harness/target.js';
 import { NotApplicable } from '../../../history/input-error.js';
 import { nameOf } from '../../../runtimes/namespace/hosts.js';
 import { tlsEntry, tlsInterception } from '../../../runtimes/tls.js';
@@ -79,15 +79,15 @@ export class RunKeys implements Access {
         launch &&
         ((layout) => {
           const usual = launch(layout);
-          const { files, args } = this.additionsFor(layout.folder, { ...this.properties, ...layout.settings });
+          const { files, args } = this.additionsFor(layout);
           return { ...usual, files: { ...usual.files, ...files }, args: [...args, ...usual.args] };
         }),
     };
   }
 
   /** As system properties, which any key of zoo.cfg or JVM argument of the user's outranks. */
-  private additionsFor(folder: string, settings: Settings): Pick<Launch, 'files' | 'args'> {
-    const features = featuresIn(settings);
+  private additionsFor({ folder, settings, advertised }: NodeLayout): Pick<Launch, 'files' | 'args'> {
+    const features = featuresIn({ ...this.properties, ...settings });
     const { ca, node } = this.certificates;
     const files: Launch['files'] = {};
     const properties: Settings = {};
@@ -98,6 +98,8 @@ export class RunKeys implements Access {
           properties[`${prefix}.${store}.location`] = `${folder}/${store}.pem`;
       }
     }
+    // Nodes with names change their addresses, so their certificate has none, and a dialler is known by its address alone.
+    if (advertised) properties['zookeeper.ssl.quorum.clientHostnameVerification'] = 'false';
     // Client TLS works only with these, and installations often give them as JVM arguments, which a file does not show.
     if (features.includes('client TLS')) {
       properties['zookeeper.authProvider.x509'] = 'org.apache.zookeeper.server.auth.X509AuthenticationProvider';
