@@ -5,7 +5,7 @@ const NEW_ACL = [{ perms: 15, scheme: 'world', id: 'anyone' }];
 
 export default defineScenario({
   id: 'ZOOKEEPER-3306',
-  title: 'A node is unreadable on one replica after a snapshot transfer',
+  title: 'A znode is unreadable on one replica after a snapshot transfer',
   link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-3306',
   account:
     'Nodes refer to their ACLs by number, and a snapshot sends the table of numbers before the nodes. A node that ' +

@@ -5,7 +5,7 @@ const ANYONE = { scheme: 'world', id: 'anyone' };
 
 export default defineScenario({
   id: 'ZOOKEEPER-4846',
-  title: 'A node is unreadable on one replica after a restart',
+  title: 'A znode is unreadable on one replica after a restart',
   link: 'https://issues.apache.org/jira/browse/ZOOKEEPER-4846',
   account:
     'Nodes refer to their ACLs by number, and a snapshot writes the table of numbers before the nodes. A node that ' +

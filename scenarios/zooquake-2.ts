@@ -6,7 +6,7 @@ import { makesEphemeral } from './support/trace.js';
 
 export default defineScenario({
   id: 'ZOOQUAKE-2',
-  title: 'Deleting an empty node is refused as not empty',
+  title: 'Deleting an empty znode is refused as not empty',
   account:
     'The leader judges each write against its own record of the writes still in flight. Closing a session takes its ' +
     "ephemeral nodes out of that record, but not out of their parent's count of children. While other writes to the " +

@@ -142,7 +142,7 @@ class RacingWorker implements Worker<Burst> {
 /** The other workloads keep to what careful applications do. This one does not, and so meets bugs in every release. */
 export const races: Workload<Burst> = {
   name: 'races',
-  summary: 'bursts of random requests that overlap on a few nodes, closes and ACLs among them, follow from one order',
+  summary: 'bursts of random requests that overlap on a few znodes, closes and ACLs among them, follow from one order',
   async setUp(client) {
     for (const path of ['/races', ROUNDS, LATECOMERS]) await client.ensurePath(path);
   },

@@ -70,7 +70,7 @@ export function isEphemeral({ mode }: CreateStep): boolean {
   return mode === 'ephemeral' || mode === 'ephemeral-sequential';
 }
 
-/** Whether the node can go with no delete. */
+/** Whether the znode can go with no delete. */
 export function isFleeting({ mode }: CreateStep): boolean {
   return mode !== 'persistent' && mode !== 'persistent-sequential';
 }
@@ -79,7 +79,7 @@ export function eventsOf(...calls: (Span | undefined)[]): number[] {
   return calls.flatMap((call) => (call ? [call.invoked, call.completed] : []));
 }
 
-/** Visits each node whose Stat a successful call returned, with its data where the call tells that too. */
+/** Visits each znode whose Stat a successful call returned, with its data where the call tells that too. */
 export function forEachStat(call: Call, visit: (call: Call, path: string, stat: Stat, data?: string) => void): void {
   if (call.type !== 'ok') return;
   switch (call.f) {

@@ -29,7 +29,7 @@ import { lingering, settledOf, startsWithAny } from './settled.js';
 type Unsuccessful = Call & { type: 'fail' | 'info' };
 
 /** The ways for a request to end with no reply. */
-export const SILENCES = new Set(['NotSent', 'ConnectionLoss', 'Timeout', 'Unfinished']);
+const SILENCES = new Set(['NotSent', 'ConnectionLoss', 'Timeout', 'Unfinished']);
 /** A server that has lost its quorum may say so with these. Whether the request took effect stays unknown. */
 const GIVING_UP = new Set(['ConnectionLossReply', 'OperationTimeout', 'RequestTimeout']);
 /** Only under settings that limit what clients may do. */

@@ -68,7 +68,7 @@ export function Matrix({ name, ...props }: { name: string; head: string[] } & Ch
 }
 
 /** What may be wider than the screen. It takes the focus, so that the arrow keys can move it. */
-export function Scroller({ name, class: kind = '', children }: { name: string; class?: string } & Children): VNode {
+function Scroller({ name, class: kind = '', children }: { name: string; class?: string } & Children): VNode {
   return (
     // biome-ignore lint/a11y/useSemanticElements: A fieldset is for forms.
     <div class={`scrolls ${kind}`} role="group" aria-label={name} tabindex={0}>

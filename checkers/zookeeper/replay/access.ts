@@ -15,7 +15,7 @@ export function isWorldReadable(acl: Acl[] = OPEN_ACL): boolean {
   return acl.some(({ scheme, perms }) => scheme === 'world' && perms & PERMISSIONS.read);
 }
 
-/** Servers drop repeated entries, and hide the hashes of passwords from those who may not administer the node. */
+/** Servers drop repeated entries, and hide the hashes of passwords from those who may not administer the znode. */
 export function isSameAcl(stored: Acl[], returned: Acl[]): boolean {
   if (stored === returned) return true;
   const matches = (ours: Acl, theirs: Acl): boolean =>

@@ -31,7 +31,7 @@ export class ChangeLog {
     NodeDataChanged: [],
     NodeChildrenChanged: [],
   };
-  /** Where the node, or one of its children, may have gone with no delete. Both ends are in order. */
+  /** Where the znode, or one of its children, may have gone with no delete. Both ends are in order. */
   private readonly vanishings: Record<Facet, Stretch[]> = { node: [], children: [] };
   private readonly complete: Record<Facet, Stretch[]> = { node: [], children: [] };
 

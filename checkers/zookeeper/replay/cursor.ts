@@ -25,7 +25,7 @@ export interface Draft {
   finding: Anomaly;
 }
 
-/** Findings that any other fault of a node, or of one of its children, brings with it. */
+/** Findings that any other fault of a znode, or of one of its children, brings with it. */
 const SYMPTOMS = new Set<string>(['wrong-reply', 'wrong-stat']);
 const OF_EXISTENCE = new Set<string>(['orphaned-ephemeral', 'lost-ephemeral', 'dirty-read']);
 

@@ -80,7 +80,7 @@ export class LooseWrites {
     if (this.byPrefix.has(sequencePrefixOf(path) ?? '')) this.taken.add(path);
   }
 
-  /** Those that could have made the node by then, spent or not. */
+  /** Those that could have made the znode by then, spent or not. */
   creates(path: string, at: Position): LooseStep<CreateStep>[] {
     return this.createPools(path).flatMap((pool) => pool.openAt(at));
   }

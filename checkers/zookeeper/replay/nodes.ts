@@ -16,7 +16,7 @@ export interface Owner {
   nodes: Set<TreeNode>;
   /** Set once the replay knows that the session is over. */
   end: SessionEnd | undefined;
-  /** Replies that showed one of its nodes, each with a write that was sent before that state arose. */
+  /** Replies that showed one of its znodes, each with a write that was sent before that state arose. */
   sightings: { witness: Witness; at: Position; after: Call }[];
   hasOrphan: boolean;
   /** From earlier parts of the run: the last request that surely renewed it, and a sighting that came too late. */
@@ -27,22 +27,22 @@ export interface Owner {
 export interface SessionEnd {
   at: Position;
   witness: Witness;
-  /** The node whose absence gave it away, if no reply told of it. */
+  /** The znode whose absence gave it away, if no reply told of it. */
   vanished?: { path: string; madeBy: Witness };
 }
 
-/** A path, whether or not a node exists there at the moment. */
+/** A path, whether or not a znode exists there at the moment. */
 export class TreeNode {
   life: Life | undefined;
   /** The children that exist, by name. */
   children: Map<string, TreeNode> | undefined;
-  /** What last made or removed the node, or revealed that something had. */
+  /** What last made or removed the znode, or revealed that something had. */
   changedBy: Witness | undefined;
   /** That happened by this position. */
   changedAt: Position = BEFORE_ALL;
   /** The path was, or was not, in use at this position, as `life` has it. */
   confirmedAt: Position = BEFORE_ALL;
-  /** Set while the node is absent because its owner ended. */
+  /** Set while the znode is absent because its owner ended. */
   endedWith: Owner | undefined;
   /** The last reply that listed it. */
   listedBy: Witness | undefined;
@@ -58,7 +58,7 @@ export class TreeNode {
 export type Lifetime = 'persistent' | 'ephemeral' | 'container' | 'ttl' | 'unknown';
 
 /**
- * One incarnation of a node, from its create to its removal. Loose writes can only raise its versions and counts, so
+ * One incarnation of a znode, from its create to its removal. Loose writes can only raise its versions and counts, so
  * each of those is a lower bound, and a Stat that equals it proves that no loose write took effect.
  */
 export class Life {
@@ -94,7 +94,7 @@ export class Life {
 
   /** Made when the first child is. */
   ledger: ChildLedger | undefined;
-  /** What a reply was guilty of, unless loose writes had put another node in this one's place. */
+  /** What a reply was guilty of, unless loose writes had put another znode in this one's place. */
   unlessReplaced: Draft | undefined;
 
   /** Without a czxid, it was made by a loose write, no earlier than `bornAt`. */

@@ -20,7 +20,7 @@ const aclChangesOf = memoized(({ calls }: History) => {
 });
 
 /**
- * The changes of a node's ACL that the replay has not passed, and that the witness may yet have seen. An ACL leaves no
+ * The changes of a znode's ACL that the replay has not passed, and that the witness may yet have seen. An ACL leaves no
  * zxid in the Stat, so a witness with no zxid of its own can be ahead of the cursor by these.
  */
 export function aclChangesAhead({ history, cursor, timeline }: Tree, path: string): (TreeWrite & { f: 'setAcl' })[] {
@@ -57,7 +57,7 @@ function aclsOf(history: History, path: string): (Acl[] | undefined)[] {
   return [acl?.some(({ id }) => id.endsWith(':x')) ? undefined : acl, ...(sent ?? [])];
 }
 
-/** The ACLs that the node may have for the witness. Undefined stands for one that cannot be known. */
+/** The ACLs that the znode may have for the witness. Undefined stands for one that cannot be known. */
 export function possibleAcls(tree: Tree, node: TreeNode): (Acl[] | undefined)[] {
   const { life, path } = node;
   const { at, witness } = tree.cursor;
@@ -67,7 +67,7 @@ export function possibleAcls(tree: Tree, node: TreeNode): (Acl[] | undefined)[] 
   return isCertain ? [life.acl] : aclsOf(tree.history, path);
 }
 
-/** Tests a request that was let through, or refused with NoAuth, against the ACL of the node that decides it. */
+/** Tests a request that was let through, or refused with NoAuth, against the ACL of the znode that decides it. */
 export function expectAccess(
   tree: Tree,
   node: TreeNode,
@@ -85,7 +85,7 @@ export function expectAccess(
   const fits = (acl: Acl[] | undefined): boolean | undefined => (acl ? grants(acl, permission, requester) : undefined);
   if (fits(life?.acl) === wasGranted) return;
   cursor.isExact = false;
-  // A reply with no Stat and no zxid may also be from before the cursor, where another node may have stood.
+  // A reply with no Stat and no zxid may also be from before the cursor, where another znode may have stood.
   const isDated = call.f === 'replica' || tree.timeline.isDated(call);
   const acls = isDated ? possibleAcls(tree, node) : aclsOf(history, path);
   if (acls.some((acl) => fits(acl) !== !wasGranted)) return;

@@ -36,7 +36,7 @@ export interface Placement {
 }
 
 /**
- * Finds the zxids of the unanswered writes whose effects were seen. Every incarnation of a node that any Stat shows
+ * Finds the zxids of the unanswered writes whose effects were seen. Every incarnation of a znode that any Stat shows
  * thus has its exact place in the replay, and what stays loose never shows in a czxid.
  */
 export function placeUnanswered(
@@ -67,7 +67,7 @@ export function placeUnanswered(
       placements.push({ f: 'placement', sighting, write: undefined });
     }
   }
-  // Several nodes of one transaction: a parent before its children.
+  // Several znodes of one transaction: a parent before its children.
   placements.sort((a, b) => a.sighting.path.length - b.sighting.path.length);
   const stillLoose = unanswered.filter((write) => !placed.has(write));
   return { placements, loose: new LooseWrites(stillLoose, timeline) };

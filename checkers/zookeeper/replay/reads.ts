@@ -13,7 +13,7 @@ export function expectRead(tree: Tree, read: TreeRead): void {
   if (read.f === 'multiRead') {
     const results = read.type === 'ok' ? read.value.results : [];
     const nodes = read.value.paths.map((path) => tree.node(path));
-    // What is missing comes first, since it may show the end of a session whose other nodes are still there.
+    // What is missing comes first, since it may show the end of a session whose other znodes are still there.
     for (const [index, result] of results.entries()) {
       if ('error' in result) expectError(tree, nodes[index] as TreeNode, result.error);
     }
@@ -66,7 +66,7 @@ function expectContents(tree: Tree, node: TreeNode, stat: Stat, data: string | u
 function expectError(tree: Tree, node: TreeNode, error: string): void {
   const { cursor } = tree;
   if (error === 'NoAuth') {
-    // A server looks for the node before it looks at its ACL.
+    // A server looks for the znode before it looks at its ACL.
     if (cursor.from < cursor.at || tree.expectPresent(node)) expectAccess(tree, node, 'read', false);
   } else if (error !== 'NoNode') cursor.isExact = false;
   else if (node.life && node.changedAt > cursor.from) cursor.isExact = false;

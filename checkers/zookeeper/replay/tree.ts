@@ -23,7 +23,7 @@ import type { LooseStep, LooseWrites } from './loose-writes.js';
 import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } from './nodes.js';
 
 /**
- * Which nodes exist, as the replay goes. It assumes that no loose write took effect and that no session expired, until
+ * Which znodes exist, as the replay goes. It assumes that no loose write took effect and that no session expired, until
  * a reply shows otherwise. It then infers only what is true under every explanation, or reports that there is none.
  */
 export class Tree {
@@ -125,7 +125,7 @@ export class Tree {
     this.record(node, life, 'create', life.madeBy, life.bornAt, life.czxid, life.czxid !== undefined);
   }
 
-  /** Removes the node at some position from `earliest` up to the cursor; `zxid` is as `ChildLedger.record` takes it. */
+  /** Removes the znode at some position from `earliest` up to the cursor; `zxid` is as `ChildLedger.record` takes it. */
   remove(node: TreeNode, by: Witness, earliest: Position, zxid?: Id, isPlaced = false): void {
     const { life } = node;
     if (!life) return;
@@ -137,7 +137,7 @@ export class Tree {
     this.record(node, life, 'delete', by, earliest, zxid, isPlaced);
   }
 
-  /** The reply shows that there is a node at the path. Returns undefined, with a finding, if there cannot be. */
+  /** The reply shows that there is a znode at the path. Returns undefined, with a finding, if there cannot be. */
   expectPresent(node: TreeNode): Life | undefined {
     const life = node.life ?? this.inferCreate(node);
     if (life) this.confirm(node, life);
@@ -145,7 +145,7 @@ export class Tree {
     return life;
   }
 
-  /** `isIdentified` says that the reply shows this very incarnation, and not just some node at its path. */
+  /** `isIdentified` says that the reply shows this very incarnation, and not just some znode at its path. */
   confirm(node: TreeNode, { owner }: Life, isIdentified = false): void {
     const { at, from, witness, lastSent } = this.cursor;
     node.confirmedAt = from;
@@ -157,7 +157,7 @@ export class Tree {
     else if (lastSent) owner.sightings.push({ witness, at, after: lastSent });
   }
 
-  /** The reply shows that there is no node at the path. Returns false, with a finding, if there must be. */
+  /** The reply shows that there is no znode at the path. Returns false, with a finding, if there must be. */
   expectAbsent(node: TreeNode): boolean {
     const { life } = node;
     if (life) {
@@ -174,14 +174,14 @@ export class Tree {
     if (owner.end) return;
     owner.end = end;
     for (const node of owner.nodes) {
-      // What was last seen at the path may have been the node of a loose create, with this one long gone.
+      // What was last seen at the path may have been the znode of a loose create, with this one long gone.
       if (this.loose.has('create', node.path, end.at)) node.confirmedAt = (node.life as Life).bornAt;
       this.remove(node, end.witness, Math.min(node.confirmedAt + 1, end.at), likeliestZxid);
       node.endedWith = owner;
     }
   }
 
-  /** Whether loose writes may have put another node in this one's place. */
+  /** Whether loose writes may have put another znode in this one's place. */
   mayBeReplaced(node: TreeNode): boolean {
     const { life, path } = node;
     if (!life || life.unlessReplaced) return true;
@@ -189,7 +189,7 @@ export class Tree {
     return this.loose.canCreate(path, at) && (this.mayGoByItself(life) || this.loose.canDelete(path, at));
   }
 
-  /** Reports a reply that does not fit the node. If that may have been replaced, the finding waits until it shows again. */
+  /** Reports a reply that does not fit the znode. If that may have been replaced, the finding waits until it shows again. */
   refute<Kind extends FindingKind>(node: TreeNode, kind: Kind, facts: ReplayFacts<Kind>): void {
     const draft = this.cursor.draft(kind, node.path, facts);
     this.cursor.isExact = false;
@@ -209,7 +209,7 @@ export class Tree {
     this.cursor.report('reordered-request/other-server', path, { call: write, other: fence }, [write, fence]);
   }
 
-  /** Reports a node that no write explains. */
+  /** Reports a znode that no write explains. */
   reportPresence(node: TreeNode, stat?: Stat): void {
     const { path, endedWith } = node;
     const reading = settledOf(this.history)?.reading;
@@ -307,7 +307,7 @@ export class Tree {
     if (this.mayGoByItself(life)) {
       if (canDelete) return true;
       if (life.ttl) this.checkTimeToLive(node, life.ttl);
-      // The node itself is removed by the caller, who knows that it was still there when it was last seen.
+      // The znode itself is removed by the caller, who knows that it was still there when it was last seen.
       owner?.nodes.delete(node);
       if (owner)
         this.endSession(owner, { at, witness, vanished: { path, madeBy: this.cursor.seenBy.get(madeBy) ?? madeBy } });

@@ -26,7 +26,7 @@ export const PERMISSION_FOR: Record<Step['f'], Permission> = {
   check: 'read',
 };
 
-/** The node whose ACL decides a step. Undefined for the parent of the run's root. */
+/** The znode whose ACL decides a step. Undefined for the parent of the run's root. */
 export function guardOf(tree: Tree, step: Step): TreeNode | undefined {
   if (step.f !== 'create' && step.f !== 'delete') return tree.node(step.path);
   // The prefix of a sequential create may end in a slash.
@@ -72,7 +72,7 @@ export function applyAnonymousCreate(tree: Tree, sighting: Sighting): void {
   const { path, zxid, stat } = sighting;
   const node = tree.node(path);
   const creates = createsFitting(history, loose, sighting);
-  // The Stat itself is tested when its turn comes, and is then found to show a node that nothing made.
+  // The Stat itself is tested when its turn comes, and is then found to show a znode that nothing made.
   if (creates.length === 0 || !loose.canCreate(path, cursor.at)) return;
   if (node.parent) tree.expectPresent(node.parent);
   tree.expectAbsent(node);

@@ -1,7 +1,7 @@
 import { ANY_VERSION, isSequential, resultOf, type Step, stepsOf, type TreeRead, type TreeWrite } from '../calls.js';
 import type { Action } from './node-model.js';
 
-/** What a write did to single nodes, or found them to be. A multi counts as its steps. */
+/** What a write did to single znodes, or found them to be. A multi counts as its steps. */
 export function actionsOfWrite(write: TreeWrite): Action[] {
   const steps = stepsOf(write);
   if (write.type === 'fail') {
@@ -21,7 +21,7 @@ export function actionsOfWrite(write: TreeWrite): Action[] {
   return actions;
 }
 
-/** Other refusals tell of the node's parent, its children or its ACL. */
+/** Other refusals tell of the znode's parent, its children or its ACL. */
 function isAboutNode(step: Step, error: string): boolean {
   if (step.f === 'create') return error === 'NodeExists' && !isSequential(step);
   return error === 'NoNode' || (error === 'BadVersion' && step.f !== 'setAcl');

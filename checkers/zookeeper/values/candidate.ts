@@ -17,7 +17,7 @@ interface Way {
 const NONE: readonly Operation<Action>[] = [];
 
 /**
- * Tries one order of a node's answered operations, which it is given one by one. An order that holds by values and real
+ * Tries one order of a znode's answered operations, which it is given one by one. An order that holds by values and real
  * time is a proof, wherever it came from. One that does not hold proves nothing.
  */
 export class Candidate {

@@ -17,7 +17,7 @@ const NO_BARRIER = -1;
 const totalsOf = runningTotals();
 
 /**
- * Looks for an order of each persistent node's writes, refusals and barrier reads. It trusts no zxid, so it also
+ * Looks for an order of each persistent znode's writes, refusals and barrier reads. It trusts no zxid, so it also
  * catches a server whose zxids tell a consistent but false story: they only say which order to try before searching.
  */
 export const linearizabilityChecker: Checker = {

@@ -10,7 +10,7 @@ export type Action =
   | { f: 'refusal'; path: string; step: Step; error: string }
   /** The reading at the end of the part before. */
   | { f: 'settled'; path: string; state: NodeState }
-  /** Without a version, it found no node. */
+  /** Without a version, it found no znode. */
   | { f: 'read'; path: string; data: string | undefined; version: number | undefined };
 
 const matches = (state: NodeState, version: number): boolean =>
@@ -30,11 +30,11 @@ function explainsRefusal(state: NodeState, step: Step, error: string): boolean {
 }
 
 function describeState(state: NodeState): string {
-  if (!state) return 'no node';
+  if (!state) return 'no znode';
   return `${state.data === undefined ? 'some data' : quote(state.data)} at version ${state.version}`;
 }
 
-/** One persistent node, as a register of data and a version. */
+/** One persistent znode, as a register of data and a version. */
 export const nodeModel: Model<NodeState, Action> = {
   initial: null,
   step(state, action) {

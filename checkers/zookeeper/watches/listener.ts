@@ -151,7 +151,7 @@ export class Listener {
     for (const path of call.value.recursive) this.set('recursive', path, call);
   }
 
-  /** A node that came and went while the client was away leaves the server no trace to fire an exists watch by. */
+  /** A znode that came and went while the client was away leaves the server no trace to fire an exists watch by. */
   private forgiveBriefLives(watch: Watch, call: Call): void {
     const { path } = watch;
     const restoredBy = this.timeline.atMost(call);
@@ -171,8 +171,8 @@ export class Listener {
   }
 
   /**
-   * Events that make up for lost time come in any order, and go by the node's present state alone: NodeCreated for a
-   * watch on an absent node, and for any other NodeDeleted if the node is gone and a change if it is there.
+   * Events that make up for lost time come in any order, and go by the znode's present state alone: NodeCreated for a
+   * watch on an absent znode, and for any other NodeDeleted if the znode is gone and a change if it is there.
    */
   private catchUp(event: WatchEvent, watch: Watch): void {
     const { path, event: type } = event.value;
@@ -195,7 +195,7 @@ export class Listener {
     this.clear(watch);
   }
 
-  /** For a watch on a node that was there when the client left. Undefined unless every change since has its zxid. */
+  /** For a watch on a znode that was there when the client left. Undefined unless every change since has its zxid. */
   private isThereAtRestoring(watch: Watch): boolean | undefined {
     const { path, setBy, start } = watch;
     if (!this.timeline.isDated(setBy) || this.triggers.isGuarded(path)) return undefined;

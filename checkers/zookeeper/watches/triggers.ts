@@ -60,7 +60,7 @@ export class Triggers {
     );
   }
 
-  /** Newer servers use up a watch in silence if its session may not read the node. */
+  /** Newer servers use up a watch in silence if its session may not read the znode. */
   isGuarded(path: string): boolean {
     return this.replay.logs.get(path)?.wasGuarded ?? this.wasGivenAcl(path);
   }

@@ -4,7 +4,7 @@ import type { Change } from '../replay/change-log.js';
 import type { Position } from '../timeline.js';
 import type { Triggers } from './triggers.js';
 
-/** `exist` is a data watch on a node that was absent. */
+/** `exist` is a data watch on a znode that was absent. */
 export type WatchKind = 'data' | 'exist' | 'child' | 'persistent' | 'recursive';
 
 const OF_NODE = ['NodeCreated', 'NodeDataChanged', 'NodeDeleted'] as const;

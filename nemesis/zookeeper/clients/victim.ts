@@ -32,7 +32,7 @@ export function planVictim({ random, turn }: FaultContext): Omit<ProgramFault, '
   return { aim: turn === 0 || random.chance(0.75) ? 'holder' : 'anyone', pick: random.fraction() };
 }
 
-export function describeVictim({ id, copy, owned }: ProgramSession, { copies }: Program): string {
+function describeVictim({ id, copy, owned }: ProgramSession, { copies }: Program): string {
   const [path] = owned.keys();
   return `session ${id}${copies.length > 1 ? ` of copy ${copy}` : ''}${path ? `, which owned ${path}` : ''}`;
 }

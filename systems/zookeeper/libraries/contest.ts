@@ -8,7 +8,7 @@ import { walkTree } from '../walk.js';
 import type { Contender } from './contender.js';
 
 /** Checkers of the servers know only their own root, so all that our client does under this one is unrecorded. */
-export const CONTEST_ROOT = '/zooquake-client';
+const CONTEST_ROOT = '/zooquake-client';
 export const UNRECORDED = { unrecorded: true };
 
 /** From the root of the contest. */
