@@ -31,7 +31,7 @@ import {
 } from './options.js';
 import { whyNotOn } from './runtimes.js';
 import type { LoadedScenario } from './scenarios.js';
-import { isOpenSaf, usualRuntime } from './target-options.js';
+import { isOpenSaf, TARGET_OPTIONS, usualRuntime } from './target-options.js';
 
 export interface RunOptions
   extends Values<typeof NODE_OPTIONS & typeof COMMON_OPTIONS>,
@@ -67,8 +67,21 @@ export function freshSeed(): number {
   return randomInt(1e9);
 }
 
+/** In JavaScript nothing else would tell a caller that such a key is ignored, and that our own server was tested. */
+function refuseTargetFlags(options: object): void {
+  const keys = TARGET_OPTIONS.map((row) => flagName(row).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()));
+  const key = keys.find((each) => each !== 'target' && Reflect.get(options, each) !== undefined);
+  if (key) {
+    throw new InputError(
+      `There is no option "${key}".`,
+      "Give a `target`, such as { kind: 'release', version: '3.9.7' }.",
+    );
+  }
+}
+
 /** Draws a seed and reads the configuration files, which is all that a plan takes from the world. */
 export function settle(options: Options): SettledOptions {
+  refuseTargetFlags(options);
   const { scenario, control } = options;
   const subject = scenario && (control ? scenario.control : scenario.affected);
   const target = options.target ?? (subject && choiceOf(subject));

@@ -5,10 +5,12 @@ import type { History } from '../../history/history.js';
 import type { Happening } from '../../history/parts.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { countLeading } from '../collections.js';
+import { conditionsOf } from '../run/conditions.js';
 import { isBarrier } from './calls.js';
 import type { Connection } from './connections.js';
 import { endOf } from './expiry.js';
 import type { Session } from './session-lives.js';
+import { firstEphemeralOf } from './session-lives.js';
 import type { Timeline } from './timeline.js';
 import { timelineOf } from './timeline.js';
 
@@ -64,7 +66,12 @@ export function residueOf(
   isOver: (connection: Connection) => boolean,
 ): Happening[] {
   const { lastWrite, expiry, death, connections } = session;
-  const milestones = new Set([lastWrite, expiry, death?.told]);
+  const milestones = new Set([
+    lastWrite,
+    expiry,
+    death?.told,
+    conditionsOf(history).hasLocalSessions && firstEphemeralOf(session),
+  ]);
   const landmarks = new Set(landmarksOf(session, wholeFrom));
   return connections.flatMap((connection) => {
     const needed = connection.calls.filter(

@@ -109,13 +109,15 @@ function gatherEvidence(history: History, session: Session): void {
 }
 
 /** Whether the leader knew the session when the call was sent. Other servers call a local session expired. */
-function isGlobal(history: History, { connections }: Session, { invoked }: Call): boolean {
+function isGlobal(history: History, session: Session, { invoked }: Call): boolean {
+  return !conditionsOf(history).hasLocalSessions || (firstEphemeralOf(session)?.completed ?? Infinity) < invoked;
+}
+
+/** The create that made a local session known to the leader. */
+export function firstEphemeralOf({ connections }: Session): Call | undefined {
   const makesEphemeral = (call: Call): boolean =>
-    call.type === 'ok' &&
-    call.completed < invoked &&
-    isTreeWrite(call) &&
-    stepsOf(call).some((step) => step.f === 'create' && isEphemeral(step));
-  return !conditionsOf(history).hasLocalSessions || connections.some(({ calls }) => calls.some(makesEphemeral));
+    call.type === 'ok' && isTreeWrite(call) && stepsOf(call).some((step) => step.f === 'create' && isEphemeral(step));
+  return connections.find(({ calls }) => calls.some(makesEphemeral))?.calls.find(makesEphemeral);
 }
 
 /** The epoch whose leader gave this "expired". Undefined if it may have come from a deposed one, which can be wrong. */

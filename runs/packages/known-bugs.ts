@@ -51,10 +51,10 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
     summarize({ anomalies, notes }, part, folder) {
       // A finding of an earlier part was named while its trace was at hand.
       const isNamed = ({ known }: Anomaly): boolean => known !== undefined;
-      const history = withProofs(
-        part,
-        [...anomalies, ...notes].filter((finding) => !isNamed(finding)),
-      );
+      const unnamed = [...anomalies, ...notes].filter((finding) => !isNamed(finding));
+      // It may explain one of this part, for which its origin is worked out again.
+      const causes = anomalies.filter((cause) => cause.known && cause.origin && unnamed.some(aboutAnyOf([cause])));
+      const history = withProofs(part, [...unnamed, ...causes]);
       const candidates = candidatesOf(plan);
       const trace = new Trace(history, anomalies, logsIn(folder));
       const name = (finding: Anomaly): Anomaly => {

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { commands } from '../../cli/commands/index.js';
+import { runTest } from '../../runs/run.js';
 import { CLI, scratchFolder } from '../support/cli.js';
 
 const PAGES = [
@@ -69,4 +70,8 @@ test.each(QUICK)('the quick example of $page runs as it stands', { timeout: 120_
   expect(run.stderr).not.toMatch(/^error:/m);
   expect(run.stdout).not.toMatch(/^unknown|unknown:/m);
   expect(run.exitCode, run.stderr).toBe(exitCode);
+});
+
+test('the API refuses a target that is spelt as a flag, and does not test our own server in its place', async () => {
+  await expect(runTest({ zookeeper: '3.9.7' })).rejects.toThrow(/no option "zookeeper"/);
 });

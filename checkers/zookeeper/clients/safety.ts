@@ -4,7 +4,7 @@ import type { Anomaly } from '../../../history/result.js';
 import { compareZxids } from '../../../systems/zookeeper/history/ids.js';
 import type { Claim } from '../../../systems/zookeeper/history/library-notes.js';
 import { LEARNING_MS } from '../../../systems/zookeeper/history/library-notes.js';
-import { append } from '../../collections.js';
+import { append, countLeading } from '../../collections.js';
 import { libraryFinding } from './sentences.js';
 
 type Status = NoteEvent<'contender'>;
@@ -93,7 +93,12 @@ export const librarySafetyChecker: Checker = {
   reads: 'notes',
   check(history) {
     const tenures = tenuresOf(history);
-    const clashes = tenures.flatMap((one, at) => tenures.slice(at + 1).flatMap((other) => clash(one, other)));
+    // They are in order of their beginnings.
+    const begunBy = ({ statuses }: Tenure): number =>
+      countLeading(tenures, (other) => (other.statuses[0]?.time ?? 0) <= (statuses.at(-1)?.time ?? 0));
+    const clashes = tenures.flatMap((one, at) =>
+      tenures.slice(at + 1, begunBy(one)).flatMap((other) => clash(one, other)),
+    );
     return {
       anomalies: [...clashes, ...lateWrites(history), ...phantomExpiries(history)],
       figures: {

@@ -13,19 +13,23 @@ export const takeoverChecker: Checker = {
     const notes = notesOf(history, 'program-session');
     if (!notes.some(({ value }) => value.state === 'made-ephemeral')) return { anomalies: [] };
     const openedAt = new Map<Id, number>();
-    const losses: { copy: number; heardAt: number; isTakenOver?: boolean }[] = [];
+    let lost = 0;
+    let awaiting: { copy: number; heardAt: number }[] = [];
     for (const { time, value } of notes) {
       if (!openedAt.has(value.session)) openedAt.set(value.session, time);
-      if (value.state === 'lost' && value.owned.length > 0) losses.push({ ...value });
-      for (const loss of value.state === 'worked' ? losses : []) {
-        loss.isTakenOver ||= loss.copy !== value.copy || (openedAt.get(value.session) as number) < loss.heardAt;
+      if (value.state === 'lost' && value.owned.length > 0) {
+        lost++;
+        awaiting.push(value);
       }
+      const since = openedAt.get(value.session) as number;
+      if (value.state === 'worked')
+        awaiting = awaiting.filter(({ copy, heardAt }) => copy === value.copy && heardAt <= since);
     }
-    const takeovers = losses.filter(({ isTakenOver }) => isTakenOver).length;
-    const figures = { sessions: openedAt.size, lost: losses.length, takeovers };
+    const takeovers = lost - awaiting.length;
+    const figures = { sessions: openedAt.size, lost, takeovers };
     if (takeovers > 0) return { anomalies: [], figures };
     const why =
-      losses.length === 0
+      lost === 0
         ? 'no session of your program was lost while it owned an ephemeral znode'
         : 'whenever a session of your program was lost, no other was there to go on working';
     const doubt = {

@@ -62,7 +62,7 @@ export class LooseWrites {
   }
 
   /** Goes on from the last part of the run. A step that has been dropped since may be the one that was spent. */
-  resume(earlier: LooseWrites, isLasting: (path: string) => boolean): void {
+  resume(earlier: LooseWrites, staysTaken: (path: string) => boolean): void {
     const kinds = (loose: LooseWrites): Map<string, Pool<Step>>[] => [...Object.values(loose.byPath), loose.byPrefix];
     for (const [kind, pools] of kinds(this).entries()) {
       for (const [path, pool] of pools) {
@@ -72,7 +72,7 @@ export class LooseWrites {
         pool.spent = Math.max(0, before.spent - before.steps.filter(({ write }) => !writes.has(write)).length);
       }
     }
-    for (const path of earlier.taken) if (isLasting(parentOf(path) as string)) this.ruleOutNumber(path);
+    for (const path of earlier.taken) if (staysTaken(path)) this.ruleOutNumber(path);
   }
 
   /** A known write took this path's sequence number, so no sequential create here can ever make it. */

@@ -50,7 +50,8 @@ export class Tree {
   /** Goes on to the next part of the run. */
   enter(history: History, loose: LooseWrites): this {
     this.isLasting = lastingPathsOf(history);
-    if (this.loose) loose.resume(this.loose, this.isLasting);
+    if (this.loose)
+      loose.resume(this.loose, (path) => this.nodes.has(path) && this.isLasting(parentOf(path) as string));
     this.history = history;
     this.loose = loose;
     this.timeline = this.cursor.timeline = timelineOf(history);

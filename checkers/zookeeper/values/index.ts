@@ -81,7 +81,15 @@ function settledOperationOf(history: History, path: string): Operation<Action>[]
   const [settled, state] = [settledOf(history), settledStateOf(history, path)];
   if (!settled || !state) return [];
   const action = { f: 'settled', path, state } as const;
-  return [{ process: 'harness', type: 'ok', invoked: settled.horizon, completed: settled.reading.index, action }];
+  return [
+    {
+      process: 'harness',
+      type: 'ok',
+      invoked: Math.min(settled.horizon, settled.reading.index - 1),
+      completed: settled.reading.index,
+      action,
+    },
+  ];
 }
 
 function actionsOf(call: Call): Action[] {

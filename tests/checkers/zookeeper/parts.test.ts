@@ -225,3 +225,44 @@ test('a loss keeps its consequences in later parts out of the result, and does n
     'lost-write /x/second',
   ]);
 });
+
+describe('with local sessions', () => {
+  test('a search for an order goes on from a quiet point that no close follows', async () => {
+    const events = record(
+      ({ run, a }) => {
+        const send = run.send;
+        run.send = (client, f, args) => f === 'close' || send.call(run, client, f, args);
+        run.wait(1000);
+        run.readReplicas('quiet');
+        run.set(a, '/x', 'first');
+        run.wait(60_000);
+        run.passBarrier(a);
+        run.wait(1000);
+        run.passBarrier(a);
+        run.get(a, '/x', saying({ data: 'made up' }));
+        run.send = send;
+      },
+      { localSessions: true },
+    );
+    const { anomalies, held } = await judgedInParts(events);
+    expect(held).toHaveLength(1);
+    expect(typesOf(anomalies)).toContain('non-linearizable');
+  });
+
+  test('an ephemeral node of long ago still shows that the leader knew its session', async () => {
+    const events = record(
+      ({ run, a }) => {
+        const owner = run.open(2, NEVER);
+        run.create(owner, LOCK, 'ephemeral');
+        run.ask(owner, 'delete', { path: LOCK, version: -1 });
+        idle(run, 3);
+        run.expire(owner);
+        run.passBarrier(a);
+        run.move(owner, 1);
+        run.passBarrier(a);
+      },
+      { localSessions: true },
+    );
+    expect(typesOf((await judgedInParts(events)).anomalies)).toEqual(['expired-early']);
+  });
+});
