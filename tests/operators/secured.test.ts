@@ -164,7 +164,7 @@ describe("a user's credentials", () => {
 describe('a roll of the configuration', () => {
   it('takes each node through each step, and back', async () => {
     const roll = [
-      'snapCount=20, syncLimit=30',
+      'forceSync=yes, syncLimit=30',
       saved('tickTime=100\ninitLimit=15\nsyncLimit=10\nmaxSessionTimeout=120000'),
     ];
     const test = { workload: 'set', nemeses: ['kill'], concurrency: 3, rate: 20, timeLimitMs: 3000 };
@@ -172,7 +172,7 @@ describe('a roll of the configuration', () => {
     const steps = notesOf(history, 'step').flatMap(({ value }) =>
       value.node ? value.name.replace(/node \d /, '') : [],
     );
-    const changes = ['syncLimit=30, snapCount=20', 'syncLimit=10, no snapCount'];
+    const changes = ['syncLimit=30, forceSync=yes', 'syncLimit=10, no forceSync'];
     const expected = [
       ...changes.map((each) => `roll to ${each}`),
       ...changes.toReversed().map((each) => `roll back from ${each}`),
@@ -180,7 +180,7 @@ describe('a roll of the configuration', () => {
     expect(steps).toEqual(expected.flatMap((step) => [step, step, step]));
     expect(result.verdict).toBe('valid');
     expect(notesOf(history, 'start')[0].value.timing.syncLimit).toBe(30);
-    expect(plan.command).toContain(`--roll 'snapCount=20, syncLimit=30' --roll ${roll[1]}`);
+    expect(plan.command).toContain(`--roll 'forceSync=yes, syncLimit=30' --roll ${roll[1]}`);
   });
 
   it.each([
