@@ -87,7 +87,18 @@ test('preloaded nodes are read back from every replica, and their loss is a lost
     Array(6).fill([1200, 0]),
   );
 
-  const careless = await under(blackout, { ...options, settings: { forceSync: 'no' } });
+  // No fault of ours may take what was there before the load.
+  const amnesia = {
+    name: 'amnesia',
+    async strike(_, { cluster }) {
+      for (const node of cluster.nodes) await cluster.kill(node);
+      for (const node of cluster.nodes) await cluster.data.wipe(node);
+      for (const node of cluster.nodes) await cluster.start(node);
+      return { nodes: cluster.nodes, heal: async () => ({ landed: true, evidence: 'all were wiped' }) };
+    },
+  };
+  const schedule = { faults: [{ ...blackout, nemesis: 'amnesia' }] };
+  const careless = await under(blackout, { ...options, nemeses: [amnesia], schedule });
   expect(careless.result.checkers).toContainEqual(expect.objectContaining({ name: 'preload', verdict: 'invalid' }));
 });
 
