@@ -148,8 +148,8 @@ class EdgeWorker implements Worker<EdgeOperation> {
         client.send('setAcl', { path: folder, acl, version: 0 }),
         client.getChildren(folder),
         client.send('getAcl', { path: folder }),
-        ...(context.capabilities.includes('multi') ? [client.send('multi', { steps: check })] : []),
         ...(context.capabilities.includes('tree-queries') ? this.queriesOf(folder) : []),
+        ...(context.capabilities.includes('multi') ? [client.send('multi', { steps: check })] : []),
       )
     );
   }

@@ -103,13 +103,10 @@ export const errorCodeChecker: Checker = {
 
 function flawIn(history: History, call: Call): Anomaly | undefined {
   // A write with no zxid is a doubt, since some servers never give one.
-  if (
-    call.zxid === undefined &&
-    tellsOfState(call) &&
-    !isTreeWrite(call) &&
-    call.f !== 'connect' &&
-    call.f !== 'addAuth'
-  ) {
+  const isRead = tellsOfState(call) && !isTreeWrite(call) && call.f !== 'connect' && call.f !== 'addAuth';
+  const isMalformedWrite =
+    call.type === 'fail' && isTreeWrite(call) && ['InvalidACL', 'BadArguments'].includes(call.error);
+  if (call.zxid === undefined && (isRead || isMalformedWrite)) {
     if (conditionsOf(history).has('read-zxid')) return finding('wrong-reply/no-zxid', { call }, eventsOf(call));
   }
   if (call.type === 'ok' && isTreeWrite(call) && stepsOf(call).some((step) => isMalformed(history, step)))

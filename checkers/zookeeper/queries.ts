@@ -61,8 +61,9 @@ function contradictionOf(query: Query, listings: Map<string, Listing>, connectio
   const listing = listings.get(query.value.path);
   if (!listing) return undefined;
   if (query.type !== 'ok' || listing.type !== 'ok') {
-    // A login may overtake one of the two.
-    return errorOf(query) === errorOf(listing) || connection.logins.length > 0 ? undefined : listing;
+    // A login may overtake one of the two, and so change whether it is let through.
+    const isExcused = connection.logins.length > 0 && ![errorOf(query), errorOf(listing)].includes('NoNode');
+    return errorOf(query) === errorOf(listing) || isExcused ? undefined : listing;
   }
   const agrees =
     query.f === 'getChildNames'

@@ -53,7 +53,7 @@ test('every bug of a library is in the catalog and its docs, and in no audit of 
   for (const { id, affected, control } of clientScenarios) {
     const { library, version } = parseClient(affected.client);
     expect(library.versions).toEqual(expect.arrayContaining([version, parseClient(control.client).version]));
-    expect(docs).toMatch(RegExp(`^\\| ${id}\\b`, 'm'));
+    expect(docs).toMatch(RegExp(`^\\| \\[?${id}\\b`, 'm'));
   }
   expect(scenarios.filter(({ affected }) => affected.client)).toEqual([]);
 });
