@@ -38,6 +38,7 @@ import zooquake4 from './zooquake-4.js';
 import zooquake5 from './zooquake-5.js';
 import zooquake6 from './zooquake-6.js';
 import zooquake7 from './zooquake-7.js';
+import zooquake8 from './zooquake-8.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -78,5 +79,6 @@ export const scenarios: Scenario[] = [
   zooquake5,
   zooquake6,
   zooquake7,
+  zooquake8,
   opensaf535,
 ];

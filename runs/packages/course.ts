@@ -7,6 +7,7 @@ import type { RunContext } from '../context.js';
 
 const QUIET_POINT_TICKS = 40;
 const INSPECTION_TICKS = 2;
+const REST_PATIENCE_TICKS = 40;
 /** A long run is judged from one quiet point to another, so these bound what is held in memory. */
 const MOST_BETWEEN_QUIET_POINTS = { ms: 60_000, events: 200_000 };
 
@@ -58,7 +59,11 @@ export function quietPointsPackage({ drive }: NewPlan): Package | undefined {
           const isOverdue = load.elapsedMs() > dueAtMs + MOST_BETWEEN_QUIET_POINTS.ms / 2;
           return (up.length === cluster.nodes.length || (isOverdue && up.length > 0)) && up;
         });
-        await load.compareReplicas(serving);
+        // A part can end only where the tree is at rest, which takes until abandoned sessions have expired.
+        await load.compareReplicas(
+          serving,
+          load.elapsedMs() > MOST_BETWEEN_QUIET_POINTS.ms ? REST_PATIENCE_TICKS * tickMs : tickMs,
+        );
       }
     },
   };
