@@ -67,14 +67,14 @@ describe.skipIf(lacksCommands('java', 'javac', 'mvn'))('on ZooKeeper', { timeout
     expect(new Set(ours)).toEqual(new Set(['taken', 'refused']));
   });
 
-  it('a secured quorum of one on Netty runs as that, without its security', async () => {
+  it('a secured quorum of one on Netty runs as that, although its file names no provider for SASL', async () => {
     const config = join(scratchFolder(), 'zoo.cfg');
     const netty = 'serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory';
     const secured = 'secureClientPort=2281\nsslQuorum=true\nsessionRequireClientSASLAuth=true';
     writeFileSync(config, `${LIMITS}dataDir=/d\nstandaloneEnabled=false\n${member(1, ';2181')}${netty}\n${secured}`);
-    const { log, replaced } = await briefly('--zookeeper', '3.9.6', '--config', config);
+    const { log, tested } = await briefly('--zookeeper', '3.9.6', '--config', config);
     expect(log).toMatch(/Using \S+NettyServerCnxnFactory.*LEADING/s);
-    expect(replaced).toEqual(expect.arrayContaining(['sslQuorum', 'sessionRequireClientSASLAuth']));
+    expect(tested).toContain('client TLS, quorum TLS, client SASL, required SASL logins');
   });
 
   it("a flat folder of jars runs, as Kafka's is", async () => {

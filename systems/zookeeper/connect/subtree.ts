@@ -45,10 +45,17 @@ export function subtreePackage(): Package {
         );
       }
       remove = async () => {
-        if (await insist((client) => removeTree(client, '/'))) process.off('exit', reportLeftover);
+        if (await insist(removeAll)) process.off('exit', reportLeftover);
       };
       return { foreign: { subtree } };
     },
     close: () => remove(),
   };
+}
+
+/** A workload may have closed some znodes to all but the login that our clients share. */
+async function removeAll(client: Client): Promise<boolean> {
+  if (await removeTree(client, '/')) return true;
+  const login = await client.send('addAuth', { scheme: 'digest', credentials: client.login.credentials });
+  return login.type === 'ok' && removeTree(client, '/');
 }

@@ -110,9 +110,12 @@ export class RunKeys implements Access {
       const sections = Object.entries({ Server: accepts, QuorumServer: accepts, QuorumLearner: gives });
       files['jaas.conf'] = sections.map(([name, login]) => `${name} { ${LOGIN_MODULE} ${login}; };\n`).join('');
       properties['java.security.auth.login.config'] = `${folder}/jaas.conf`;
+      // In that mode, which is the default from 3.9, a server does not take or give logins by DIGEST-MD5.
+      properties['zookeeper.fips-mode'] = 'false';
     }
-    // In that mode, which is the default from 3.9, a server will not log in to its peers by DIGEST-MD5.
-    if (features.includes('quorum SASL')) properties['zookeeper.fips-mode'] = 'false';
+    if (features.includes('required SASL logins'))
+      properties['zookeeper.authProvider.sasl'] = 'org.apache.zookeeper.server.auth.SASLAuthenticationProvider';
+
     return { files, args: Object.entries(properties).map(([key, value]) => `-D${key}=${value}`) };
   }
 }
