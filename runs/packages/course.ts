@@ -2,12 +2,17 @@
 
 import type { Package } from '../../harness/package.js';
 import { form } from '../../harness/serving.js';
+import { Trouble } from '../../harness/trouble.js';
 import type { NewPlan } from '../../history/plan.js';
 import type { RunContext } from '../context.js';
 
 const QUIET_POINT_TICKS = 40;
 const INSPECTION_TICKS = 2;
 const REST_PATIENCE_TICKS = 40;
+const NO_QUORUM_LEFT = {
+  cause: 'The load was ended early, because so many nodes kept exiting that no quorum was left.',
+  nextStep: "Read those nodes' logs for why they do not start.",
+};
 /** A long run is judged from one quiet point to another, so these bound what is held in memory. */
 const MOST_BETWEEN_QUIET_POINTS = { ms: 60_000, events: 200_000 };
 
@@ -57,6 +62,9 @@ export function quietPointsPackage({ drive }: NewPlan): Package | undefined {
           const up = cluster.nodes.filter((_, at) => roles[at] !== 'none');
           // A node that never comes back must not keep the others from being read.
           const isOverdue = load.elapsedMs() > dueAtMs + MOST_BETWEEN_QUIET_POINTS.ms / 2;
+          const exited = cluster.nodes.filter((node) => cluster.hasExited(node));
+          if (isOverdue && up.length === 0 && 2 * exited.length >= cluster.nodes.length)
+            throw new Trouble(NO_QUORUM_LEFT);
           return (up.length === cluster.nodes.length || (isOverdue && up.length > 0)) && up;
         });
         // A part can end only where the tree is at rest, which takes until abandoned sessions have expired.

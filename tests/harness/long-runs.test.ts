@@ -42,3 +42,27 @@ test('a long run ends soon after its first finding, with its final reads, unless
     100,
   );
 });
+
+test('a long run ends once too many nodes keep exiting for a quorum', async () => {
+  const ruin = {
+    name: 'ruin',
+    async strike(_, { cluster }) {
+      for (const node of [1, 2]) {
+        await cluster.kill(node);
+        await cluster.data.wipe(node, ({ role }) => role === 'log');
+        await cluster.start(node);
+      }
+      return { nodes: [1, 2], heal: async () => ({ landed: true, evidence: 'two lost their logs' }) };
+    },
+  };
+  const schedule = { faults: [{ atMs: 1000, nemesis: 'ruin', fault: { durationMs: 1 } }] };
+  const { history } = await simulate({
+    ...LONG,
+    workload: 'set',
+    nemeses: [ruin],
+    schedule,
+    timeLimitMs: 8 * 3_600_000,
+  });
+  expect(notesOf(history, 'trouble')[0].value.cause).toMatch(/no quorum was left/);
+  expect(loadEndOf(history)).toBeLessThan(60);
+});
