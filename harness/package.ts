@@ -21,8 +21,6 @@ export type Occasion = 'quiet' | 'final' | 'restarted';
  */
 export interface Package<R extends Run = Run> {
   needs?: Need[];
-  /** The nodes are not restarted at the end, so the run says nothing of what is on their disks. */
-  sparesRestarts?: boolean;
   /** Before anything is started: may change the target that the nodes begin with, and fill in the plan. */
   prepare?(target: Target, plan: Plan, context: TargetContext): Promise<Target>;
   /** Before any node starts. What it gives is added to the history's first note. */

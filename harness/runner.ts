@@ -131,7 +131,6 @@ async function conclude(run: Run): Promise<void> {
   recorder.note('phase', { name: 'final' });
   await audit(serving, 'final', FINAL_PATIENCE_TICKS);
   if (run.running || serving.length < cluster.nodes.length) return;
-  if (run.packages.some(({ sparesRestarts }) => sparesRestarts)) return;
   const restarted = await restartEach(run);
   if (restarted.length > 0) await audit(restarted, 'restarted', FINAL_PATIENCE_TICKS);
 }

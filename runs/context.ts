@@ -49,8 +49,6 @@ export interface RunContext {
   enough?: Promise<unknown>;
   /** For so long a test's load may go on with no fault, until each kind of operation has succeeded. */
   overtimeMs?: number;
-  /** Leaves out the restart of each node at the end of a test, and with it the check of what is on their disks. */
-  sparesRestarts?: boolean;
   observer?: Observer;
   /** A bug of the catalog does not end a long run early. */
   allowKnown?: boolean;

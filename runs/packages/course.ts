@@ -20,9 +20,9 @@ export function formationPackage({ drive }: NewPlan): Package | undefined {
   return drive.kind === 'test' ? { setUp: (run) => form(run, run.cluster.nodes) } : undefined;
 }
 
-export function timeLimitPackage({ drive }: NewPlan, { enough, sparesRestarts }: RunContext): Package | undefined {
+export function timeLimitPackage({ drive }: NewPlan, { enough }: RunContext): Package | undefined {
   return drive.kind === 'test'
-    ? { sparesRestarts, last: (_, load) => load.time.within(drive.timeLimitMs - load.elapsedMs(), enough) }
+    ? { last: (_, load) => load.time.within(drive.timeLimitMs - load.elapsedMs(), enough) }
     : undefined;
 }
 

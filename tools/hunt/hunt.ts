@@ -51,8 +51,6 @@ export interface HuntResult {
 }
 
 const RATE = 100;
-/** What these are after shows without a restart, which would be half of such a round's cost. */
-const IN_MEMORY: Round['theme'][] = ['races', 'slowness', 'clocks'];
 /** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
 const LEAST_TICKS = 75;
 const OVERTIME_TICKS = 100;
@@ -146,7 +144,6 @@ class Hunt {
       settings: this.settingsWith(round.settings),
       schedule: this.scheduleFor(round),
       enough: watch.spoilt,
-      sparesRestarts: IN_MEMORY.includes(theme),
       signal,
       observer: {
         onStatus: (text) => this.runs.length === 0 && options.onStatus?.(text),
