@@ -1,14 +1,5 @@
 // A workload of reads and writes on a few keys, and the checker that holds them to linearizability.
-import {
-  Budget,
-  type Checker,
-  checkLinearizability,
-  type Model,
-  mix,
-  perKey,
-  repeat,
-  type SystemWorkload,
-} from 'zooquake';
+import { Budget, type Checker, checkLinearizability, type Model, perKey, repeat, type SystemWorkload } from 'zooquake';
 import type { EtcdClient } from './etcd.js';
 
 interface Access {
@@ -25,9 +16,9 @@ export function register(reads: 'linearizable' | 'serializable'): SystemWorkload
     generator: () =>
       perKey<Omit<Access, 'key'>>(
         { width: 2, everyMs: 2000 },
-        mix<Omit<Access, 'key'>>(
-          [1, repeat(() => ({ f: 'read', value: null }))],
-          [1, repeat(({ worker }, serial) => ({ f: 'write', value: `${worker}-${serial}` }))],
+        // Readers never write: a write to a member that is cut off would stall them while it has stale values.
+        repeat<Omit<Access, 'key'>>(({ worker }, serial) =>
+          worker % 2 === 0 ? { f: 'read', value: null } : { f: 'write', value: `${worker}-${serial}` },
         ),
       ),
 
