@@ -39,6 +39,7 @@ import zooquake5 from './zooquake-5.js';
 import zooquake6 from './zooquake-6.js';
 import zooquake7 from './zooquake-7.js';
 import zooquake8 from './zooquake-8.js';
+import zooquake9 from './zooquake-9.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -80,5 +81,6 @@ export const scenarios: Scenario[] = [
   zooquake6,
   zooquake7,
   zooquake8,
+  zooquake9,
   opensaf535,
 ];

@@ -151,6 +151,12 @@ export class Trace {
     return livesOf(this.history).some((life) => life.node === node && from < life.start.time && life.start.time < to);
   }
 
+  /** When a node logged the lines that match. */
+  logTimes(node: NodeId, pattern: RegExp): number[] {
+    const lines = this.logOf(node).split('\n');
+    return lines.filter((line) => pattern.test(line)).map((line) => 1e9 * Number.parseFloat(line.slice(1)));
+  }
+
   /** The zxids that a node stamped its snapshots with, by its own log. */
   snapshotsOf(node: NodeId, from: number, to: number): Id[] {
     return [...this.logOf(node).matchAll(/^\[([\d.]+)\] .*Snapshotting: (?:0x)?([\da-f]+)/gm)]

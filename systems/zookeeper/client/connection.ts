@@ -23,6 +23,8 @@ import { classify, replyErrorName, type Silence } from './outcomes.js';
 
 export type WatchEvent = Notes['watch'];
 
+const REPLY_HEADER_LENGTH = 16;
+
 export interface ConnectionParts {
   clock: Clock;
   recorder: Recorder;
@@ -199,6 +201,8 @@ export class Connection {
   }
 
   private establish(reader: Reader, isForged: boolean): object {
+    if (reader.bytes.length === REPLY_HEADER_LENGTH)
+      throw new ProtocolError(`a bare reply header with ${errorName(replyHeaderCodec.read(reader).error)}`);
     const version = new Reader(reader.bytes).int();
     const { timeoutMs, sessionId, password, readOnly } = connectResponseCodec.read(reader);
     expectEnd(reader);
