@@ -3,7 +3,7 @@ import { InputError, runTest } from '../../dist/index.js';
 import { median } from '../support/figures.js';
 import { scratchFolder } from '../support/scratch.js';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const SECONDS = 10;
 const GOAL_RATIO = 0.5;
 /** Far more than any server takes, so that the clients never wait for their turn. */
@@ -23,7 +23,8 @@ try {
     for (const [runtime, some] of Object.entries(rates)) some.push(await operationsPerSecond(runtime, store));
   }
   const [inContainers, asProcesses] = [median(rates.container), median(rates.process)];
-  const ratio = (inContainers / asProcesses).toFixed(2);
+  // A shared machine changes its speed from minute to minute, so each run is set against the one right after it.
+  const ratio = median(rates.container.map((rate, round) => rate / rates.process[round])).toFixed(2);
   console.log(`processes: ${Math.round(asProcesses)} operations a second`);
   console.log(`containers: ${Math.round(inContainers)}, ${ratio} times processes (goal: at least ${GOAL_RATIO})`);
 } catch (error) {

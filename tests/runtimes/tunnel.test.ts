@@ -78,24 +78,23 @@ test('a call gives its result or its error, and the end of the stream breaks all
   expect(heard.closes).toBe(1);
 });
 
-test('an end that gathers makes one write of all that comes while its last is on its way, unless it is flushed', async () => {
-  const onTheirWay = [];
+test('an end that gathers makes one write of all that comes until its time is up', async () => {
+  const due = [];
   const near = new Tunnel((bytes) => far.receive(bytes), {});
-  const far = new Tunnel((bytes) => onTheirWay.push(bytes), {}, true);
+  const far = new Tunnel(
+    (bytes) => near.receive(bytes),
+    {},
+    (flush) => due.push(flush),
+  );
   const [writer, pieces] = [far.open(2), []];
   near.open(2).read({ data: (bytes) => pieces.push(`${bytes}`) });
-  const write = async (text) => {
+  for (const text of ['abc', 'de']) {
     for (const letter of text) {
       writer.write(Buffer.from(letter));
       await turn();
     }
-  };
-  await write('abc');
-  expect(onTheirWay).toHaveLength(1);
-  near.receive(onTheirWay.shift());
-  await expect.poll(() => onTheirWay.length).toBe(1);
-  await write('de');
-  far.flush();
-  for (const bytes of onTheirWay) near.receive(bytes);
-  expect(pieces).toEqual(['a', 'bc', 'de']);
+    expect(due).toHaveLength(1);
+    due.pop()();
+  }
+  expect(pieces).toEqual(['abc', 'de']);
 });

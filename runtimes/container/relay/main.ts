@@ -9,8 +9,10 @@ import { network } from '../../real-env.js';
 import { type ControlFile, LocalShimFiles } from '../../shim/files.js';
 import { splice, Tunnel } from './tunnel.js';
 
-/** Also the longest that the tunnel gathers frames. */
+/** How often the control files are looked at while nothing else is sent. */
 const POLL_MS = 5;
+/** An engine passes each write through several processes, at a cost that hardly depends on its size. */
+const GATHER_MS = 2;
 
 export type HarnessCalls = {
   accepted(listener: number, connection: number): void;
@@ -77,7 +79,11 @@ const calls = {
 };
 export type RelayCalls = typeof calls;
 
-const tunnel: Tunnel<HarnessCalls> = new Tunnel((bytes) => process.stdout.write(bytes), calls, true);
+const tunnel: Tunnel<HarnessCalls> = new Tunnel(
+  (bytes) => process.stdout.write(bytes),
+  calls,
+  (flush) => setTimeout(flush, GATHER_MS),
+);
 
 // Ahead of all else, so that the harness knows of a disk rule's hit before it sees what came of that hit.
 tunnel.urgentCalls = () =>

@@ -2,7 +2,7 @@
 import type { Socket, SocketHandlers } from '../../../harness/env.js';
 
 /** A frame is the length of its body, one of these, the id of a connection or a call, and the body. */
-const FRAME = { data: 0, taken: 1, end: 2, reset: 3, call: 4, reply: 5, askReceipt: 6, receipt: 7 } as const;
+const FRAME = { data: 0, taken: 1, end: 2, reset: 3, call: 4, reply: 5 } as const;
 const HEADER_BYTES = 9;
 /** A writer is asked to wait once this much of one connection has not been taken, so a stalled one stalls no other. */
 const WINDOW_BYTES = 256 * 1024;
@@ -111,16 +111,11 @@ export class Tunnel<Theirs extends Calls> {
   private unread: Buffer = NO_BYTES;
   private failure?: Error;
   private readonly undelivered = new Set<Channel>();
-  private receiptsDue = 0;
-
-  /**
-   * An engine passes each write through several processes, at a cost that hardly depends on its size. So an end that
-   * `gathers` holds its frames back until its last write has arrived. Its owner bounds that wait by calling `flush`.
-   */
+  /** `soon` says when the frames that wait are written, all in one piece. */
   constructor(
     private readonly write: (bytes: Buffer) => void,
     private readonly ours: Calls,
-    private readonly gathers = false,
+    private readonly soon: (flush: () => void) => void = setImmediate,
   ) {}
 
   /** Both ends must open it by the same id before they use it. */
@@ -173,20 +168,12 @@ export class Tunnel<Theirs extends Calls> {
     const frames = urgent.concat(this.outbox);
     this.outbox = [];
     if (frames.length === 0 || this.failure) return;
-    if (this.gathers) {
-      this.receiptsDue++;
-      frames.push(...frameOf(FRAME.askReceipt, 0, NO_BYTES));
-    }
     this.write(Buffer.concat(frames));
   }
 
   private send(type: number, id: number, body: Buffer = NO_BYTES): void {
-    if (this.outbox.length === 0) this.flushSoon();
+    if (this.outbox.length === 0) this.soon(() => this.flush());
     this.outbox.push(...frameOf(type, id, body));
-  }
-
-  private flushSoon(): void {
-    if (this.receiptsDue === 0) setImmediate(() => this.flush());
   }
 
   private deliver(): void {
@@ -204,11 +191,7 @@ export class Tunnel<Theirs extends Calls> {
       return;
     }
     this.deliver();
-    if (type === FRAME.askReceipt) this.send(FRAME.receipt, 0);
-    else if (type === FRAME.receipt) {
-      this.receiptsDue--;
-      if (this.outbox.length > 0) this.flushSoon();
-    } else if (type === FRAME.call) {
+    if (type === FRAME.call) {
       const [name, ...args] = JSON.parse(body.toString()) as [string, ...never[]];
       const run = (): unknown => (this.ours[name] as Calls[string])(...args);
       if (id === 0) return void run();
