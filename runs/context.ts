@@ -47,8 +47,6 @@ export interface RunContext {
   signal?: AbortSignal;
   /** Once this resolves, a test's load ends as it would at its time limit. */
   enough?: Promise<unknown>;
-  /** For so long a test's load may go on with no fault, until each kind of operation has succeeded. */
-  overtimeMs?: number;
   observer?: Observer;
   /** A bug of the catalog does not end a long run early. */
   allowKnown?: boolean;

@@ -19,6 +19,7 @@ const REST_SHARE = 0.25;
 const EXTRA_TURNS = 3;
 /** The load runs on for an extra turn, so it is kept short. */
 const EXTRA_TURN_TICKS = 12;
+const OVERTIME_TICKS = 100;
 
 /**
  * Plans a run's faults from its seed alone. The nemeses take turns in a shuffled order, so that each gets to strike.
@@ -72,7 +73,7 @@ export function faultsPackage({ drive }: NewPlan, context: RunContext): Package 
     },
     async last() {
       if (!schedule) await runner.makeUpForMisses(requiredNemesesOf(drive));
-      if (context.overtimeMs) await runner.letClientsFinish(context.overtimeMs);
+      if (!schedule?.operations) await runner.letClientsFinish();
     },
   };
 }
@@ -117,9 +118,7 @@ class FaultRunner {
     for (const nemesis of this.nemeses) {
       const stream = random.fork(`extra turns/${nemesis.name}`);
       for (let turn = 0; turn < EXTRA_TURNS && isOwed(nemesis); turn++) {
-        await this.load.time.poll({ everyMs: timing.tickMs, withinMs: recoveryPatienceMs(this.run) }, () =>
-          cluster.leader(),
-        );
+        await this.awaitLeader(this.load.time);
         await this.load.time.sleep(REST_TICKS * timing.tickMs);
         const fault = nemesis.plan({ random: stream, timing, nodes: cluster.nodes, turn, isOpening: true });
         const durationMs = Math.min(fault.durationMs, EXTRA_TURN_TICKS * timing.tickMs);
@@ -129,12 +128,13 @@ class FaultRunner {
   }
 
   /** Ends the faults, and gives the load time for the kinds of operation that they kept from ever succeeding. */
-  async letClientsFinish(withinMs: number): Promise<void> {
+  async letClientsFinish(): Promise<void> {
     const { load } = this;
-    if (load.hasDoneAllKinds()) return;
+    const { tickMs } = this.run.cluster.timing;
+    if (this.tried.size === 0 || load.hasDoneAllKinds()) return;
     this.stopPlaying();
     await this.playing;
-    await load.time.poll({ everyMs: this.run.cluster.timing.tickMs, withinMs }, () => load.hasDoneAllKinds());
+    await load.time.poll({ everyMs: tickMs, withinMs: OVERTIME_TICKS * tickMs }, () => load.hasDoneAllKinds());
   }
 
   /** A nemesis has one fault in force at a time. One that outlasts its plan puts off the next, with a rest between. */
@@ -144,11 +144,22 @@ class FaultRunner {
     for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
       const dueInMs = startedAt + fault.atMs - time.now();
       const restMs = Math.max(REST_TICKS * this.run.cluster.timing.tickMs, REST_SHARE * tookMs);
-      await time.sleep(dueInMs < -1 ? restMs : dueInMs);
+      const isLate = dueInMs < -1;
+      if (isLate) await this.awaitLeader(time);
+      await time.sleep(isLate ? restMs : dueInMs);
       const before = time.now();
       await this.inflict(fault, time);
       tookMs = time.now() - before;
     }
+  }
+
+  /** Clients can rest from faults only once the ensemble is back, for which another fault in force leaves no hope. */
+  private async awaitLeader(time: Time): Promise<void> {
+    const { cluster } = this.run;
+    await time.poll(
+      { everyMs: cluster.timing.tickMs, withinMs: recoveryPatienceMs(this.run) },
+      () => this.load.faultsInForce > 0 || cluster.leader(),
+    );
   }
 
   private async inflict({ nemesis: name, fault }: Omit<ScheduledFault, 'atMs'>, time: Time): Promise<void> {

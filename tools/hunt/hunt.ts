@@ -53,7 +53,6 @@ export interface HuntResult {
 const RATE = 100;
 /** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
 const LEAST_TICKS = 75;
-const OVERTIME_TICKS = 100;
 
 /** Findings of one signature are grouped. Where they give no cause, the same symptom under another theme is another bug. */
 export function groupKeyOf(finding: Anomaly, theme: Round['theme']): string {
@@ -139,7 +138,6 @@ class Hunt {
       ...options,
       ...test,
       timeLimitMs: ticks * tickMs,
-      overtimeMs: OVERTIME_TICKS * tickMs,
       rate: RATE,
       settings: this.settingsWith(round.settings),
       schedule: this.scheduleFor(round),
