@@ -232,6 +232,11 @@ export class Cluster {
     return leaders.length === 1 ? leaders[0] : undefined;
   }
 
+  /** Whether some node had a role when it was last asked. This asks none. */
+  get seemsToServe(): boolean {
+    return this.nodes.some((node) => this.member(node).role !== 'none');
+  }
+
   setClock(node: NodeId, setting: ClockSetting): void {
     (this.parts.runtime.clocks ?? lacking('clocks')).set(node, setting);
     if (setting.offsetMs !== 0 || setting.driftRate || setting.strobe) this.bentClocks.add(node);

@@ -210,7 +210,10 @@ class EdgeWorker implements Worker<EdgeOperation> {
 
   private async closeHastily(folder: string, value: string): Promise<boolean> {
     const { client, other, context } = this;
-    await other.forgeResume(otherNode(other.node, context));
+    const asked = otherNode(other.node, context);
+    // A server drops its connection of a session before it looks at the password.
+    if (asked === other.node) other.disconnect();
+    await other.forgeResume(asked);
     if (!(await other.ensureConnected())) return false;
     const [kept, taken, last] = [`${folder}/kept`, `${folder}/taken`, `${folder}/last`];
     if (!(await areAnswered(other.create(kept, value, 'ephemeral'), other.create(taken, value, 'ephemeral'))))

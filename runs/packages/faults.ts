@@ -118,7 +118,9 @@ class FaultRunner {
     for (const nemesis of this.nemeses) {
       const stream = random.fork(`extra turns/${nemesis.name}`);
       for (let turn = 0; turn < EXTRA_TURNS && isOwed(nemesis); turn++) {
-        await this.awaitLeader(this.load.time);
+        await this.load.time.poll({ everyMs: timing.tickMs, withinMs: recoveryPatienceMs(this.run) }, () =>
+          cluster.leader(),
+        );
         await this.load.time.sleep(REST_TICKS * timing.tickMs);
         const fault = nemesis.plan({ random: stream, timing, nodes: cluster.nodes, turn, isOpening: true });
         const durationMs = Math.min(fault.durationMs, EXTRA_TURN_TICKS * timing.tickMs);
@@ -144,22 +146,33 @@ class FaultRunner {
     for (const fault of faults.toSorted((a, b) => a.atMs - b.atMs)) {
       const dueInMs = startedAt + fault.atMs - time.now();
       const restMs = Math.max(REST_TICKS * this.run.cluster.timing.tickMs, REST_SHARE * tookMs);
-      const isLate = dueInMs < -1;
-      if (isLate) await this.awaitLeader(time);
-      await time.sleep(isLate ? restMs : dueInMs);
+      await time.sleep(dueInMs < -1 ? restMs : dueInMs);
+      // On a slow machine, one fault after another would strike nodes that are still starting, and hold no new write.
+      if (await this.waitedForService(time)) await time.sleep(restMs);
       const before = time.now();
       await this.inflict(fault, time);
       tookMs = time.now() - before;
     }
   }
 
-  /** Clients can rest from faults only once the ensemble is back, for which another fault in force leaves no hope. */
-  private async awaitLeader(time: Time): Promise<void> {
+  /** Gives whether no node served at first. It does not wait beside another fault, which may be what keeps them from it. */
+  private async waitedForService(time: Time): Promise<boolean> {
     const { cluster } = this.run;
-    await time.poll(
-      { everyMs: cluster.timing.tickMs, withinMs: recoveryPatienceMs(this.run) },
-      () => this.load.faultsInForce > 0 || cluster.leader(),
-    );
+    const isOver = (): boolean => this.load.faultsInForce > 0 || cluster.seemsToServe;
+    if (isOver()) return false;
+    await time.poll({ everyMs: cluster.timing.tickMs, withinMs: recoveryPatienceMs(this.run) }, async () => {
+      await this.startExited();
+      await Promise.all(cluster.nodes.map((node) => cluster.role(node)));
+      return isOver();
+    });
+    return true;
+  }
+
+  /** As a service manager would, for a node that gave up on an earlier fault only after that was healed. */
+  private async startExited(): Promise<void> {
+    const { cluster } = this.run;
+    for (const node of this.load.faultsInForce === 0 ? cluster.nodes : [])
+      if (cluster.hasExited(node)) await cluster.start(node);
   }
 
   private async inflict({ nemesis: name, fault }: Omit<ScheduledFault, 'atMs'>, time: Time): Promise<void> {
@@ -180,12 +193,10 @@ class FaultRunner {
   }
 
   private async strikeAndHeal(nemesis: Nemesis, fault: Fault, time: Time): Promise<void> {
-    const { recorder, cluster } = this.run;
+    const { recorder } = this.run;
     const { name: f } = nemesis;
     await this.load.quietPoint;
-    // As a service manager would, for a node that gave up on an earlier fault only after that was healed.
-    for (const node of this.load.faultsInForce === 0 ? cluster.nodes : [])
-      if (cluster.hasExited(node)) await cluster.start(node);
+    await this.startExited();
     const event = { kind: 'fault', process: 'nemesis', f, value: fault, disturbs: nemesis.disturbs } as const;
     const call = recorder.record({ ...event, type: 'invoke' });
     this.load.faultsInForce++;

@@ -17,6 +17,26 @@ test.each(PARTS)('%s is valid under faults, with at least 90% of replies checked
   expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
 });
 
+test('edges is valid on one node, where a session has nowhere else to go', async () => {
+  expectValid((await simulate({ workload: 'edges', nodes: 1 })).result);
+});
+
+test('a fault that is due while no node serves waits until one does', async () => {
+  const fault = { aim: { at: 'all', order: [1, 2, 3] }, durationMs: 100 };
+  const faults = [1000, 1101].map((atMs) => ({ atMs, nemesis: 'power-loss', fault }));
+  const { history } = await simulate({
+    workload: 'set',
+    nemeses: ['power-loss'],
+    timeLimitMs: 6000,
+    schedule: { faults },
+  });
+  const [first, second] = history.faults;
+  const between = history.calls.filter(
+    ({ invoked, completed }) => first.completed < invoked && completed < second.invoked,
+  );
+  expect(between.some(({ f, type }) => f === 'create' && type === 'ok')).toBe(true);
+});
+
 test('races is valid under faults, and sends creates behind closes', async () => {
   const { history, result } = await simulate({ workload: 'races', nemeses: ['all'], rate: 60, timeLimitMs: 6000 });
   expectValid(result);
