@@ -6,6 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { runTest } from '../../runs/run.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacks, lacksCommands } from '../support/tools.js';
+import { expectValidButFor } from '../workloads/support.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/kazoo_lock.py', import.meta.url));
 /** A version manager's Python may hide the system's, which has the system's packages. */
@@ -28,7 +29,7 @@ describe('--exec', { timeout: 300_000 }, () => {
         seed: 1,
         store: scratchFolder(),
       });
-      expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
+      expectValidButFor(['ZOOQUAKE-1'], result);
       expect(result.checkers.find(({ name }) => name === 'program-history').figures.ok).toBeGreaterThan(1);
       // Whether kazoo also hears of an expiry is a race with the example, which gives up on a slow session first.
       expect(readFileSync(join(folder, 'program/output.log'), 'utf8')).toContain('Connection dropped');

@@ -6,7 +6,7 @@ import { ensemble } from '../server/support/fixtures.js';
 import { scratchFolder } from '../support/cli.js';
 import { lacksCommands } from '../support/tools.js';
 import { testAt } from '../workloads/connect-support.js';
-import { expectValid } from '../workloads/support.js';
+import { expectValid, expectValidButFor } from '../workloads/support.js';
 
 const target = { kind: 'release', version: '3.9.6' };
 const OPTIMIZED = 'org.apache.zookeeper.server.watch.WatchManagerOptimized';
@@ -31,8 +31,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('a correct ZooKeeper is valid', ()
       store: scratchFolder(),
       ...options,
     });
-    // WatchManagerOptimized has a real bug, which the watch workload meets now and then.
-    expect([...result.anomalies.filter(({ known }) => known !== 'ZOOQUAKE-6'), ...result.doubts]).toEqual([]);
+    expectValidButFor(['ZOOQUAKE-6', 'ZOOQUAKE-9'], result);
     expect(result.tested).toContain(said);
   });
 

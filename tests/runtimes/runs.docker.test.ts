@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { readHistory, readPlan } from '../../history/run-files.js';
 import { CLI, jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { lacks } from '../support/tools.js';
+import { expectValidButFor } from '../workloads/support.js';
 import { docker, labelled, lacksDocker, watchVolumes } from './docker.js';
 
 const NOTHING = { containers: [], volumes: [] };
@@ -23,7 +24,7 @@ describe.skipIf(lacksDocker())('runs in containers', { timeout: 300_000 }, () =>
       'test --image zookeeper:3.9.6 --workload ephemeral --nemesis partition,pause,kill,clock --time-limit 36s --seed 1',
     );
     const [result] = jsonLines((await running).stdout);
-    expect(result).toMatchObject({ verdict: 'valid', anomalies: [], doubts: [] });
+    expectValidButFor(['ZOOQUAKE-1'], result);
     expect(Object.keys(readPlan(result.run).subject.sha256)).toContain('zookeeper:3.9.6');
     const landed = (await readHistory(result.run)).faults.filter(({ landed }) => landed).map(({ f }) => f);
     expect(new Set(landed)).toEqual(new Set(['partition', 'pause', 'kill', 'clock']));

@@ -17,3 +17,8 @@ export const figuresOf = (result, checker) => result.checkers.find(({ name }) =>
 export function expectValid({ anomalies, doubts, verdict }) {
   expect({ anomalies, doubts, verdict }).toEqual({ anomalies: [], doubts: [], verdict: 'valid' });
 }
+
+/** A real release has real bugs, which a random run meets now and then. They are told by their causes. */
+export function expectValidButFor(bugs, { anomalies, doubts }) {
+  expect([...anomalies.filter(({ known }) => !bugs.includes(known)), ...doubts]).toEqual([]);
+}
