@@ -1,9 +1,10 @@
+import { groupBy } from '../history/collections.js';
 import type { Checker, History, Limits } from '../history/history.js';
 import { isDue } from '../history/history.js';
 import { withProofs } from '../history/parts.js';
 import type { Doubt } from '../history/result.js';
 import { type Anomaly, type OperationCounts, type Result, verdictOf, worstVerdict } from '../history/result.js';
-import { append, carried, memoized, runningTotals } from './collections.js';
+import { carried, memoized, runningTotals } from './collections.js';
 import { collectIfLarge } from './garbage.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
@@ -73,11 +74,9 @@ export function abridged<R extends Pick<Result, 'anomalies' | 'notes'>>(result: 
 }
 
 function firstOfEachType(findings: Anomaly[]): Anomaly[] {
-  const byType = new Map<string, Anomaly[]>();
   // News comes first, so that a known bug cannot crowd it out.
-  for (const finding of findings.toSorted((a, b) => Number(!!a.known) - Number(!!b.known)))
-    append(byType, finding.type, finding);
-  return [...byType.values()].flatMap((alike) => {
+  const newsFirst = findings.toSorted((a, b) => Number(!!a.known) - Number(!!b.known));
+  return [...groupBy(newsFirst, ({ type }) => type).values()].flatMap((alike) => {
     if (alike.length <= MOST_OF_A_TYPE) return alike;
     return alike
       .slice(0, MOST_OF_A_TYPE)

@@ -1,3 +1,4 @@
+import { distinct } from '../history/collections.js';
 import type { JepsenCall } from '../history/jepsen/call.js';
 import type { WitnessOperation } from '../history/result.js';
 
@@ -10,5 +11,5 @@ export function witnessOf({ process, type, invoked, completed }: Timed, label: s
 /** The positions of these operations' events, in order. */
 export function eventsOfWitnesses(operations: readonly WitnessOperation[]): number[] {
   const events = operations.flatMap(({ invoked, completed }) => [invoked, completed ?? invoked]);
-  return [...new Set(events)].sort((a, b) => a - b);
+  return distinct(events).sort((a, b) => a - b);
 }

@@ -32,6 +32,7 @@ export type FileRole = 'log' | 'snapshot' | 'epoch';
 export type Port = 'client' | 'quorum' | 'election';
 /** One end of a link. */
 export type Party = NodeId | 'client';
+
 /** Opens every history. Capabilities are those that hold on every node for the whole run. */
 export interface StartNote {
   capabilities: Capability[];
@@ -89,7 +90,7 @@ export interface Notes {
    */
   program: { copy?: number } & (
     | { state: 'started' | 'paused' | 'resumed' | 'killed' }
-    | { state: 'exited' | 'stopped'; exit: number | string; connections: number; log: string[] }
+    | { state: 'exited' | 'stopped'; exit: Exit; connections: number; log: string[] }
   );
   /** Why the histories of a program's copies could not be made into one. */
   'program-unmerged': { cause: string; nextStep: string };

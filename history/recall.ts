@@ -13,7 +13,7 @@ export const EVENTS_AROUND = 3000;
 const MOST_MENTIONS = 10_000;
 
 /** Finds events in a history's file without reading all of it, since its lines are in order. */
-class HistoryFile {
+class EventFinder {
   private readonly descriptor: number;
 
   constructor(file: string) {
@@ -79,7 +79,7 @@ export function recallIn(folder: string | undefined, end: number): Part['recall'
 
 /** Reads some of the events before `end` again, as a history of their own. */
 function recall(path: string, { at = [], around = [], words = [] }: Wanted, end: number): History {
-  const file = new HistoryFile(path);
+  const file = new EventFinder(path);
   const events = new Map<number, Event>();
   const read = (from: number, to: number): void => {
     if (from >= end || (from === to && events.has(from))) return;

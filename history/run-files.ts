@@ -48,7 +48,7 @@ export class HistoryWriter {
   constructor(
     private readonly folder: string,
     private readonly onFailure: (error: Error) => void,
-    private readonly onLowRoom: (bytes: number) => void = () => {},
+    private readonly onLowRoom: (bytes: number) => void,
   ) {
     this.descriptor = openSync(join(folder, RUN_FILES.history), 'wx');
     this.free = freeBytesIn(folder);

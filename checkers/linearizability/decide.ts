@@ -10,10 +10,10 @@ import { pooledByResult } from './spares.js';
 import { type Impasse, sweep } from './sweep.js';
 import { windowAround } from './window.js';
 
-export type Decision = 'linearizable' | Impasse;
+type Decision = 'linearizable' | Impasse;
 
 /** Each tier ends with a proof, or with nothing once it knows that it will find none. */
-export type Tier = (problem: Problem, front: Front) => Search<Decision | undefined>;
+type Tier = (problem: Problem, front: Front) => Search<Decision | undefined>;
 
 function thrifty(width: number): Effort {
   return { width, excess: 'drop', reach: width + 1 };

@@ -10,7 +10,7 @@ export interface Usage {
 }
 
 /** Indeterminate operations that are counted together. Once invoked they are interchangeable, so they are used in order. */
-export interface Pool {
+interface Pool {
   firstBit: number;
   /** The level at which each becomes available, ascending. */
   levels: number[];

@@ -15,7 +15,7 @@ export interface Impasse {
   effort: Effort;
 }
 
-export interface SweepOutcome {
+interface SweepOutcome {
   impasse?: Impasse;
   isExact: boolean;
 }

@@ -127,5 +127,4 @@ function disturbancesOf(history: History): Period[] {
   return periods;
 }
 
-export type { Conditions };
 export const conditionsOf = memoized((history: History) => new Conditions(history));

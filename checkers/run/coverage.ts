@@ -57,19 +57,16 @@ function interruptionsOf(history: History): Doubt[] {
 function idleWorkOf(history: History): Doubt[] {
   const tallies = notesOf(history, 'tally');
   if (tallies.length === 0) return [];
-  const operations = tallies
+  if (tallies.every(({ value }) => Object.keys(value.operations).length === 0)) {
+    return [{ cause: 'The load ended before any operation did.', nextStep: RUN_LONGER }];
+  }
+  return tallies
     .flatMap(({ value }) => Object.entries(value.operations))
     .filter(([, { succeeded }]) => succeeded === 0)
     .map(([name, { tried }]) => ({
       cause: `The operation "${name}" never succeeded in ${tried} tries.`,
       nextStep: RUN_LONGER,
     }));
-
-  if (tallies.every(({ value }) => Object.keys(value.operations).length === 0)) {
-    return [{ cause: 'The load ended before any operation did.', nextStep: RUN_LONGER }];
-  }
-
-  return operations;
 }
 
 function idleNemesesOf(history: History): Doubt[] {

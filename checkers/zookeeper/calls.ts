@@ -8,7 +8,7 @@ export type TreeRead = Call<'exists' | 'getData' | 'getChildren' | 'getAcl' | 'm
 export type Step = MultiStep | ({ f: 'setAcl' } & Requests['setAcl']['args']);
 export type CreateStep = Extract<Step, { f: 'create' }>;
 
-export interface StepResult {
+interface StepResult {
   created?: string;
   stat?: Stat;
 }

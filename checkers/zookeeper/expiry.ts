@@ -8,12 +8,11 @@ import { stalledBetween, type TimedFinding } from '../run/stalls.js';
 import { eventsOf, isBarrier, tellsOfState } from './calls.js';
 import type { Connection } from './connections.js';
 import { earliestExpiry } from './leases.js';
-import { proofOf, timeOf } from './replay/cursor.js';
+import { proofOf, timeOf, type Witness } from './proof.js';
 import type { Owner } from './replay/nodes.js';
 import { finding } from './sentences.js';
 import { epochsOf, type Session } from './session-lives.js';
 import { timelineOf } from './timeline.js';
-import type { Witness } from './wording.js';
 
 /** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
 const SLACK_TICKS = 12;

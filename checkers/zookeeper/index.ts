@@ -15,7 +15,6 @@ export const zookeeperCheckers: Checker[] = [
   ephemeralChecker,
   lostWriteChecker,
   replicaChecker,
-
   errorCodeChecker,
   linearizabilityChecker,
   orderChecker,

@@ -8,7 +8,7 @@ import { carried, countLeading, runningTotals } from '../collections.js';
 import { forEachStat, isBarrier, isTreeWrite, resultOf, type Step, stepsOf } from './calls.js';
 import { foldLosses } from './consequences.js';
 import { lastingPathsOf } from './lifetimes.js';
-import { proofOf } from './replay/cursor.js';
+import { proofOf } from './proof.js';
 import { agree, entriesOf, type Replica } from './replicas.js';
 import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';

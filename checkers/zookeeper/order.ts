@@ -7,7 +7,7 @@ import { conditionsOf } from '../run/conditions.js';
 import { eventsOf, isBarrier, isTreeRead } from './calls.js';
 import { type Connection, connectionsOf } from './connections.js';
 import { isAboutEphemerals } from './ephemerals.js';
-import { proofOf } from './replay/cursor.js';
+import { proofOf } from './proof.js';
 import { replayOf } from './replay/index.js';
 import { replyOrderOf } from './reply-order.js';
 import { beforeRewind, hasOwnZxid, rewindOf } from './rewind.js';

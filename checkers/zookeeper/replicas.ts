@@ -1,3 +1,4 @@
+import { groupBy } from '../../history/collections.js';
 import type { NoteEvent } from '../../history/event.js';
 import { type Checker, type History, isDue, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
@@ -6,8 +7,8 @@ import type { Contrast } from '../../systems/zookeeper/history/equality.js';
 import { contrastOf, isSameTree } from '../../systems/zookeeper/history/equality.js';
 import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { ReplicaEntry } from '../../systems/zookeeper/history/notes.js';
-import { append, carried, memoized, runningTotals } from '../collections.js';
-import { proofOf } from './replay/cursor.js';
+import { carried, memoized, runningTotals } from '../collections.js';
+import { proofOf } from './proof.js';
 import { finding } from './sentences.js';
 import { quote } from './wording.js';
 
@@ -23,11 +24,8 @@ export const entriesOf = memoized((replica: Replica) => {
 
 /** The rounds whose replicas can be compared. */
 export function roundsAtRest(history: History): Replica[][] {
-  const rounds = new Map<number, Replica[]>();
-  for (const replica of notesOf(history, 'replica')) {
-    if (replica.value.atRest) append(rounds, replica.value.round, replica);
-  }
-  return [...rounds.values()];
+  const atRest = notesOf(history, 'replica').filter(({ value }) => value.atRest);
+  return [...groupBy(atRest, ({ value }) => value.round).values()];
 }
 
 export const agree = (one: Replica, other: Replica): boolean => isSameTree(one.value.entries, other.value.entries);

@@ -12,7 +12,7 @@ import { timelineOf } from './timeline.js';
 export const AFTER_TRANSACTION = 0.25;
 export const AFTER_CHANGES = 0.5;
 
-export interface ReplyOrder {
+interface ReplyOrder {
   /** The places in `calls` of the answered reads of the tree and of its writes with a zxid, in order of key. */
   places: number[];
   /** By place: a position, and one of the fractions above. */

@@ -4,7 +4,7 @@ import type { Anomaly, Evidence } from '../../history/result.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import type { FactsOf } from '../findings.js';
 import { makeFinding } from '../findings.js';
-import type { Witness } from './wording.js';
+import type { Witness } from './proof.js';
 import { describeWitness } from './wording.js';
 
 /** The promise that each type of finding breaks. */

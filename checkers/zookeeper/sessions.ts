@@ -8,7 +8,7 @@ import { conditionsOf } from '../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import { eventsOf, isBarrier } from './calls.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
-import { proofOf } from './replay/cursor.js';
+import { proofOf } from './proof.js';
 import { fenceOf } from './replay/fences.js';
 import { replayOf } from './replay/index.js';
 import type { Owner } from './replay/nodes.js';

@@ -1,12 +1,10 @@
 // What the checkers know of the quiet point at which the last part of a long run ended.
 
 import { distinct } from '../../history/collections.js';
-import type { NoteEvent } from '../../history/event.js';
 import type { History } from '../../history/history.js';
 import { isLastPart } from '../../history/history.js';
 import { carried, memoized } from '../collections.js';
-
-type Replica = NoteEvent<'replica'>;
+import type { Replica } from './replicas.js';
 
 /** A quiet point at which a part ends. */
 export interface Settlement {

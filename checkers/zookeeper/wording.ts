@@ -1,9 +1,6 @@
-import type { NoteEvent } from '../../history/event.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { isTreeWrite, type Step, stepsOf } from './calls.js';
-
-/** Something in the history that shows the state of the tree. */
-export type Witness = Call | NoteEvent<'replica'>;
+import type { Witness } from './proof.js';
 
 const LONGEST_QUOTE = 40;
 const MOST_STEPS = 3;

@@ -1,10 +1,11 @@
+import { groupBy } from '../../../history/collections.js';
 import { NANOSECONDS_PER_MS, type NoteEvent } from '../../../history/event.js';
 import { type Checker, type History, notesOf } from '../../../history/history.js';
 import type { Anomaly } from '../../../history/result.js';
 import { compareZxids } from '../../../systems/zookeeper/history/ids.js';
 import type { Claim } from '../../../systems/zookeeper/history/library-notes.js';
 import { LEARNING_MS } from '../../../systems/zookeeper/history/library-notes.js';
-import { append, countLeading } from '../../collections.js';
+import { countLeading } from '../../collections.js';
 import { libraryFinding } from './sentences.js';
 
 type Status = NoteEvent<'contender'>;
@@ -68,8 +69,7 @@ function clash(one: Tenure, other: Tenure): Anomaly[] {
 
 /** Holders follow each other in the order in which their znodes were made, and versions give the order of the writes. */
 function lateWrites(history: History): Anomaly[] {
-  const byPath = new Map<string, NoteEvent<'fenced-write'>[]>();
-  for (const write of notesOf(history, 'fenced-write')) append(byPath, write.value.path, write);
+  const byPath = groupBy(notesOf(history, 'fenced-write'), ({ value }) => value.path);
   return [...byPath].flatMap(([path, writes]) =>
     writes
       .sort((a, b) => a.value.version - b.value.version)

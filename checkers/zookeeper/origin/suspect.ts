@@ -10,9 +10,9 @@ import type { ReplicaEntry } from '../../../systems/zookeeper/history/notes.js';
 import type { Call, Stat } from '../../../systems/zookeeper/history/requests.js';
 import { append, countLeading, memoized } from '../../collections.js';
 import { isTreeWrite, stepsOf } from '../calls.js';
+import type { Witness } from '../proof.js';
 import type { Replica } from '../replicas.js';
 import { entriesOf } from '../replicas.js';
-import type { Witness } from '../wording.js';
 
 export interface Suspect {
   zxid: Id;

@@ -3,7 +3,7 @@ import type { Login } from '../../../systems/zookeeper/history/notes.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
 
-export const PERMISSIONS = { read: 1, write: 2, create: 4, delete: 8, admin: 16 } as const;
+const PERMISSIONS = { read: 1, write: 2, create: 4, delete: 8, admin: 16 } as const;
 export type Permission = keyof typeof PERMISSIONS;
 
 /** The ACL that a server stores when it is sent this one. Undefined if it fills in identities of its own. */
@@ -43,7 +43,7 @@ export function digestAlgorithmOf(login: Login | undefined): string | undefined 
 }
 
 /** Who makes a request. A reading of a replica has no logins. */
-export interface Requester {
+interface Requester {
   invoked: number;
   completed: number;
   logins: Call<'addAuth'>[];

@@ -2,8 +2,8 @@ import type { History } from '../../../history/history.js';
 import type { WatchEventType } from '../../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../../systems/zookeeper/history/paths.js';
 import { countLeading, memoized } from '../../collections.js';
+import type { Witness } from '../proof.js';
 import type { Position } from '../timeline.js';
-import type { Witness } from '../wording.js';
 
 /** A change that surely happened, at some position from `earliest` to `latest`. */
 export interface Change {

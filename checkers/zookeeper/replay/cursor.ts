@@ -2,21 +2,11 @@ import type { Id } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
 import { parentOf } from '../../../systems/zookeeper/history/paths.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
-import { eventsOf } from '../calls.js';
+import { proofOf, type Witness } from '../proof.js';
 import type { Facts, FindingKind } from '../sentences.js';
 import { finding } from '../sentences.js';
 import { BEFORE_ALL, type Position, type Timeline } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import { describeWitness } from '../wording.js';
-
-export function proofOf(...witnesses: (Witness | undefined)[]): number[] {
-  return witnesses.flatMap((witness) => (witness?.f === 'replica' ? [witness.index] : eventsOf(witness)));
-}
-
-/** What the witness shows had happened by this time. */
-export function timeOf(witness: Witness): number {
-  return witness.f === 'replica' ? witness.time : witness.completedAt;
-}
 
 export type ReplayFacts<Kind extends FindingKind> = Omit<Facts<Kind>, 'seen' | 'path'> & { by?: Witness; session?: Id };
 

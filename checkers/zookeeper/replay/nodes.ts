@@ -3,9 +3,9 @@ import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { type Acl, OPEN_ACL } from '../../../systems/zookeeper/history/requests.js';
 import type { TimedFinding } from '../../run/stalls.js';
 import { type CreateStep, isFleeting } from '../calls.js';
+import type { Witness } from '../proof.js';
 import type { Session } from '../session-lives.js';
 import { BEFORE_ALL, type Position } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import type { ChangeLog } from './change-log.js';
 import type { Draft } from './cursor.js';
 import type { LooseStep } from './loose-writes.js';
@@ -55,7 +55,7 @@ export class TreeNode {
   ) {}
 }
 
-export type Lifetime = 'persistent' | 'ephemeral' | 'container' | 'ttl' | 'unknown';
+type Lifetime = 'persistent' | 'ephemeral' | 'container' | 'ttl' | 'unknown';
 
 /**
  * One incarnation of a znode, from its create to its removal. Loose writes can only raise its versions and counts, so
@@ -123,7 +123,7 @@ export function uncertainLife(
 }
 
 /** Counts the children that one incarnation gained and lost. A Stat's cversion and numChildren give both counts. */
-export class ChildLedger {
+class ChildLedger {
   /** The changes whose child is known. */
   readonly named = { create: 0, delete: 0 };
   /** The fewest changes that there can have been: those in the last Stat, and those known to have come after it. */

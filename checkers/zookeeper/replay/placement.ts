@@ -10,11 +10,11 @@ import {
   stepsOf,
   type TreeWrite,
 } from '../calls.js';
+import type { Witness } from '../proof.js';
 import { treesAtRest } from '../replicas.js';
 import { replyOrderOf } from '../reply-order.js';
 import { sessionsOf } from '../session-lives.js';
 import { AFTER_ALL, type Position, timelineOf } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import { type LooseStep, LooseWrites } from './loose-writes.js';
 
 /** A Stat that names, as its czxid or mzxid, a transaction that nobody was told of. */

@@ -1,5 +1,5 @@
 import { ANY_VERSION, isSequential, type Step, stepsOf, type TreeWrite, tellsOfState } from '../calls.js';
-import type { Witness } from '../wording.js';
+import type { Witness } from '../proof.js';
 import { describeStep } from '../wording.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import { OwnChanges } from './own-changes.js';

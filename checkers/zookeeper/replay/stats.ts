@@ -1,8 +1,7 @@
 import { LONGEST_RECORDED_DATA, type Stat } from '../../../systems/zookeeper/history/requests.js';
+import { proofOf, type Witness } from '../proof.js';
 import { AFTER_ALL } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import { quote } from '../wording.js';
-import { proofOf } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import { aclChangesAhead } from './permissions.js';
 import type { Tree } from './tree.js';

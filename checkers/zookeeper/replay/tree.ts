@@ -9,15 +9,15 @@ import { type CreateStep, isEphemeral, isTreeRead, type TreeWrite } from '../cal
 import { forgottenSessionsOf } from '../forgotten-sessions.js';
 import { earliestExpiry } from '../leases.js';
 import { lastingPathsOf } from '../lifetimes.js';
+import { timeOf, type Witness } from '../proof.js';
 import type { FindingKind } from '../sentences.js';
 import { sessionsOf } from '../session-lives.js';
 import { settledOf } from '../settled.js';
 import { AFTER_ALL, type Position, type Timeline, timelineOf } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import { storedAcl } from './access.js';
 import { ChangeLog, watchingOf } from './change-log.js';
 import type { ReplayFacts } from './cursor.js';
-import { Cursor, timeOf } from './cursor.js';
+import { Cursor } from './cursor.js';
 import { fenceOf } from './fences.js';
 import type { LooseStep, LooseWrites } from './loose-writes.js';
 import { Life, ledgerOf, type Owner, type SessionEnd, TreeNode, uncertainLife } from './nodes.js';

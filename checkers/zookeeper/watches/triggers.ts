@@ -35,14 +35,13 @@ export class Triggers {
   private paths: string[] | undefined;
 
   /** Goes on to the next part of the run. */
-  enter(history: History): this {
+  enter(history: History): void {
     this.history = history;
     this.timeline = timelineOf(history);
     this.replay = replayOf(history);
     this.wasGivenAcl = guardedPathsOf(history);
     this.paths = undefined;
     for (const [path, log] of this.replay.logs) log.wasGuarded ||= this.wasGivenAcl(path);
-    return this;
   }
 
   /** Whether the write at a position may be among the forgotten calls. */
