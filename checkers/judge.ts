@@ -50,7 +50,7 @@ export function judge(
       notes: newIn(history, strict ? [] : notes, tally),
     };
     tally.isInvalid ||= found.anomalies.length > 0;
-    // One that reads the notes doubts every part but the last, for what is still to come.
+    // A checker that reads notes sees the whole run so far, so its new doubts replace its earlier ones.
     const earlier = checker.reads === 'parts' ? tally.doubts : [];
     tally.doubts = [...earlier, ...doubts.filter((doubt) => !earlier.some((it) => it.nextStep === doubt.nextStep))];
     const verdict = tally.isInvalid ? 'invalid' : verdictOf({ anomalies: [], doubts: tally.doubts });

@@ -4,7 +4,7 @@ import type { Budget } from './budget.js';
 import type { Consistency } from './elle/index.js';
 import type { JepsenObject, Key } from './generic/objects.js';
 
-/** What only some models take. */
+/** The settings that only some models take. A model lists its own in `settings`. */
 export interface ModelSettings {
   consistency?: readonly Consistency[];
   initial?: unknown;

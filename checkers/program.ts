@@ -43,6 +43,7 @@ function judgeEnd(notes: NoteEvent<'program'>[]): Findings {
   return doubtful({ cause: `${who} never connected to the ensemble.`, nextStep, log });
 }
 
+/** A program that succeeded proves nothing unless it was still running when some fault landed. */
 function judgeExposure(history: History, notes: NoteEvent<'program'>[]): Findings {
   const lastEnd = notes.at(-1)?.index ?? 0;
   const faultsMet = history.faults.filter(({ landed, invoked }) => landed && invoked < lastEnd).length;

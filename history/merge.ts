@@ -2,7 +2,10 @@
 
 import type { JepsenCall } from './jepsen/call.js';
 
-/** The history of one process. All events of one `look` were written before all those of a later look, in any file. */
+/**
+ * The history of one process. A *look* is one poll of all the files, and an event has the number of the look that found it.
+ * All events of one look were written before all those of a later look, in any file.
+ */
 export interface Recording {
   name: string;
   /** The first look after the process was started. */

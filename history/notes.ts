@@ -86,7 +86,7 @@ export interface Notes {
 
   /**
    * A process of the user's own program; `copy` is set if there can be several. `exit` is its exit code or a signal's
-   * name. `killed` is a fault, and `stopped` is the end of our patience.
+   * name. `killed` is a fault, and `stopped` means that it outlasted our wait for it to end.
    */
   program: { copy?: number } & (
     | { state: 'started' | 'paused' | 'resumed' | 'killed' }

@@ -11,7 +11,7 @@ export interface Settler {
   forgets: readonly NoteName[];
   /** The last event of the first quiet point at which a part may end, if there is one yet, and it `isFarEnough`. */
   endOfPart(history: History, isFarEnough: (end: Stamp) => boolean): Stamp | undefined;
-  /** The words of forgotten events that this part needs after all. */
+  /** Words, such as session ids, by which to find the forgotten events that this part needs after all. */
   misses(part: History): string[];
   /** A finding that leaves the rest of the run with no state to settle on. */
   obstacle(part: History): Anomaly | undefined;
@@ -27,7 +27,7 @@ function union<Item extends Happening>(own: Item[], others: Item[]): Item[] {
   return all.filter((item, at) => at === 0 || firstIndexOf(item) !== firstIndexOf(all[at - 1] as Item));
 }
 
-/** Two histories of one run as one, which is no part. */
+/** Two histories of one run as one. The result has no `part`. */
 export function joined(history: History, other: History): History {
   return {
     calls: union(history.calls, other.calls),

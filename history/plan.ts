@@ -50,7 +50,7 @@ const scenarioSchema = z.object({
   id: z.string(),
   /** Where a user's own scenario is. */
   file: z.string().optional(),
-  /** Of its steps and its claims. */
+  /** The hash of its steps and its claims. */
   sha256: z.string().optional(),
   title: z.string(),
   link: z.string().optional(),

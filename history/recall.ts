@@ -7,7 +7,7 @@ import { HistoryBuilder } from './history-builder.js';
 import { RUN_FILES } from './run-files.js';
 
 const BLOCK_BYTES = 1 << 16;
-/** On each side of an event. */
+/** How many events are read on each side of one in `Wanted.around`. */
 export const EVENTS_AROUND = 3000;
 /** Of the events that have a word, the last so many are enough. */
 const MOST_MENTIONS = 10_000;
@@ -72,7 +72,7 @@ class EventFinder {
   }
 }
 
-/** Undefined for a run with no folder. */
+/** Reads forgotten events before `end` from a run's folder. Undefined for a run with no folder. */
 export function recallIn(folder: string | undefined, end: number): Part['recall'] {
   return folder === undefined ? undefined : (wanted) => recall(join(folder, RUN_FILES.history), wanted, end);
 }

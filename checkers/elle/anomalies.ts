@@ -35,7 +35,7 @@ export class AnomalyLog {
     return this.models.some((model) => forbids(model, { isolation: ANOMALIES[name][0], order }));
   }
 
-  /** Whether an example would still be news. */
+  /** Whether the anomaly is forbidden, and has no example yet. */
   wants(name: AnomalyName): boolean {
     return !this.found.has(name) && this.forbids(name);
   }

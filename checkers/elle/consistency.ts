@@ -2,7 +2,7 @@ import { InputError } from '../../history/input-error.js';
 
 /** How far transactions are kept apart. On single items, each level forbids all that those before it do. */
 export const Isolation = { uncommitted: 0, committed: 1, snapshot: 2, serial: 3 } as const;
-/** Which order among transactions is promised besides. */
+/** Which order among transactions a model promises, on top of their isolation. */
 export const Order = { none: 0, process: 1, realtime: 2 } as const;
 
 /** What a consistency model promises; or the least that one must promise to forbid an anomaly. */

@@ -45,13 +45,13 @@ export class Dependencies {
     this.graph.add(this.writerAt(earlierStep), this.writerAt(laterStep), kind, earlierStep, laterStep);
   }
 
-  /** Whoever read a version precedes the writer of a later one. Without `earlierStep`, each read speaks for itself. */
+  /** Whoever read a version precedes the writer of a later one. `earlierStep` defaults to that read. */
   addMisses(version: number, laterStep: number, kind: number, earlierStep?: number): void {
     const writer = this.writerAt(laterStep);
     this.forEachReader(version, (reader, read) => this.graph.add(reader, writer, kind, earlierStep ?? read, laterStep));
   }
 
-  /** The same for many later versions, in a number of edges that is linear. */
+  /** As `addMisses` for many later versions, through a junction, so that the number of edges stays linear. */
   addMissesOfAll(version: number, laterVersions: readonly number[]): void {
     const { history, graph } = this;
     if (laterVersions.length === 0 || history.firstRead.at(version) === NONE) return;

@@ -70,7 +70,7 @@ function readBefore(history: Transactions, write: number): number {
   return history.previousOnKey.at(firstWrite);
 }
 
-/** Who sees one write of a transaction sees them all, or something newer. */
+/** A reader that sees one write of a transaction sees each of its others too, or something newer. */
 function orderByAtomicity(history: Transactions, key: Key, steps: number[], precede: Precede): void {
   const writes = new Map(steps.filter((step) => history.isWrite(step)).map((step) => [history.owner.at(step), step]));
   for (const read of steps) {

@@ -169,7 +169,7 @@ export class Transactions {
     this.firstRead.set(version, step);
   }
 
-  /** Most reads are a prefix of the order or extend it, and then their last version says all. */
+  /** Most reads are a prefix of the order or extend it, and then their last version is all that need be kept. */
   private readList(key: Key, list: unknown[], step: number): number {
     const { order, orderValues } = key;
     this.budget.spend(list.length >> 4);

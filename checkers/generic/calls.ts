@@ -38,7 +38,7 @@ export function expectInvokedSteps(call: JepsenCall): void {
 
 export const NO_READ = 'No read succeeded.';
 
-/** The part of a simple checker that they all share: one example of each anomaly, its count, and the budget. */
+/** What the set, counter and bank checkers share: one example and a count of each anomaly, and their doubts. */
 export class Tally {
   private readonly anomalies: Anomaly[] = [];
   private readonly figures: Record<string, number> = {};
@@ -58,7 +58,7 @@ export class Tally {
     this.anomalies.push({ type, message: message(), guarantee, events: eventsOfWitnesses(operations), evidence });
   }
 
-  /** Runs a check that counts its `reads`, and that says what it missed if it saw too little to prove anything. */
+  /** Runs a check, which counts its `reads`, and returns the cause of a doubt if it saw too little to prove anything. */
   findings(budget: Budget, check: (budget: Budget) => string | undefined): Findings {
     const doubts: Doubt[] = [];
     try {

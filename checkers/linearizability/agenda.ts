@@ -1,6 +1,6 @@
 /**
- * The configurations of one level that are still to be explored, from those that have used least. A dive stacks the
- * agendas of the levels that it has passed in the same arrays: there can be millions.
+ * The configurations of one level that are still to be explored, in order of how many indeterminate operations they have
+ * used. A dive stacks the agendas of the levels that it has passed in the same arrays: there can be millions.
  */
 export class Agenda {
   /** Only the first `end` count. */

@@ -1,8 +1,7 @@
 // Work is done only when an operation returns, and a configuration names only pending operations, so its size follows the
 // concurrency and not the length. These prunings are exact: a read is placed as soon as the state fits it; an overwrite may
 // hide behind another; operations with the same action are counted and not named; and a configuration that has used fewer
-// indeterminate operations replaces one that has used more. No one search is quick on every history, so several take turns
-// until one has a proof.
+// indeterminate operations replaces one that has used more.
 import { BudgetSpent } from '../budget.js';
 import { dive, type Front, type Search, WORK_PER_TURN } from './dive.js';
 import type { Effort, Problem } from './explorer.js';
@@ -15,10 +14,12 @@ type Decision = 'linearizable' | Impasse;
 /** Each tier ends with a proof, or with nothing once it knows that it will find none. */
 type Tier = (problem: Problem, front: Front) => Search<Decision | undefined>;
 
+/** Tries only some of the ways to use indeterminate operations, so an order that it finds is a proof. */
 function thrifty(width: number): Effort {
   return { width, excess: 'drop', reach: width + 1 };
 }
 
+/** Allows more uses of indeterminate operations than there can be, so an impasse that it finds is a proof. */
 function generous(width: number): Effort {
   return { width, excess: 'merge', reach: Infinity };
 }

@@ -12,6 +12,7 @@ const MOST_PINS = 8;
 const MOST_STATES = 8;
 /** The verdict is known by now, so a smaller witness is worth only so much. */
 const WORK_TO_SHRINK = 300_000;
+/** How many operations back to look for the write that would have made the unplaceable one possible. */
 const FARTHEST_SOURCE = 10_000;
 
 export function explain<State, Action>(

@@ -67,7 +67,7 @@ export class Explorer {
     return this.offer(agenda, this.draftUsage, 0, false);
   }
 
-  /** The least size of usage that the agenda's next steps can add: -1 if that is no more than it has. */
+  /** The size of usage that the agenda's next step leads to: -1 while some step needs no further indeterminate operation. */
   nextUsageSize({ entries, end, placing, borrowing }: Agenda): number {
     if (placing < end) return -1;
     return borrowing < end ? this.seen.usageOf(entries[borrowing] as number).size + 1 : Infinity;

@@ -15,7 +15,7 @@ export type { Effect, Model, Operation } from './model.js';
 type Key = string | number | undefined;
 
 const MOST_ANOMALIES = 10;
-/** A key's share of a round, beside one that grows with its length. Keys take turns, so that a hard one hides no other. */
+/** Keys take turns, so that a hard one hides no other. A turn is this much work, and some more for each operation. */
 const WORK_PER_ROUND = 200_000;
 const WORK_PER_OPERATION = 100;
 

@@ -7,7 +7,7 @@ export const RUN_LONGER = "Give the run a longer --time-limit or fewer faults, a
 
 type Doubter = (history: History) => Doubt[];
 
-/** A checker that raises doubts alone. What an interrupted run left undone follows from that, and would only bury it. */
+/** A checker that raises only doubts. An interrupted run gets those of `ifInterrupted` alone: the others would bury its cause. */
 export function coverageBy(name: string, doubters: Doubter[], ifInterrupted: Doubter = () => []): Checker {
   return {
     name,

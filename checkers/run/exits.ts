@@ -44,10 +44,11 @@ export const livesOf = memoized((history: History): NodeLife[] => {
   return lives;
 });
 
-/** What the node's machine is proved to have done to this life, if anything. A server that has served had room to start. */
+/** Why the node's machine, and not the server, is to blame for the end of this life, if that is proved. */
 export function mishapOf({ end, hasServed }: NodeLife, log: readonly string[]): string | undefined {
   if (end?.value.takenPort) return `another program had taken its port ${end.value.takenPort}`;
   if (log.at(-1)?.endsWith(ENGINE_ENDED)) return 'the engine ended its container';
+  // A server that has served had room to start, so a later lack of it may be its own leak.
   return !hasServed && log.some((line) => NO_ROOM.test(line)) ? 'its machine had no memory or threads left' : undefined;
 }
 

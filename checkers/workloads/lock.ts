@@ -8,7 +8,7 @@ import { runningTotals } from '../collections.js';
 import { eventsOfWitnesses, witnessOf } from '../witness.js';
 import { finding } from '../zookeeper/sentences.js';
 
-/** An acquire or a write that succeeded. A write has the version that it gave the guarded node. */
+/** An acquire or a write that succeeded. A write has the version that it gave the guarded znode. */
 type Held = OperationCall & { value: { lock: string; session: Id; token: Id; version?: number } };
 
 const outranks = (a: Held, b: Held): boolean => compareZxids(a.value.token, b.value.token) > 0;
@@ -59,7 +59,7 @@ function overlapInTime(held: Held[], writes: Held[]): Anomaly | undefined {
   return undefined;
 }
 
-/** In the guarded node's own order of writes, a token that falls or that passes to another session. */
+/** In the guarded znode's own order of writes, a token that falls or that passes to another session. */
 function overlapInWrites(writes: Held[]): Anomaly | undefined {
   let previous: Held | undefined;
   for (const write of writes.toSorted((a, b) => (a.value.version ?? 0) - (b.value.version ?? 0))) {

@@ -17,7 +17,7 @@ const CONSEQUENCES = new Set([
   'mistyped-watch-event',
 ]);
 
-/** Tells the findings about these paths, what lies below them, and their parents. */
+/** A test of whether a finding is only about the paths of these findings, what lies below them, or their parents. */
 export function aboutAnyOf(findings: Anomaly[]): (finding: Anomaly) => boolean {
   const paths = new Set(findings.flatMap((finding) => finding.paths ?? []));
   const parents = new Set([...paths].map(parentOf));

@@ -25,6 +25,7 @@ const doubter = coverageBy('request-coverage', [idleRequestsOf, unansweredOf, un
 export const requestCoverageChecker: Checker = {
   ...doubter,
   check(history) {
+    // The census must count every part, although the doubters read it only once the load has ended.
     censusOf(history);
     return doubter.check(history);
   },
@@ -108,7 +109,7 @@ function undatedWritesOf(history: History): Doubt[] {
   ];
 }
 
-/** A quiet round will not do: sessions have not expired by then, and it says nothing of what is on disk. */
+/** A reading at a quiet point will not do: sessions have not expired by then, and it says nothing of what is on disk. */
 function unreadReplicasOf(history: History): Doubt[] {
   const { voters, observers } = membersAt(history);
   const isWhole = (occasion: Notes['replica']['occasion']): boolean =>

@@ -13,7 +13,7 @@ export function isAboutEphemerals({ type }: Anomaly): boolean {
 const countedOf = carried(() => new WeakSet<Owner>());
 const totalsOf = runningTotals();
 
-/** Holds each ephemeral node to the life of its session. The replay finds the breaches. */
+/** Reports the ephemeral nodes that outlived their sessions or went before them, as the replay found them. */
 export const ephemeralChecker: Checker = {
   name: 'ephemerals',
   reads: 'parts',

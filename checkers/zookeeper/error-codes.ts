@@ -59,7 +59,7 @@ const AFTERMATH_TICKS = 20;
 
 const totalsOf = runningTotals();
 
-/** Holds each error code to its cause. Those that tell of the tree's state are left to the replay. */
+/** Checks that something in the run explains each error code. Those that tell of the tree's state are left to the replay. */
 export const errorCodeChecker: Checker = {
   name: 'replies',
   reads: 'parts',
@@ -70,6 +70,7 @@ export const errorCodeChecker: Checker = {
     const conditions = conditionsOf(history);
     const timed: TimedFinding[] = [];
     let errors = 0;
+    // These are carried from part to part, so each must be derived even in a part that has no use for it.
     for (const fact of [guardedPathsOf, numberedByHandOf]) fact(history);
     for (const connection of connectionsOf(history).values()) {
       for (const call of connection.calls) {
@@ -153,7 +154,7 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
     default:
       if (isTreeRead(call) || isQuery(call)) return error === 'NoNode' && 'path' in call.value;
       if (!isTreeWrite(call) || !tellsOfState(call) || (call.f === 'multi' && call.culprit === undefined)) return false;
-      // No two sequential creates are given one name, so only a node that was made by its whole name can be in the way.
+      // No two sequential creates are given one name, so only a znode that was made by its whole name can be in the way.
       return (
         error !== 'NodeExists' || creates.every((step) => !isSequential(step) || isNumberedByHand(history, step.path))
       );
@@ -229,12 +230,12 @@ function pathsOfSteps({ calls }: History, passes: (step: Step) => boolean): Set<
   return paths;
 }
 
-/** Tells the paths that were given an ACL, and those below them. */
+/** Whether a path, or one that it begins with, was given an ACL. */
 const guardedPathsOf = lingering((history) =>
   startsWithAny(pathsOfSteps(history, (step) => 'acl' in step && !!step.acl)),
 );
 
-/** Tells the paths that look like those of sequential nodes, and were made by their whole names. */
+/** Whether a plain create made a znode that is named like a sequential one, with this path's prefix. */
 const numberedByHandOf = lingering((history) => {
   const paths = pathsOfSteps(
     history,

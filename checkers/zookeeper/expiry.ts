@@ -138,12 +138,12 @@ export function lateExpiryOf(
     const found = handshake.invoked >= (history.part?.wholeFrom ?? 0) && overdue(handshake, handshake);
     if (found) return found;
   }
-  // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
+  // A znode that never goes may be an orphan. Only one that goes later shows that its session was still alive.
   if (!end || hasOrphan) return undefined;
   return sightings.reduce((found, { witness, after }) => found ?? overdue(witness, after), overstay);
 }
 
-/** Tests a witness that the session was alive when a call was sent. */
+/** Gives a test for a witness that the session was alive when `aliveAt` was sent: a finding, if it was overdue by then. */
 function overdueOf(history: History, session: Session): (witness: Witness, aliveAt: Call) => TimedFinding | undefined {
   const timeline = timelineOf(history);
   const conditions = conditionsOf(history);

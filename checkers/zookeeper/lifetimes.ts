@@ -24,7 +24,7 @@ const fatesOf = memoized(({ calls }: History) => {
   return fates;
 });
 
-/** Tells the paths at which a znode can come or go with no write that names that very path. */
+/** Whether a znode can come or go at a path with no write that names that very path. */
 export const unnamedChangesOf = lingering((history) => {
   const { fleeting, prefixes } = fatesOf(history);
   return (path) => fleeting.has(path) || prefixes.has(sequencePrefixOf(path));
@@ -35,7 +35,7 @@ const removablePathsOf = lingering((history) => {
   return (path) => deleted.has(path) || fleeting.has(path) || fleetingPrefixes.has(sequencePrefixOf(path));
 });
 
-/** Tells the paths at which a znode, once made, must stay. */
+/** Whether a znode at a path, once made, must stay. */
 export function lastingPathsOf(history: History): (path: string) => boolean {
   const isRemovable = removablePathsOf(history);
   return (path) => !isRemovable(path);

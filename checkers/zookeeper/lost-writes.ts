@@ -14,7 +14,7 @@ import { finding } from './sentences.js';
 import { sessionsOf } from './session-lives.js';
 import { describeCall, quote } from './wording.js';
 
-/** The newest state of a node that a client was told of. */
+/** The newest state of a znode that a client was told of. */
 interface Promised {
   version: number;
   data: string | undefined;
@@ -27,7 +27,7 @@ interface Reading {
   since: number;
 }
 
-/** What clients have been told so far of the nodes that nothing could delete. */
+/** What clients have been told so far of the znodes that nothing could delete. */
 class Promises {
   readonly byPath = new Map<string, Promised>();
   /** By parent, the names that need no further promise. */
@@ -36,7 +36,7 @@ class Promises {
   private readonly excluded = new Set<string>();
   private readonly removable = new Set<string>();
   private isLasting!: (path: string) => boolean;
-  /** The replicas and the calls whose news had not come when the last reading began. */
+  /** The readings and the calls that had not ended when the last reading began, and so bind only later ones. */
   unread: Replica[] = [];
   inFlight: Call[] = [];
 
@@ -104,8 +104,8 @@ const promisesOf = carried(() => new Promises());
 const totalsOf = runningTotals();
 
 /**
- * Holds each replica to what was acknowledged or seen before its barrier was sent. It covers the nodes that nothing
- * could delete, and goes by values alone, since an ensemble that loses its log also reuses zxids.
+ * Checks that each replica has all that was acknowledged or seen before its barrier was sent. It covers the znodes that
+ * nothing could delete, and goes by values alone, since an ensemble that loses its log also reuses zxids.
  */
 export const lostWriteChecker: Checker = {
   name: 'durability',
@@ -114,7 +114,7 @@ export const lostWriteChecker: Checker = {
   check(history) {
     const { calls } = history;
     const allReadings = readingsOf(history);
-    // Of a round's readings that gave the same tree, the last is held to the most.
+    // Of a round's readings that gave the same tree, only the last is checked: it must show the most.
     const readings = allReadings.filter(({ replica }, at) => {
       const next = allReadings[at + 1]?.replica;
       return next?.value.round !== replica.value.round || !agree(replica, next);
@@ -181,7 +181,7 @@ function shortfallOf(entries: Map<string, ReplicaEntry>, path: string, promised:
   return version < promised.version || isOther ? `had ${quote(entry.data)} at version ${version}` : undefined;
 }
 
-/** The walk of a replica cannot go below a node that it may not read. */
+/** The walk of a replica cannot go below a znode that it may not read. */
 function isOutOfSight(entries: Map<string, ReplicaEntry>, path: string): boolean {
   const parent = parentOf(path);
   if (parent === undefined) return false;

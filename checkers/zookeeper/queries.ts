@@ -20,8 +20,8 @@ const isAboutTree = (call: Call): boolean => [undefined, 'NoNode', 'NoAuth'].inc
 const totalsOf = runningTotals();
 
 /**
- * Holds the reads whose replies have no Stat to the listings that their connection got just before, at the same zxid. The
- * replay holds those listings to the writes.
+ * Compares the reads whose replies have no Stat with the getChildren replies that their connection got just before, at the
+ * same zxid. The replay checks those against the writes.
  */
 export const queryChecker: Checker = {
   name: 'queries',
@@ -73,7 +73,7 @@ function contradictionOf(query: Query, listings: Map<string, Listing>, connectio
   return agrees ? undefined : listing;
 }
 
-/** NaN unless each of them was listed too. */
+/** How many descendants a znode has: NaN unless it and each of them were listed. */
 function descendantsOf(path: string, listings: Map<string, Listing>): number {
   const listing = listings.get(path);
   if (listing?.type !== 'ok') return Number.NaN;

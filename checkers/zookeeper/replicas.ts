@@ -71,7 +71,7 @@ export const replicaChecker: Checker = {
 };
 
 function divergence(round: Replica[], paths: string[]): Anomaly {
-  // A missing node also changes its parent's Stat, so the deepest path is the nearest to the cause.
+  // A missing znode also changes its parent's Stat, so the deepest path is the nearest to the cause.
   const deepestFirst = paths.toSorted((a, b) => b.split('/').length - a.split('/').length);
   const differences = deepestFirst.slice(0, MOST_DIFFERENCES).map((path) => ({
     path,

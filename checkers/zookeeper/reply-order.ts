@@ -25,7 +25,7 @@ interface ReplyOrder {
   setBack: Call[];
 }
 
-/** The replies to what was sent in the last part, and that come after its end in the order of zxids. */
+/** The replies to what was sent in the previous part, and that come after its end in the order of zxids. */
 const deferredOf = carried(() => ({ calls: new Set<Call>() }));
 
 export const replyOrderOf = memoized((history: History): ReplyOrder => {

@@ -24,7 +24,7 @@ export const rewindOf = memoized((history: History): { earlier: Call; write: Cal
   return undefined;
 });
 
-/** The history as far as its zxids can be trusted: as if it had been cut short at the last news before they went back. */
+/** The history as far as its zxids can be trusted: as if it had been cut short at the highest reply before they went back. */
 export const beforeRewind = memoized((history: History): History => {
   const last = rewindOf(history)?.earlier.completed;
   if (last === undefined) return history;

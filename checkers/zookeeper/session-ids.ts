@@ -12,7 +12,8 @@ const counterOf = (id: Id): number => Number.parseInt(id.slice(-COUNTER_DIGITS),
 
 /**
  * The ids that may belong to two sessions at once. Once two servers are seen to share a seed, that is every id that the
- * other has counted past, since it may have given the twin to a handshake that got no answer. `reaches` has, for each such seed of the run so far, how far each server has counted. This adds to it.
+ * other has counted past, since it may have given the twin to a handshake that got no answer. `reaches` says how far each
+ * server has counted, for each such seed of the run so far, and is brought up to date.
  */
 export function sharedIdsOf(handshakes: Call<'connect'>[], reaches: Map<string, Map<NodeId, number>>): Set<Id> {
   const unanswered = new Map<NodeId, number>();

@@ -77,7 +77,7 @@ function changeOfId(session: Session): Anomaly | undefined {
   return undefined;
 }
 
-/** Whatever its limits are, a server keeps to them: it raises each timeout to one least, and lowers each to one most. */
+/** A server raises every short timeout to the same minimum and lowers every long one to the same maximum, whatever those are. */
 function wrongGrantsOf(history: History): Anomaly[] {
   if (conditionsOf(history).mayBeSeveral) return [];
   const grants = grantsOf(history);

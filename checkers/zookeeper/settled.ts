@@ -1,4 +1,4 @@
-// What the checkers know of the quiet point at which the last part of a long run ended.
+// What the checkers know of the quiet point at which the previous part of a long run ended.
 
 import { distinct } from '../../history/collections.js';
 import type { History } from '../../history/history.js';
@@ -25,7 +25,7 @@ export const settledOf = memoized((history: History): Settlement | undefined => 
 
 type PathTest = (path: string) => boolean;
 
-/** Tells the paths below the znodes that have children, and that the reader was not allowed to list. */
+/** Whether a path lies below a znode that has children, and that the reader was not allowed to list. */
 export const hiddenPathsOf = memoized(({ value }: Replica): PathTest => {
   const closed = value.entries.flatMap((entry) =>
     'error' in entry && entry.outline?.stat.numChildren ? `${entry.path}/` : [],
@@ -39,8 +39,8 @@ export function startsWithAny(prefixes: Set<string>): PathTest {
 }
 
 /**
- * For what writes tell of paths. `derive` looks at one part. What it finds holds in the next part too, and after that for
- * as long as the znode is there, or may be. The result must be asked for in each part.
+ * Carries a fact about paths, such as "was given an ACL", from part to part. `derive` looks at one part. What it finds holds
+ * in the next part too, and after that for as long as the znode is there, or may be. The result must be called in each part.
  */
 export function lingering(derive: (history: History) => PathTest): (history: History) => PathTest {
   const earlierOf = carried((): { holds?: PathTest } => ({}));
@@ -57,7 +57,7 @@ export function lingering(derive: (history: History) => PathTest): (history: His
   });
 }
 
-/** Apart from `lingering`, so that the test holds on to no history, and to no earlier test. */
+/** Not inlined in `lingering`, where the closure would keep the history and every earlier test from being collected. */
 function anyOf(now: PathTest, alive: Set<string>, isHidden: PathTest | undefined): PathTest {
   return (path) => now(path) || alive.has(path) || (isHidden?.(path) ?? false);
 }

@@ -69,7 +69,7 @@ function showsAll(history: History, round: Replica[]): boolean {
   );
 }
 
-/** By a round's first reading. It is asked again and again while a part grows. */
+/** By a round's first reading: whether a part may end there. That is asked again and again while the part grows. */
 const verdicts = new WeakMap<Replica, boolean>();
 
 function endOfPart(history: History, isFarEnough: (end: Stamp) => boolean): Stamp | undefined {
@@ -79,6 +79,7 @@ function endOfPart(history: History, isFarEnough: (end: Stamp) => boolean): Stam
     const { index, time } = round.at(-1) as Replica;
     if (!isFarEnough({ index, time }) || index > loadEnd || now - time < marginOf(history)) continue;
     const first = round[0] as Replica;
+    // Conditions are memoized by history, and this one is still growing, so they are taken of a copy.
     if (!verdicts.has(first))
       verdicts.set(first, showsAll(history, round) && !conditionsOf({ ...history }).mayBeSeveral);
     if (verdicts.get(first)) return { index, time };

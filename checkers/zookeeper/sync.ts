@@ -34,7 +34,8 @@ export function staleReadsAfterSync(history: History): { anomalies: Anomaly[]; n
       if (!sync || !isTreeRead(call) || !tellsOfState(call)) continue;
       const missed = writesMissedBy(history, call, sync);
       const shown = missed.find((write) => wouldShow(call, write));
-      // The reply's zxid proves a follower wrong whichever node it read. A known limit is noted only where it shows.
+      // A follower's reply with too low a zxid is an anomaly even if the missed write was to another znode. A note needs
+      // a write that the read would have shown.
       const breach = shown ?? (timeline.isDated(call) ? missed[0] : undefined);
       if (!breach) continue;
       const isInEpoch = timeline.epochAt(timeline.at(call)) >= timeline.epochAt(timeline.at(breach));

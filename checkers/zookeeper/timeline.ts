@@ -158,7 +158,7 @@ class Timeline {
     return this.calls[this.lowest[place] ?? -1];
   }
 
-  /** A server never goes back on one connection, and a Stat holds the zxid from which its node looked that way. */
+  /** A server never goes back on one connection, and a Stat holds the zxid from which its znode looked that way. */
   private boundUndated(calls: Call[], lastZxid: Id | undefined, reading: NoteEvent<'replica'> | undefined): void {
     let seen = lastZxid === undefined ? BEFORE_ALL : this.positionOf(lastZxid);
     for (const call of calls) {

@@ -17,7 +17,7 @@ interface JepsenEvent {
   'final?'?: unknown;
 }
 
-/** Pairs the events that name no process. Nothing says that one client made those calls, so each gets a name of its own. */
+/** The process of events that name none. Nothing says that one client made those calls, so each gets a name of its own. */
 const ANONYMOUS = '?';
 const MEND = 'Mend the recorder of this history: each call is one invocation, and then at most one completion.';
 

@@ -36,8 +36,8 @@ function unwrap(call: JepsenCall): JepsenCall {
 }
 
 /**
- * Gives each call its `key` if the history has keys, in a `:key` field or in tuples. Unless `independent` says
- * whether it has tuples, the first calls do.
+ * Gives each call its `key` if the history has keys, in a `:key` field or in tuples. Whether it has tuples is
+ * guessed from the first calls, unless `independent` says.
  */
 export function withKeys(
   calls: IterableIterator<JepsenCall>,

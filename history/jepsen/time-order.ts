@@ -1,7 +1,7 @@
 import { UnfitCall } from './call.js';
 
 /**
- * Holds a file's order to its `:time` . A recorder stamps an event a moment before it writes it, so stamps
+ * Checks a file's order against its `:time`. A recorder stamps an event a moment before it writes it, so stamps
  * may go back a little. But no call can complete before one that had completed when it was invoked.
  */
 export class TimeOrder {

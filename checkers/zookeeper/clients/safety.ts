@@ -93,7 +93,7 @@ export const librarySafetyChecker: Checker = {
   reads: 'notes',
   check(history) {
     const tenures = tenuresOf(history);
-    // They are in order of their beginnings.
+    // Tenures are in order of their beginnings, so only those that began before one ended can clash with it.
     const begunBy = ({ statuses }: Tenure): number =>
       countLeading(tenures, (other) => (other.statuses[0]?.time ?? 0) <= (statuses.at(-1)?.time ?? 0));
     const clashes = tenures.flatMap((one, at) =>

@@ -16,10 +16,11 @@ import { suspectOfLoss, suspectsOfDivergence } from './suspect.js';
 
 export type CatchUpNote = NoteEvent<'catch-up'>;
 
-export type Origin = {
-  node: NodeId;
-  zxid: Id;
-} /** A catch-up went past it without sending it. `leaderCatchUp` is how that leader had got it, if not by following. */ & (
+/** How `node` came to lack the transaction `zxid`, or to have it alone. */
+export type Origin = { node: NodeId; zxid: Id } & Mishap;
+
+type Mishap =
+  /** A catch-up went past it without sending it. `leaderCatchUp` is how that leader had got it, if not by following. */
   | { kind: 'skipped'; catchUp: CatchUpNote; leaderCatchUp?: CatchUpNote }
   /** It was in flight as a catch-up ended, and was sent neither in that nor after it. */
   | { kind: 'in-flight'; catchUp: CatchUpNote; next: Id }
@@ -32,8 +33,7 @@ export type Origin = {
   /** No catch-up had to carry it: the node was following when it was proposed. */
   | { kind: 'unlogged' }
   /** The node has it alone. `catchUp` is the first that should have removed it. */
-  | { kind: 'kept'; catchUp?: CatchUpNote }
-);
+  | { kind: 'kept'; catchUp?: CatchUpNote };
 
 const isBefore = (a: Id, b: Id): boolean => compareZxids(a, b) < 0;
 
@@ -55,7 +55,7 @@ export function leaderOfEpoch(history: History, epoch: number): NodeId | undefin
   return notesOf(history, 'catch-up').find(({ value }) => epochOf(value.newLeader ?? NO_ID) === epoch)?.value.leader;
 }
 
-/** The first later epoch whose leader lacked it, as the catch-ups that it gave show. */
+/** The first later epoch whose leader lacked the transaction, as the catch-ups that it gave show. */
 function electionWithout(history: History, { zxid, holding, seenAt }: Suspect): (Origin & { at: number }) | undefined {
   const catchUps = notesOf(history, 'catch-up').filter(({ index }) => index < seenAt);
   const first = catchUps.find(({ value }) => {

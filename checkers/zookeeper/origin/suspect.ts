@@ -81,7 +81,7 @@ function suspectsAt(history: History, round: Replica[], path: string): Suspect[]
     : split(made, (at) => stats[at]?.czxid === made);
 }
 
-/** Of a divergence, one for each set of nodes that lacks something, since a run may have met several faults. */
+/** One suspect for each set of nodes that lacks something, since a run may have met several faults. */
 export function suspectsOfDivergence(history: History, { events, paths = [] }: Anomaly): Suspect[] {
   const round = notesOf(history, 'replica').filter(({ index }) => events.includes(index));
   const suspects = paths.flatMap((path) => suspectsAt(history, round, path));

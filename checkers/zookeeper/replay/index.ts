@@ -24,7 +24,7 @@ export interface Replay {
   anomalies: Anomaly[];
   /** The replies to reads and writes of the tree. */
   replies: number;
-  /** Those that were just what the writes with known zxids predict. The others were held to bounds. */
+  /** Those that were just what the writes with known zxids predict. The others were only checked against a range. */
   exact: number;
   /** The writes that the quorum judged, in order of zxid. */
   barriers: Call[];

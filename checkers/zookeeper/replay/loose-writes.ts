@@ -61,7 +61,7 @@ export class LooseWrites {
     }
   }
 
-  /** Goes on from the last part of the run. A step that has been dropped since may be the one that was spent. */
+  /** Goes on from the previous part of the run. A step that has been dropped since may be the one that was spent. */
   resume(earlier: LooseWrites, staysTaken: (path: string) => boolean): void {
     const kinds = (loose: LooseWrites): Map<string, Pool<Step>>[] => [...Object.values(loose.byPath), loose.byPrefix];
     for (const [kind, pools] of kinds(this).entries()) {

@@ -94,7 +94,7 @@ export class Life {
 
   /** Made when the first child is. */
   ledger: ChildLedger | undefined;
-  /** What a reply was guilty of, unless loose writes had put another znode in this one's place. */
+  /** A finding that is filed if this znode is seen again. Until then, loose writes may have put another in its place. */
   unlessReplaced: Draft | undefined;
 
   /** Without a czxid, it was made by a loose write, no earlier than `bornAt`. */

@@ -7,8 +7,8 @@ import { aclChangesAhead } from './permissions.js';
 import type { Tree } from './tree.js';
 
 /**
- * Tests a Stat, and the data that came with it, against the replay; then anchors the replay on it. Returns the znode's
- * incarnation if the Stat is of that one.
+ * Tests a Stat, and the data that came with it, against the replay; then goes on from what it shows. Returns the
+ * znode's incarnation if the Stat is of that one.
  */
 export function expectStat(tree: Tree, node: TreeNode, stat: Stat, data?: string): Life | undefined {
   const { life } = node;

@@ -308,7 +308,7 @@ export class Tree {
     if (this.mayGoByItself(life)) {
       if (canDelete) return true;
       if (life.ttl) this.checkTimeToLive(node, life.ttl);
-      // The znode itself is removed by the caller, who knows that it was still there when it was last seen.
+      // The znode itself is removed by the caller, which knows that it was still there when it was last seen.
       owner?.nodes.delete(node);
       if (owner)
         this.endSession(owner, { at, witness, vanished: { path, madeBy: this.cursor.seenBy.get(madeBy) ?? madeBy } });

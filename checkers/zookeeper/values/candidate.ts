@@ -2,7 +2,7 @@ import { countLeading } from '../../collections.js';
 import type { Operation } from '../../linearizability/index.js';
 import { type Action, type NodeState, nodeModel } from './node-model.js';
 
-/** Of the unanswered writes, so many of the latest are tried, in runs of up to this length. */
+/** Only the latest few unanswered writes are tried, and at most `LONGEST_RUN` of them between two answered operations. */
 const SPARES_TRIED = 6;
 const LONGEST_RUN = 3;
 const MOST_WAYS = 8;

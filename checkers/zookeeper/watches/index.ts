@@ -13,7 +13,7 @@ import { Listener, type WatchEvent } from './listener.js';
 import { Triggers } from './triggers.js';
 import type { Watch } from './watch.js';
 
-/** `listeners` are by process, for the connections that outlast a part. */
+/** `listeners` has one for each connection that outlasts a part, by its process number. */
 const audienceOf = carried(() => ({ triggers: new Triggers(), listeners: new Map<number, Listener>() }));
 const totalsOf = runningTotals();
 

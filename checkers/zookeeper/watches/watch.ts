@@ -68,7 +68,7 @@ export class Watch {
     this.accounted.set(path, { ...this.accounted.get(path), [type]: count });
   }
 
-  /** All events up to a position have been heard, so the watch is as good as one that was set there. */
+  /** All events up to a position have been heard, so the watch is the same as one that was set there. */
   advanceTo(position: Position): void {
     const { triggers, start } = this;
     if (this.isCatchingUp || position <= start) return;
