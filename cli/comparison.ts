@@ -1,4 +1,5 @@
 import { groupBy } from '../history/collections.js';
+import { InputError } from '../history/input-error.js';
 import type { TargetChoice } from '../history/plan.js';
 import type { Verdict } from '../history/result.js';
 import type { RunOptions } from '../runs/plan.js';
@@ -7,7 +8,7 @@ import { describeFixFor } from '../tools/catalog/claims.js';
 import type { Comparison } from '../tools/catalog/comparison.js';
 import { changeOf, verdictOfUpgrade, worstChangesFirst } from '../tools/catalog/comparison.js';
 import { throwIfAllRefused } from '../tools/catalog/verdicts.js';
-import { printJson, printSummary, printTable } from './output.js';
+import { plain, printJson, printSummary, printTable } from './output.js';
 import { holdTrial, reportOf, trialAsJson } from './trials.js';
 
 /** Tries each bug on a target and on the release that it would be upgraded to, and prints what changes. */
@@ -16,8 +17,13 @@ export async function compareReleases(
   options: RunOptions & { target: TargetChoice },
   { upgradeTo, passes, json }: { upgradeTo: string; passes: number; json: boolean | undefined },
 ): Promise<Verdict> {
+  const ofZooKeeper = scenarios.filter(({ affected }) => affected.zookeeper && !affected.client);
+  if (ofZooKeeper.length === 0) {
+    const ids = scenarios.map(({ id }) => id).join(', ');
+    throw new InputError(`${ids} is not a bug of a release of ZooKeeper's server.`, 'Leave out --upgrade-to.');
+  }
   const comparisons: Comparison[] = [];
-  for (const scenario of scenarios.filter(({ affected }) => affected.zookeeper && !affected.client)) {
+  for (const scenario of ofZooKeeper) {
     const before = await holdTrial(scenario, options, { name: `${scenario.id} before the upgrade`, passes });
     const upgraded = { ...options, target: { kind: 'release', version: upgradeTo } } as const;
     const after = await holdTrial(scenario, upgraded, { name: `${scenario.id} on ${upgradeTo}`, passes });
@@ -35,5 +41,9 @@ export async function compareReleases(
   if (!json) printTable([['BUG', 'CHANGE', 'FIRST FIXED', 'SYMPTOM', 'EVIDENCE'], ...rows]);
   const counts = [...groupBy(sorted, ({ change }) => change)].map(([change, { length }]) => `${length} ${change}`);
   printSummary(`An upgrade to ${upgradeTo}: ${counts.join(', ')}`, json);
-  return verdictOfUpgrade(comparisons);
+  if (comparisons.some(({ before, after }) => before.runs.length + after.runs.length > 0)) {
+    return verdictOfUpgrade(comparisons);
+  }
+  console.error(plain(`No run could be made, so nothing was compared. ${comparisons[0]?.before.remark}`));
+  return 'unknown';
 }

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { audit } from '../../cli/audit.js';
+import { compareReleases } from '../../cli/comparison.js';
 import { plan } from '../../runs/plan.js';
 import { runScenario } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
@@ -64,6 +65,18 @@ test('a staging that is not carried through is no pass', async () => {
   const { verdict, rows } = await auditOfBadClock([lostWatch, brokenOff(lostWatch)]);
   expect(rows.map((row) => row[1])).toEqual(['not reproduced', 'inconclusive']);
   expect(verdict).toBe('unknown');
+});
+
+test('a comparison of releases that makes no run is no pass', async () => {
+  vi.spyOn(console, 'log').mockImplementation(() => {});
+  vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => vi.restoreAllMocks());
+  const options = { target: { kind: 'builtin' }, store: scratchFolder() };
+  const upgrade = { upgradeTo: '3.9.7', passes: 1 };
+  const ofClient = await findScenario('CURATOR-621');
+  await expect(compareReleases([ofClient], options, upgrade)).rejects.toThrow('CURATOR-621 is not a bug of a release');
+  // With --client, no bug of the server applies on either side.
+  expect(await compareReleases([lostWatch], { ...options, client: ofClient.affected.client }, upgrade)).toBe('unknown');
 });
 
 test('an image is got ready for containers, unless a runtime is given', () => {
