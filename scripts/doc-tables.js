@@ -93,10 +93,9 @@ const bare = (text) => text.replace(/\s+|-{3,}/g, '');
 for (const [name, marker, content] of TABLES) {
   const page = new URL(`../docs/${name}.md`, import.meta.url);
   const text = readFileSync(page, 'utf8');
-  const fresh = text.replace(
-    RegExp(`(?<=<!-- ${marker} -->\\n).*(?=<!-- end of ${marker} -->)`, 's'),
-    () => `\n${content}\n`,
-  );
+  const place = RegExp(`(?<=<!-- ${marker} -->\\n).*(?=<!-- end of ${marker} -->)`, 's');
+  if (!place.test(text)) throw new Error(`docs/${name}.md has lost the markers of the table "${marker}".`);
+  const fresh = text.replace(place, () => `\n${content}\n`);
   if (bare(fresh) === bare(text)) continue;
   if (process.argv.includes('--check')) {
     console.error(`The table "${marker}" in docs/${name}.md is stale. Run \`npm run docs\`.`);

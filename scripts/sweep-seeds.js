@@ -39,7 +39,7 @@ function testOf(seed, named) {
 const { from, count, nemesis } = new Command('npm run sweep --')
   .option('--from <seed>', 'the first seed', wholeNumber, 0)
   .option('--count <n>', 'how many seeds', positiveNumber, 10_000)
-  .option('--nemesis <a,b>', 'the faults (default: all, and protocol for every third seed)', commaList)
+  .option('--nemesis <a,b>', 'the faults (default: all, and protocol for two seeds in five)', commaList)
   .parse()
   .opts();
 
