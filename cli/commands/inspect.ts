@@ -20,7 +20,7 @@ async function inspectCommand({ connect, json, ...rest }: InspectFlags): Promise
   const { changing } = result;
   if (!json && changing.length > 0) {
     const examples = plain(changing.slice(0, SHOWN_PATHS).join(', '));
-    console.log(`  ${changing.length} nodes changed at every look and were not compared, such as ${examples}`);
+    console.log(`  ${changing.length} znodes changed at every look and were not compared, such as ${examples}`);
   }
   process.exitCode = EXIT_CODES[result.verdict];
 }

@@ -98,7 +98,7 @@ test('it says what it could not read, reads that with an identity, and changes n
   const file = join(scratchFolder(), 'auth');
   writeFileSync(file, '\uFEFF\r\ndigest:app:s3cret \r\n');
   const { exitCode, stdout } = await zooquake(['inspect', '--connect', connect, '--auth-file', file, '--json']);
-  expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', tested: expect.stringContaining('3 nodes') }]);
+  expect(jsonLines(stdout)).toMatchObject([{ verdict: 'valid', tested: expect.stringContaining('3 znodes') }]);
   expect(exitCode).toBe(0);
   expect(await root()).toEqual(before);
 });

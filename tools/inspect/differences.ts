@@ -23,7 +23,7 @@ export function agree(sights: Sight[]): boolean {
 const isInOrder = ({ zxid: a }: Sight, { zxid: b }: Sight): boolean => !a || !b || compareZxids(a, b) <= 0;
 
 /**
- * If one replica shows a node unchanged at the first look and the last, the node was just so all the while, since a
+ * If one replica shows a znode unchanged at the first look and the last, the znode was just so all the while, since a
  * Stat never repeats. Every replica's middle look falls between those two, and must show the same.
  */
 export function compare(looks: Looks): Comparison {

@@ -17,7 +17,7 @@ export interface InspectOptions extends CredentialFiles {
   connect: string | readonly string[];
   /** Requests a second on each server. By default 200. */
   rate?: number;
-  /** For nodes that not everyone may read. */
+  /** For znodes that not everyone may read. */
   identities?: Arguments<'addAuth'>[];
   signal?: AbortSignal;
 }
@@ -29,7 +29,7 @@ export interface InspectResult extends Result {
 
 const COMMAND_PATIENCE_MS = 10_000;
 
-/** Looks at a running ensemble for replicas that differ and for ephemerals whose owner is gone. It changes no node. */
+/** Looks at a running ensemble for replicas that differ and for ephemerals whose owner is gone. It changes no znode. */
 export async function inspect({
   connect,
   rate = 200,
@@ -51,7 +51,7 @@ export async function inspect({
       address: formatAddress(address),
       client: clients.make('inspector'),
     }));
-    const replicas = new LiveReplicas(given, time, { rate });
+    const replicas = new LiveReplicas(given, time, rate);
     const ask = (node: number, command: string): Promise<string> => {
       const address = where.addresses[node - 1] as (typeof where.addresses)[number];
       return askDirectly(env, address, command, COMMAND_PATIENCE_MS, credentials.entryTo(address));
@@ -64,7 +64,7 @@ export async function inspect({
     }
     if (signal?.aborted) doubts.push({ cause: 'The inspection was interrupted.', nextStep: 'Let it finish.' });
     const verdict = verdictOf(inspection);
-    const tested = `${inspection.nodesRead} nodes under ${where.chroot || '/'} on ${replicas.all.map(({ address }) => address).join(', ')}`;
+    const tested = `${inspection.znodesRead} znodes under ${where.chroot || '/'} on ${replicas.all.map(({ address }) => address).join(', ')}`;
     return { verdict, tested, anomalies, notes: [], doubts, operations: replicas.operations, checkers: [], changing };
   });
 }

@@ -31,7 +31,7 @@ export class Inspection {
   readonly anomalies: Anomaly[] = [];
   readonly doubts: Doubt[] = [];
   readonly changing: string[] = [];
-  nodesRead = 0;
+  znodesRead = 0;
   private readonly differing: string[] = [];
   private readonly ephemerals: { path: string; owner: Id }[] = [];
   private readonly unreadable = new Map<string, string[]>();
@@ -55,7 +55,7 @@ export class Inspection {
     }
     for (const [error, paths] of this.unreadable) {
       this.doubts.push({
-        cause: `${paths.length} nodes, and what is below them, could not be read (${error}), such as ${paths.slice(0, EXAMPLES).join(', ')}.`,
+        cause: `${paths.length} znodes, and what is below them, could not be read (${error}), such as ${paths.slice(0, EXAMPLES).join(', ')}.`,
         nextStep:
           error === 'NoAuth' ? 'Give an identity that may read them, with --auth-file.' : "Read the servers' logs.",
       });
@@ -78,13 +78,13 @@ export class Inspection {
     await walkTree(['/'], PATHS_IN_FLIGHT, async (path) => {
       const sights = await replicas.look(path);
       const errors = sights.flatMap((sight) => ('error' in sight ? sight.error : []));
-      // Without a Stat, no later look could tell a node that one replica lacks from one that comes and goes.
+      // Without a Stat, no later look could tell a znode that one replica lacks from one that comes and goes.
       if (errors.length === sights.length) {
         this.cannotRead(path, errors.find((error) => error !== 'NoNode') ?? 'NoNode');
         return [];
       }
       if (!agree(sights)) this.differing.push(path);
-      this.nodesRead++;
+      this.znodesRead++;
       for (const owner of new Set(sights.map(ownerOf))) if (owner !== NO_ID) this.ephemerals.push({ path, owner });
       if (!sights.some((sight) => !('stat' in sight) || sight.stat.numChildren > 0)) return [];
       // Each server keeps figures of its own there.
@@ -129,7 +129,7 @@ export class Inspection {
     return comparison.kind !== 'changing';
   }
 
-  /** A session that has just expired is gone from the leader's list a moment before its nodes go. */
+  /** A session that has just expired is gone from the leader's list a moment before its znodes go. */
   private async findOrphans(): Promise<void> {
     let suspects = this.ephemerals.map((ephemeral) => ({ ...ephemeral, holders: '' }));
     for (let round = 0; round < SECOND_LOOKS && suspects.length > 0; round++) {
@@ -180,6 +180,7 @@ export class Inspection {
     return looks;
   }
 
+  /** The path with the chroot before it. */
   private whole(path: string): string {
     return this.context.chroot && path === '/' ? this.context.chroot : this.context.chroot + path;
   }

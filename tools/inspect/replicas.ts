@@ -7,7 +7,7 @@ import { breaksOff } from '../../systems/zookeeper/client/outcomes.js';
 import { mismatchAmong } from '../../systems/zookeeper/connect/strangers.js';
 import type { Outcome, Stat } from '../../systems/zookeeper/history/requests.js';
 
-/** What one replica says of one path. A node that is not there gives the error NoNode. */
+/** What one replica says of one path. A znode that is not there gives the error NoNode. */
 export type Sight = ({ stat: Stat; data: string } | { error: string }) & { zxid?: Id };
 
 export interface Replica {
@@ -29,7 +29,7 @@ export class LiveReplicas {
   constructor(
     public all: Replica[],
     private readonly time: Time,
-    private readonly limits: { rate: number },
+    private readonly rate: number,
   ) {}
 
   /** Opens a session on each, and gives those that it leaves out because they gave none. */
@@ -45,7 +45,7 @@ export class LiveReplicas {
     return mismatchAmong(this.all, (replica) => this.connect(replica, RECONNECT.withinMs));
   }
 
-  /** Afterwards each replica has applied all that any had before. Opening a session takes a quorum, and changes no node. */
+  /** Afterwards each replica has applied all that any had before. Opening a session takes a quorum, and changes no znode. */
   async barrier(): Promise<void> {
     await Promise.all(this.all.map(({ client }) => client.close()));
     await this.each((client) => client.send('sync', { path: '/' }));
@@ -71,7 +71,7 @@ export class LiveReplicas {
     send: (client: Client) => Promise<O>,
   ): Promise<O[]> {
     const turnAt = Math.max(this.nextTurnAt, this.time.now());
-    this.nextTurnAt = turnAt + 1000 / this.limits.rate;
+    this.nextTurnAt = turnAt + 1000 / this.rate;
     await this.time.sleep(turnAt - this.time.now());
     return Promise.all(this.all.map((replica) => this.insist(replica, send)));
   }
