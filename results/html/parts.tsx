@@ -58,21 +58,15 @@ export function Table(props: { head: string[] } & Children): VNode {
   );
 }
 
-/** A table that only makes sense as rows and columns. It scrolls by itself, with its first column in view. */
+/**
+ * A table that only makes sense as rows and columns. It scrolls by itself, with its first column in view,
+ * and takes the focus, so that the arrow keys can move it.
+ */
 export function Matrix({ name, ...props }: { name: string; head: string[] } & Children): VNode {
   return (
-    <Scroller name={name} class="table matrix">
-      <Cells {...props} />
-    </Scroller>
-  );
-}
-
-/** What may be wider than the screen. It takes the focus, so that the arrow keys can move it. */
-function Scroller({ name, class: kind = '', children }: { name: string; class?: string } & Children): VNode {
-  return (
     // biome-ignore lint/a11y/useSemanticElements: A fieldset is for forms.
-    <div class={`scrolls ${kind}`} role="group" aria-label={name} tabindex={0}>
-      {children}
+    <div class="scrolls table matrix" role="group" aria-label={name} tabindex={0}>
+      <Cells {...props} />
     </div>
   );
 }

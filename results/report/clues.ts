@@ -8,8 +8,9 @@ import type { Finding } from './findings.js';
 import { type Happening, isCall, isNote, type Recording, startOf } from './recording.js';
 import type { Stretch } from './timeline/data.js';
 
-const MOST_PROOFS = 240;
-const MOST_PATHS = 5;
+/** How many of a finding's events, and of its paths, a report follows up. */
+export const MOST_PROOFS = 240;
+export const MOST_PATHS = 5;
 
 /** What ties other events, packets and log lines to a finding. */
 export interface Clues {
@@ -31,6 +32,7 @@ export interface Clues {
   proofsLeftOut: number;
 }
 
+/** In seconds, to the nearest of the finding's moments. */
 export function distanceFrom({ times }: Clues, seconds: number): number {
   let least = Infinity;
   for (const time of times) least = Math.min(least, Math.abs(time - seconds));

@@ -9,6 +9,7 @@ import type { Anomaly, Result } from '../../history/result.js';
 import { readInto } from '../../history/run-files.js';
 import { NOTES_OF_THE_LOAD } from '../../systems/zookeeper/history/notes.js';
 import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { MOST_PATHS, MOST_PROOFS } from './clues.js';
 import { Totals } from './totals.js';
 
 /** What a report needs of a long run: its faults and lasting notes, a sample of its calls, and all near its findings. */
@@ -20,8 +21,6 @@ export interface Excerpt extends History {
 const MOST_SAMPLED = 24_000;
 const MOST_UNANSWERED = 4000;
 const MOST_FINDINGS = 40;
-const MOST_PROOFS = 240;
-const MOST_PATHS = 5;
 /** A stored history with more events is read in parts. */
 const PART_EVENTS = 400_000;
 
@@ -41,7 +40,7 @@ class Sample<Item> {
   }
 }
 
-/** Is given the parts of a run in their order. */
+/** Makes an excerpt from the parts of a run, which must be added in their order. */
 export class ExcerptBuilder {
   private readonly totals = new Totals();
   /** Each call with its handshake, which names its client. */

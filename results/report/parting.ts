@@ -124,7 +124,7 @@ export function findParting(readings: NoteEvent<'replica'>[], history: History):
   const [firstApart] = [...lacking].flatMap(([zxid, nodes]) => (nodes.size > 0 ? zxid : [])).sort(compareZxids);
   if (!firstApart) return undefined;
 
-  // Those of the ensemble's forming carried nothing. Nor does an empty DIFF to a replica that lacks nothing tell anything.
+  // Catch-ups that tell nothing are left out: those of the ensemble's forming, and empty DIFFs to replicas that agree.
   const odd = new Set([...lacking.values()].flatMap((nodes) => [...nodes]));
   const isIdle = ({ node, how, course }: CatchUp): boolean =>
     how === 'DIFF' &&

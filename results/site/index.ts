@@ -58,19 +58,19 @@ function wantedReports(campaign: CampaignHistory, keepNights: number): [string, 
 
 /** Merges stores into the static site in the folder `site`, which keeps the nights that it already has. */
 export function buildSite(stores: string[], site: string, { keepNights = 7 }: SiteOptions = {}): BuiltSite {
-  const harvest = readStores(stores);
-  if (harvest.records.length === 0) {
-    const cause = `There is nothing to report. ${harvest.warnings[0] ?? ''}`.trim();
+  const contents = readStores(stores);
+  if (contents.records.length === 0) {
+    const cause = `There is nothing to report. ${contents.warnings[0] ?? ''}`.trim();
     throw new InputError(cause, 'Give the folders that `--store` named.');
   }
-  const records = joinRecords([...openSite(site), ...harvest.records]).map(forPublishing);
+  const records = joinRecords([...openSite(site), ...contents.records]).map(forPublishing);
   for (const record of records) writeRecord(site, record);
 
   const campaigns = [...groupBy(nightsOf(records), ({ campaign }) => campaign).values()]
     .sort(([a], [b]) => Number(a.campaign === undefined) - Number(b.campaign === undefined))
     .map(historyOf);
   const wanted = new Map(campaigns.flatMap((campaign) => wantedReports(campaign, keepNights)));
-  const reports = keepReports(site, wanted, harvest.reports);
+  const reports = keepReports(site, wanted, contents.reports);
   const [fromRoot, fromFolder] = [new Links('', reports), new Links('../', reports)];
 
   const write = (name: string, content: string): void => writeAtomically(join(site, name), content);
@@ -86,5 +86,5 @@ export function buildSite(stores: string[], site: string, { keepNights = 7 }: Si
   write(FEED, renderFeed(campaigns, fromRoot));
   write('junit.xml', renderJUnit(latest));
   write('summary.md', renderMarkdown(latest));
-  return { frontPage: join(site, FRONT_PAGE), latest, warnings: harvest.warnings };
+  return { frontPage: join(site, FRONT_PAGE), latest, warnings: contents.warnings };
 }

@@ -3,7 +3,7 @@
 import { groupBy } from '../../history/collections.js';
 import type { Verdict } from '../../history/result.js';
 import { type Entry, type Night, needsAttention, type Status, verdictOfNight, worstFirst } from '../campaigns/night.js';
-import type { LikeFindings, Sighting, Sightings } from './sightings.js';
+import type { Sighting, SightingGroup, Sightings } from './sightings.js';
 
 /**
  * `first`: no earlier night had it. `spread`: earlier nights had it, on other targets. `back`: it had gone.
@@ -13,7 +13,7 @@ export type Change = 'first' | 'spread' | 'back' | 'gone' | 'still' | 'expected'
 
 export interface FindingNews {
   change: Change;
-  group: LikeFindings;
+  group: SightingGroup;
   /** One on each target: of this night or, for what has gone, the last. */
   sightings: Sightings;
 }
@@ -50,7 +50,7 @@ function isClearedBy(entry: Entry, { type, expected }: Sighting): boolean {
 }
 
 /** Follows one finding on one target. `nights` are oldest first. */
-function* changesOf(group: LikeFindings, sightings: Sightings, nights: IndexedNight[]) {
+function* changesOf(group: SightingGroup, sightings: Sightings, nights: IndexedNight[]) {
   const byNight = groupBy(sightings, ({ night }) => night);
   /** By job, the last sighting, until that job has run without it. */
   const open = new Map<string, Sighting>();
@@ -89,7 +89,7 @@ function runNewsOf(night: Night, before: IndexedNight | undefined): RunNews[] {
 }
 
 /** Newest first, as `nights` are. */
-export function newsOf(nights: Night[], groups: LikeFindings[]): NightNews[] {
+export function newsOf(nights: Night[], groups: SightingGroup[]): NightNews[] {
   const indexed = nights.map((night) => ({ night, byName: new Map(night.entries.map((each) => [each.name, each])) }));
   const oldestFirst = indexed.toReversed();
   const changes = groups.flatMap((group) =>
@@ -133,5 +133,5 @@ export const targetsOf = ({ sightings }: FindingNews): string => sightings.map((
 export interface CampaignHistory {
   name: string | undefined;
   news: [NightNews, ...NightNews[]];
-  groups: LikeFindings[];
+  groups: SightingGroup[];
 }

@@ -10,7 +10,7 @@ import { REPORT_NAME, REPORTS_FOLDER } from './addresses.js';
 /** Only the styles come before the banner. */
 const HEAD_BYTES = 65_536;
 const BANNER = /<main>(?:<!--site \w+-->.*?<!--\/site-->)?/s;
-/** Reports of the first release quote logs with their home paths. */
+/** Reports that an older zooquake made quote logs with their home paths. */
 const QUOTED_LOG = /(?<=<pre class="log">)[^<]*/g;
 
 function headOf(file: string): string {

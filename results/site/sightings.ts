@@ -5,6 +5,7 @@ import type { Entry, Night } from '../campaigns/night.js';
 import { digestOf, type RecordedFinding } from '../campaigns/record.js';
 import { signatureOf } from '../signature.js';
 
+/** One finding, as one job showed it on one night. */
 export interface Sighting extends Omit<RecordedFinding, 'run'> {
   night: Night;
   /** With the run that showed the finding. */
@@ -15,8 +16,8 @@ export interface Sighting extends Omit<RecordedFinding, 'run'> {
 /** Oldest first. */
 export type Sightings = [Sighting, ...Sighting[]];
 
-/** All that is likely to be one bug. */
-export interface LikeFindings {
+/** The sightings, over all nights and targets, that are likely to be of one bug. */
+export interface SightingGroup {
   /** Its anchor in pages. */
   id: string;
   first: Sighting;
@@ -51,7 +52,7 @@ function identitiesOf(sightings: Sighting[]): (sighting: Sighting) => string {
 }
 
 /** Those that were seen last come first, and of those the unexpected. `nights` are newest first. */
-export function groupSightings(nights: Night[]): LikeFindings[] {
+export function groupSightings(nights: Night[]): SightingGroup[] {
   const sightings = nights.toReversed().flatMap((night) =>
     [...night.superseded, ...night.entries].flatMap((entry) =>
       entry.findings.map(

@@ -23,7 +23,7 @@ import { isLive } from '../live-mark.js';
 import { attempt, listRuns, readResult } from '../store.js';
 import { reportName, runsOf } from './addresses.js';
 
-export interface Harvest {
+export interface StoreContents {
   records: ShardRecord[];
   /** The file of each report, by its name in the site. */
   reports: Map<string, string>;
@@ -80,23 +80,23 @@ function readStore(store: string): (ShardRecord | InputError)[] {
   return [...records, ...others];
 }
 
-export function readStores(stores: string[]): Harvest {
-  const harvest: Harvest = { records: [], reports: new Map(), warnings: [] };
+export function readStores(stores: string[]): StoreContents {
+  const contents: StoreContents = { records: [], reports: new Map(), warnings: [] };
   for (const store of stores) {
     for (const record of readStore(store)) {
       if (!isRecord(record)) {
-        harvest.warnings.push(record.message);
+        contents.warnings.push(record.message);
         continue;
       }
-      harvest.records.push(record);
+      contents.records.push(record);
       for (const { digest, outcome } of record.jobs) {
         for (const run of outcome ? runsOf(outcome) : []) {
-          harvest.reports.set(reportName({ run, digest }), join(store, run, RUN_FILES.report));
+          contents.reports.set(reportName({ run, digest }), join(store, run, RUN_FILES.report));
         }
       }
     }
   }
-  return harvest;
+  return contents;
 }
 
 /** Makes one of the records that share a name. A campaign's are states of one attempt; a day's add up. */

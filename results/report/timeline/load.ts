@@ -13,7 +13,7 @@ function quantileOf({ latencies }: Slice, fraction: number): number | null {
 }
 
 /** Throughput and latency, from every request of the run. Each counts in the slice in which it ended. */
-export function measureLoad({ totals: { slices, width } }: { totals: Totals }): Load {
+export function measureLoad({ slices, width }: Totals): Load {
   const rate = (type: 'ok' | 'fail' | 'info'): number[] => slices.map((slice) => slice.counts[type] / width);
   return {
     times: slices.map((_, at) => (at + 0.5) * width),

@@ -8,7 +8,7 @@ export function stretches<Change extends { time: number }>(
   changes: Change[],
   end: number,
   stateAfter: (change: Change) => State | undefined,
-) {
+): Bar[] {
   const bars: Bar[] = [];
   let open: Bar | undefined;
   for (const change of changes) {

@@ -66,7 +66,7 @@ export function Exercised({ result, exercise }: { result: Result; exercise: Exer
   );
 }
 
-/** Names that the rest of the page has for something else. */
+/** Figures whose own names would mislead, since the rest of the page means something else by "node" and "operation". */
 const FIGURE_WORDS = new Map([
   ['nodesCompared', 'znodes compared'],
   ['operations', 'operations in its scope'],

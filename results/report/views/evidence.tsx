@@ -130,7 +130,7 @@ export function RunEvidence(props: { clues: Clues; recording: Recording; logs: F
 }
 
 /** A link to it opens it, as browsers open the `details` that holds a link's target. */
-export function EvidenceCard({ finding, open, children }: { finding: Finding; open: boolean } & Children) {
+export function EvidenceCard({ finding, open, children }: { finding: Finding; open: boolean } & Children): VNode {
   const { type, message, evidence } = finding.anomaly;
   return (
     <details class="card evidence" open={open}>

@@ -13,7 +13,7 @@ const OF_ANY_HISTORY = {
 
 const OF_A_RUN = {
   Node: 'A server of the system under test.',
-  Nemesis: 'A kind of fault. A fault has landed when the harness saw that it took effect.',
+  Nemesis: 'The source of one kind of fault. A fault has landed when the harness saw that it took effect.',
 };
 
 const OF_ZOOKEEPER = {

@@ -21,7 +21,7 @@ export function Timeline({ recording, findings }: { recording: Recording; findin
   const data: TimelineData = {
     end: recording.end,
     ensemble: ensembleLanes(recording, findings, quietPoints),
-    load: measureLoad(recording),
+    load: measureLoad(recording.totals),
     quietPoints,
     clients: lanes,
   };

@@ -14,7 +14,13 @@ export function processName({ process }: WitnessOperation): string {
 }
 
 /** Operations as bars, to the scale of order alone: what matters is which overlap, and not by how much. */
-export function Overlaps({ operations, culprit }: { operations: WitnessOperation[]; culprit?: WitnessOperation }) {
+export function Overlaps({
+  operations,
+  culprit,
+}: {
+  operations: WitnessOperation[];
+  culprit?: WitnessOperation;
+}): VNode {
   const shown = operations.slice(0, MOST_OPERATIONS).sort((a, b) => a.invoked - b.invoked);
   const endOf = ({ completed, outcome }: WitnessOperation): number =>
     outcome === 'info' ? Infinity : (completed ?? Infinity);

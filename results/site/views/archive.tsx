@@ -7,12 +7,12 @@ import { renderDocument } from '../../html/document.js';
 import { Badge, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { type CampaignHistory, verdictOfNews } from '../news.js';
-import type { LikeFindings, Sighting } from '../sightings.js';
+import type { Sighting, SightingGroup } from '../sightings.js';
 import { Account } from './finding.js';
 import { summaryOf } from './news.js';
 import { WayBack } from './way-back.js';
 
-function Group({ group, lastNight, links }: { group: LikeFindings; lastNight: Night; links: Links }): VNode {
+function Group({ group, lastNight, links }: { group: SightingGroup; lastNight: Night; links: Links }): VNode {
   const { id, last, byTarget } = group;
   const seen = ({ night, entry }: Sighting): VNode => <a href={links.entry(night, entry)}>{night.date}</a>;
   const isFailing = byTarget.flat().some(({ night, expected }) => night === lastNight && !expected);
