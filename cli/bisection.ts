@@ -3,13 +3,13 @@ import type { RunOptions } from '../runs/plan.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
 import { nameOf, parseClient } from '../systems/zookeeper/libraries/libraries.js';
 import { capabilitiesOf, NEWEST_RELEASE } from '../systems/zookeeper/targets/releases.js';
-import { bisect, type Change, type Finding, type Line } from '../tools/catalog/bisect.js';
+import { bisect, type Change, type Line, type ReleaseOutcome } from '../tools/catalog/bisect.js';
 import type { Trial } from '../tools/catalog/trial.js';
 import { throwIfAllRefused, verdictOfBisection } from '../tools/catalog/verdicts.js';
 import { plain, printJson, printSummary, printTable } from './output.js';
 import { holdTrial, reportOf, type TrialSetup, trialAsJson } from './trials.js';
 
-/** Known without fetching the release. */
+/** The capabilities that a scenario needs and a release lacks. They are known without fetching the release. */
 function lackedBy(release: string, { needs = [] }: LoadedScenario): string[] {
   const offered = capabilitiesOf(release);
   return capabilitiesOf(NEWEST_RELEASE).filter(
@@ -19,14 +19,14 @@ function lackedBy(release: string, { needs = [] }: LoadedScenario): string[] {
 
 /** Neighbours with one outcome share a row, which links the last of them that was run. */
 function rowsOf({ findings }: Line): string[][] {
-  const stretches: Finding[][] = [];
+  const stretches: ReleaseOutcome[][] = [];
   for (const finding of findings) {
     const last = stretches.at(-1);
     if (last?.[0]?.outcome === finding.outcome) last.push(finding);
     else stretches.push([finding]);
   }
   return stretches.map((stretch) => {
-    const { release: first, outcome } = stretch[0] as Finding;
+    const { release: first, outcome } = stretch[0] as ReleaseOutcome;
     const run = stretch.filter(({ trial }) => trial?.evidence);
     return [
       stretch.length === 1 ? first : `${first} to ${stretch.at(-1)?.release}`,

@@ -62,7 +62,7 @@ export async function check(paths: string[], flags: Flags): Promise<void> {
   process.exitCode = verdicts.length < paths.length ? EXIT_CODES.badInput : EXIT_CODES[worstVerdict(verdicts)];
 }
 
-/** Not by way of the run store, which takes longer to load than many a file takes to check. */
+/** The report's code is imported only for an invalid file: it takes longer to load than many a file takes to check. */
 async function findingsPage(result: FileResult): Promise<string> {
   return (await import('../results/report/views/page.js')).renderFindingsPage(result);
 }

@@ -1,4 +1,4 @@
-// What the audit and `bisect` share: a trial with its progress shown, and its JSON.
+// What the audit, the comparison of releases and `bisect` share: a trial with its progress shown, and its JSON.
 
 import { join } from 'node:path';
 import { RUN_FILES } from '../history/run-files.js';

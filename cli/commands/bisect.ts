@@ -13,7 +13,7 @@ interface BisectFlags extends Flags {
   resume?: boolean;
 }
 
-/** An end may be a release that is newer than any that we know. */
+/** Both ends are included even if they are not listed: a release may be newer than any that we know. */
 function releasesBetween(listed: readonly string[], from: string, to: string): string[] {
   if (compareVersions(from, to) > 0) throw new InputError(`--from ${from} is later than --to ${to}.`, 'Swap them.');
   return [...new Set([...listed, from, to])]

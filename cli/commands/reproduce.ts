@@ -16,7 +16,6 @@ export function registerReproduce(program: Command): void {
     .description('stage a known bug: on its affected release and its control, or on the target given')
     .argument('<id|file|all>', 'an id from `list scenarios`, a TypeScript file of your own, or `all` to audit a target')
     .option('--repeat <n>', 'run it this many times, and print the hit rate', positiveNumber, 1)
-
     .option(
       OPTIONS.upgradeTo.flag,
       'say which bugs an upgrade of the target to this release fixes, keeps and gains',

@@ -32,7 +32,7 @@ async function shrinkRun(folder: string, flags: Flags & { anomaly?: string }): P
   const origin = { run: run?.folder ?? folder, command: run?.plan.command };
   process.exitCode = EXIT_CODES[result.verdict];
   if (json) return printJson({ ...result, ...origin, shrink: summary });
-  // That a handful of operations covers little goes without saying.
+  // A shrunk run has so few operations that its doubts about coverage tell nothing.
   printResult(run ? { ...result, doubts: [] } : result, origin, json);
   if (!run) return;
   const { from, to, trials, isFinished, hitRate } = summary;
@@ -57,6 +57,6 @@ export function registerShrink(program: Command): void {
     .option('--time-limit <time>', 'how long to search (default: 10m)', parseDuration)
     .option('--store <dir>', 'where to keep the smallest run (default: beside the run)')
     .option('--json', 'print one JSON object for the smallest run');
-  // The run's own code must be named again.
+  // Code that a stored plan names is run only if the command line names it again.
   addTargetOptions(addOptions(command, { exec: OPTIONS.exec, jvmArgs: OPTIONS.jvmArgs })).action(shrinkRun);
 }

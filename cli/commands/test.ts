@@ -31,7 +31,7 @@ export function registerTest(program: Command): void {
     .option(...ALLOW_KNOWN)
     .addOption(
       new Option('--replay <run>', 'make a stored test again, with its load and its faults, on its target or another')
-        // Its schedule is written in terms of these.
+        // The stored schedule of faults and operations holds only for the run's own values of these.
         .conflicts(['workload', 'nemesis', 'nodes', 'concurrency', 'rate']),
     );
   addRunOptions(addOptions(command, TEST_OPTIONS)).action(test);

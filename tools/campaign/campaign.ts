@@ -14,7 +14,12 @@ export interface Campaign {
 
 export type PlannedJob = Cell & Pick<Job, 'digest' | 'shard'>;
 
-async function addExpectation(file: CampaignFile, matrix: Matrix, entry: ExpectationEntry, place: Place) {
+async function addExpectation(
+  file: CampaignFile,
+  matrix: Matrix,
+  entry: ExpectationEntry,
+  place: Place,
+): Promise<void> {
   const { reason, anomalies, containing, unknown, sometimes, runtimes, workloads } = entry;
   const targets = entry.targets && (await matrix.targetsOf(entry.targets, place)).map(({ name }) => name);
   const ids =

@@ -62,7 +62,10 @@ export interface Performed {
   runs: JudgedRun[];
 }
 
-/** `symptoms` are the findings that show a scenario's bug. Where that is expected, all else that it causes is too. */
+/**
+ * Gives a job its status, by comparing its findings with what the campaign expects. `symptoms` are the findings that
+ * show a scenario's bug. Where that bug is expected, all else that it causes is too.
+ */
 export function weigh(
   { verdict, runs }: Performed,
   expectations: Expectation[],

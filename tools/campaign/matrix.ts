@@ -31,6 +31,7 @@ export type Task =
   | { kind: 'scenario'; id: string; options: ScenarioOptions }
   | { kind: 'hunt'; options: HuntOptions };
 
+/** One job of the campaign, before a night gives it its seed and its shard. */
 export interface Cell extends Omit<Job, 'digest' | 'shard' | 'outcome'>, Pick<NamedTarget, 'written'> {
   task: Task;
   /** Undefined on a scenario's own affected side and control. */
@@ -178,7 +179,7 @@ export class Matrix {
     );
   }
 
-  private runtimesOf(entry: Entry, name: string, target: TargetChoice, place: Place, needs?: string[]) {
+  private runtimesOf(entry: Entry, name: string, target: TargetChoice, place: Place, needs?: string[]): RuntimeName[] {
     const runtimes = entry.runtimes ?? [usualRuntime(target, needs)];
     const unfit = runtimes.findIndex((runtime) => !runsIn(target, runtime));
     if (unfit === -1) return runtimes;

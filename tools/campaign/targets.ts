@@ -68,7 +68,12 @@ export async function readTargets(file: CampaignFile): Promise<NamedTarget[]> {
 }
 
 /** The targets that a list at `place` names. */
-export function findTargets(file: CampaignFile, targets: NamedTarget[], names: string[], place: Place) {
+export function findTargets(
+  file: CampaignFile,
+  targets: NamedTarget[],
+  names: string[],
+  place: Place,
+): Promise<NamedTarget[]> {
   const find = (name: string): NamedTarget => {
     if (targets.length === 0) throw new InputError(`There is no target "${name}".`, 'Name it under `targets` first.');
     return lookUp('target', name, targets, (target) => target.name);

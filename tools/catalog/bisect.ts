@@ -1,7 +1,7 @@
 // The search for the releases in which a bug came and went. It knows nothing of the bug but what the trials say.
 import type { Trial, TrialOutcome } from './trial.js';
 
-export interface Finding {
+export interface ReleaseOutcome {
   release: string;
   outcome: TrialOutcome;
   /** Left out where the outcome is inferred from the nearest releases on both sides. */
@@ -14,10 +14,11 @@ export interface Change {
   releases: string[];
 }
 
+/** A line of releases, such as all of 3.4, with the outcome on each. */
 export interface Line {
   /** Such as `3.4`. */
   name: string;
-  findings: Finding[];
+  findings: ReleaseOutcome[];
   changes: Change[];
 }
 
@@ -61,7 +62,7 @@ function changesAlong(releases: readonly string[], trials: Trials): Change[] {
     }));
 }
 
-function findingsAlong(releases: readonly string[], trials: Trials): Finding[] {
+function findingsAlong(releases: readonly string[], trials: Trials): ReleaseOutcome[] {
   const agreed = gapsOf(releases, trials).filter(({ before, after }) => before === after);
   return releases.map((release) => {
     const trial = trials.get(release);

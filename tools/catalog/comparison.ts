@@ -25,6 +25,7 @@ export function changeOf(before: Trial, after: Trial): UpgradeChange {
 }
 
 export function worstChangesFirst(comparisons: readonly Comparison[]): Comparison[] {
+  // `>>> 0` makes the -1 of an anomaly that is not listed the largest number, so that it comes last.
   const gravity = ({ scenario }: Comparison): number => GRAVEST_FIRST.indexOf(scenario.anomaly) >>> 0;
   return comparisons.toSorted(
     (a, b) => WORST_FIRST.indexOf(a.change) - WORST_FIRST.indexOf(b.change) || gravity(a) - gravity(b),
