@@ -6,10 +6,11 @@ import { PERMISSIONS } from '../../protocol/codes.js';
 import type { Client } from './client/client.js';
 import type { ZooKeeperRun } from './client/clients.js';
 import type { CallName } from './client/dialect.js';
+import { breaksOff } from './client/outcomes.js';
 import type { Login } from './history/notes.js';
-import type { Arguments, Outcome } from './history/requests.js';
+import type { Acl, Arguments, Outcome } from './history/requests.js';
 
-/** Beside the clients' root, so that no checker sees these nodes. */
+/** Beside the clients' root, so that no checker sees these znodes. */
 const ROOT = '/zooquake-probe';
 const TRIES = 3;
 
@@ -18,6 +19,7 @@ type Ask = <F extends CallName>(f: F, args: Arguments<F>) => Promise<Outcome<F>>
 type Probe = (ask: Ask, path: string, login: Login) => Promise<boolean | undefined>;
 
 const node = (path: string): Arguments<'create'> => ({ path, data: '', mode: 'persistent' });
+const userOf = (identity: string): string | undefined => identity.split(':', 1)[0];
 
 const PROBES: Partial<Record<Capability, Probe>> = {
   // A server that lets only one of the two through has a bug, and no setting.
@@ -25,7 +27,7 @@ const PROBES: Partial<Record<Capability, Probe>> = {
     const acl = [{ perms: PERMISSIONS.admin, scheme: 'world', id: 'anyone' }];
     if ((await ask('create', { ...node(path), acl })).type !== 'ok') return undefined;
     const outcomes = [await ask('getData', { path }), await ask('setData', { path, data: '', version: -1 })];
-    return outcomes.some(({ type }) => type === 'info') ? undefined : outcomes.some(({ type }) => type !== 'ok');
+    return outcomes.some(breaksOff) ? undefined : outcomes.some(({ type }) => type !== 'ok');
   },
   async 'digest-logins'(ask, path, login) {
     const added = await ask('addAuth', { scheme: 'digest', credentials: login.credentials });
@@ -33,13 +35,15 @@ const PROBES: Partial<Record<Capability, Probe>> = {
     // The server puts the session's own ids in the place of this entry.
     await ask('create', { ...node(path), acl: [{ perms: PERMISSIONS.all, scheme: 'auth', id: '' }] });
     const stored = await ask('getAcl', { path });
-    const id = stored.type === 'ok' && stored.value.acl.find(({ scheme }) => scheme === 'digest')?.id;
+    // On a secured ensemble the session also has the logins that the proxy gave it.
+    const isOurs = ({ scheme, id }: Acl): boolean => scheme === 'digest' && userOf(id) === userOf(login.credentials);
+    const id = stored.type === 'ok' && stored.value.acl.find(isOurs)?.id;
     if (id) login.id = id;
     return id ? true : undefined;
   },
   async 'persistent-watches'(ask, path) {
-    const { type } = await ask('addWatch', { path: `${path}/none`, recursive: false });
-    return type === 'info' ? undefined : type === 'ok';
+    const outcome = await ask('addWatch', { path: `${path}/none`, recursive: false });
+    return breaksOff(outcome) ? undefined : outcome.type === 'ok';
   },
   async 'ttl-nodes'(ask, path) {
     const outcome = await ask('create', { ...node(path), mode: 'ttl', ttlMs: 1 });
