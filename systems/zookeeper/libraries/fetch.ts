@@ -32,8 +32,8 @@ const INSTALL_JDK =
 const sourceOf = (name: string): string => createRequire(import.meta.url).resolve(`#contenders/${name}`);
 const filesOf = ({ folder, sha256 }: CacheEntry): string[] => Object.keys(sha256).map((name) => join(folder, name));
 
-/** `task` completes "in order to". */
-async function use(
+/** A failure is an InputError, whose message names the `task`, such as "fetch kazoo@2.9.0". */
+async function runTool(
   { command, install }: Tool,
   args: string[],
   { task, nextStep, cwd, signal }: { task: string; nextStep: string; cwd?: string; signal?: AbortSignal },
@@ -62,7 +62,7 @@ function fetchInto(
     : 'Check that this version exists; `zooquake list clients` shows the known ones.';
   const build = async (cwd: string): Promise<void> => {
     preparation.progress?.(`Fetching ${title}`);
-    await use(...download(cwd), { task: `fetch ${title}`, nextStep, cwd, signal: preparation.signal });
+    await runTool(...download(cwd), { task: `fetch ${title}`, nextStep, cwd, signal: preparation.signal });
     rmSync(join(cwd, 'pom.xml'), { force: true });
   };
   return cached({ shelf: 'clients', name: title, title }, build, preparation);
@@ -113,7 +113,7 @@ async function javaContender(release: LibraryRelease, preparation: Preparation):
   const { folder } = await cached(
     { shelf: 'clients', name: `${nameOf(release)}-${stamp}`, title: `our program for ${nameOf(release)}` },
     (draft) =>
-      use(javac, ['-proc:none', '-nowarn', '-cp', jars.join(delimiter), '-d', draft, ...sources], {
+      runTool(javac, ['-proc:none', '-nowarn', '-cp', jars.join(delimiter), '-d', draft, ...sources], {
         task,
         nextStep: 'Choose another version: this one lacks something that the program uses.',
         signal: preparation.signal,
@@ -141,7 +141,7 @@ async function kazooContender(release: LibraryRelease, preparation: Preparation)
   const isolated = ['-I', '-S', '-B', '-c'];
   const prelude = `import runpy, sys; sys.path[:0] = sys.argv[2:]`;
   const script = sourceOf('kazoo_contender.py');
-  await use(PYTHON, [...isolated, `${prelude}; import kazoo.client`, script, ...wheels], {
+  await runTool(PYTHON, [...isolated, `${prelude}; import kazoo.client`, script, ...wheels], {
     task: `import ${nameOf(release)}`,
     nextStep: 'Put a Python that this version supports first on the PATH.',
     signal: preparation.signal,

@@ -15,12 +15,12 @@ import { zookeeperTarget } from './zookeeper.js';
 
 const ARCHIVE = 'classes.jsa';
 const CLASS_LIST = 'classes.txt';
-const REHEARSAL_MS = 20_000;
+const START_PATIENCE_MS = 20_000;
 const POLL_MS = 100;
 const IDS = [1, 2];
 
 /** Runs a leader and a follower until they serve, and lists the classes that they loaded. */
-async function rehearse(build: Build, java: Java, folder: string, signal?: AbortSignal): Promise<string> {
+async function listLoadedClasses(build: Build, java: Java, folder: string, signal?: AbortSignal): Promise<string> {
   const target = zookeeperTarget(build, { command: java.command, args: [`-XX:DumpLoadedClassList=${CLASS_LIST}`] });
   const env = realEnv(0);
   const time = new Time(env.clock, signal ?? new AbortController().signal);
@@ -36,8 +36,10 @@ async function rehearse(build: Build, java: Java, folder: string, signal?: Abort
     void Promise.race(nodes.map((node) => node.ended)).then(() => {
       hasFailed = true;
     });
-    await time.poll({ everyMs: POLL_MS, withinMs: REHEARSAL_MS }, async () => {
-      const roles = nodes.map(({ dial }) => target.probe((text) => askDirectly(env, dial.client, text, REHEARSAL_MS)));
+    await time.poll({ everyMs: POLL_MS, withinMs: START_PATIENCE_MS }, async () => {
+      const roles = nodes.map(({ dial }) =>
+        target.probe((text) => askDirectly(env, dial.client, text, START_PATIENCE_MS)),
+      );
       return hasFailed || !(await Promise.all(roles)).includes('none');
     });
   } finally {
@@ -64,9 +66,9 @@ export async function classArchiveOptions(
   const jars = classes === 'all' ? build.classpath : [];
   const make = async (draft: string): Promise<void> => {
     progress?.(`Preparing ${build.name} for quick starts`);
-    const scratch = join(draft, 'rehearsal');
+    const scratch = join(draft, 'ensemble');
     const list = join(scratch, CLASS_LIST);
-    writeFileSync(list, await rehearse(build, java, scratch, signal));
+    writeFileSync(list, await listLoadedClasses(build, java, scratch, signal));
     const options = ['-Xshare:dump', `-XX:SharedClassListFile=${list}`, `-XX:SharedArchiveFile=${ARCHIVE}`];
     const { failed } = await execa(java.command, [...options, '-cp', jars.join(delimiter)], {
       cwd: draft,

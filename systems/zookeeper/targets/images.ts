@@ -8,7 +8,6 @@ import type { Build, JvmTargetOptions } from './build.js';
 import { BUILTIN_FILES, type NodeJs } from './builtin.js';
 import { JAR_FOLDERS, pickJars, readHome } from './home.js';
 import { fetchRelease } from './maven.js';
-import { nettyFor } from './netty.js';
 import { compareVersions, publishedVersion, within } from './releases.js';
 import { zookeeperTarget } from './zookeeper.js';
 
@@ -115,12 +114,7 @@ export async function containerRelease(release: string, options: JvmTargetOption
       if (!(error instanceof NoSuchImage)) throw error;
       options.progress?.(`The registry has no ${name}, so the release's jars are tested on ${JRE_IMAGE}`);
     }));
-  if (!official)
-    return targetOnJre(
-      engine,
-      await fetchRelease(release, options, options.needsNetty ? nettyFor(release) : []),
-      options,
-    );
+  if (!official) return targetOnJre(engine, await fetchRelease(release, options), options);
   const target = await targetInImage(engine, official, options);
   if (compareVersions(target.subject.version as string, release) === 0) return target;
   throw new InputError(

@@ -1,17 +1,18 @@
 import type { Target } from '../../../harness/target.js';
-import type { JvmTargetOptions } from './build.js';
+import type { Build, JvmTargetOptions } from './build.js';
 import { classArchiveOptions } from './class-archive.js';
 import { readHome } from './home.js';
-import { findJava } from './java.js';
+import { findJava, type Java } from './java.js';
 import { fetchRelease } from './maven.js';
-import { nettyFor } from './netty.js';
 import { zookeeperTarget } from './zookeeper.js';
 
-/** A release, on this machine's Java. */
-export async function localRelease(release: string, options: JvmTargetOptions): Promise<Target> {
-  const java = await findJava();
-  const build = await fetchRelease(release, options, options.needsNetty ? nettyFor(release) : []);
-  const archive = await classArchiveOptions(build, java, 'all', options);
+async function targetOn(
+  java: Java,
+  build: Build,
+  archived: 'all' | 'java',
+  options: JvmTargetOptions,
+): Promise<Target> {
+  const archive = await classArchiveOptions(build, java, archived, options);
   return zookeeperTarget(build, {
     command: java.command,
     args: [...archive, ...options.jvmArgs],
@@ -19,14 +20,14 @@ export async function localRelease(release: string, options: JvmTargetOptions): 
   });
 }
 
+/** A release, on this machine's Java. */
+export async function localRelease(release: string, options: JvmTargetOptions): Promise<Target> {
+  const java = await findJava();
+  return targetOn(java, await fetchRelease(release, options), 'all', options);
+}
+
 /** An unpacked distribution or a built source tree, on this machine's Java. */
 export async function localHome(folder: string, options: JvmTargetOptions): Promise<Target> {
   const build = readHome(folder);
-  const java = await findJava();
-  const archive = await classArchiveOptions(build, java, 'java', options);
-  return zookeeperTarget(build, {
-    command: java.command,
-    args: [...archive, ...options.jvmArgs],
-    logLevel: options.logLevel,
-  });
+  return targetOn(await findJava(), build, 'java', options);
 }

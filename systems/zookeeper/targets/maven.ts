@@ -5,7 +5,8 @@ import { execa } from 'execa';
 import { distinct } from '../../../history/collections.js';
 import { InputError } from '../../../history/input-error.js';
 import { cached, type Preparation, sha256Of } from '../../../runtimes/cache.js';
-import type { Build } from './build.js';
+import type { Build, JvmTargetOptions } from './build.js';
+import { nettyFor } from './netty.js';
 import { compareVersions, KNOWN_RELEASES, OLDEST_LIVING, publishedVersion, within } from './releases.js';
 
 const INSTALL_MAVEN =
@@ -79,10 +80,9 @@ async function download(release: string, artifacts: string[], folder: string, si
 /** A release's jars. They are fetched by the user's own Maven, so that their mirrors and proxies apply. */
 export async function fetchRelease(
   release: string,
-  { signal, progress }: Preparation,
-  extra: string[] = [],
+  { signal, progress, needsNetty }: Preparation & Pick<JvmTargetOptions, 'needsNetty'>,
 ): Promise<Build> {
-  const artifacts = [...artifactsOf(release), ...extra];
+  const artifacts = [...artifactsOf(release), ...(needsNetty ? nettyFor(release) : [])];
   const name = `${release}-${sha256Of(artifacts.join()).slice(0, 8)}`;
   const fetch = (draft: string): Promise<void> => {
     progress?.(`Fetching ZooKeeper ${release} with Maven`);

@@ -43,16 +43,16 @@ async function findTarget(
   context: TargetContext,
   needsNetty: boolean,
 ): Promise<Target> {
-  const options = { runtime, jvmArgs, logLevel, needsNetty, progress: () => {}, ...context };
-  const inContainers = options.runtime === 'container';
-  const jvmFlag = options.jvmArgs.length > 0 ? '--jvm-arg' : options.logLevel && '--log-level';
+  const options = { jvmArgs, logLevel, needsNetty, ...context };
+  const inContainers = runtime === 'container';
+  const jvmFlag = jvmArgs.length > 0 ? '--jvm-arg' : logLevel && '--log-level';
   if (jvmFlag && !runsOnJvm(choice)) {
     throw new InputError(
       `${jvmFlag} would have no effect on this target.`,
       'Leave it out, or add --zookeeper VERSION.',
     );
   }
-  if (options.runtime === 'simulation' && choice.kind !== 'builtin') {
+  if (runtime === 'simulation' && choice.kind !== 'builtin') {
     throw new InputError(
       'Only our own server runs in simulation.',
       'Leave out --runtime simulation, or add --builtin.',
