@@ -1,7 +1,7 @@
 import type { ClientsContext } from '../../harness/system.js';
 import type { NodeId } from '../../history/ids.js';
 import type { Read, Write } from './history.js';
-import { type AgentReply, type AgentRequest, APPLICATION, type Daemon, nameOfFence, nameOfObject } from './model.js';
+import { type AgentReply, type AgentRequest, APPLICATION, type Daemon, nameOfBarrier, nameOfObject } from './model.js';
 
 /** How long the tools go on when they are told TRY_AGAIN. It must outlast a back end that is paused. */
 const TOOL_SECONDS = 20;
@@ -60,8 +60,8 @@ export class ImmClient {
   }
 
   /** A write that is not recorded. Once it succeeds, this replica has all that any other had when it began. */
-  async fence(node: NodeId): Promise<boolean> {
-    return outcomeOf(await this.set(node, [nameOfFence(node)], 1)).type === 'ok';
+  async barrier(node: NodeId): Promise<boolean> {
+    return outcomeOf(await this.set(node, [nameOfBarrier(node)], 1)).type === 'ok';
   }
 
   /** Gives whether the kernel was seen to have stopped it. It goes on by itself after `ms`. */

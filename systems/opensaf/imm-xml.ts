@@ -1,4 +1,4 @@
-import { ALL_OBJECTS, APPLICATION, INITIAL_VALUE, NODES, nameOfFence, nameOfObject } from './model.js';
+import { ALL_OBJECTS, APPLICATION, INITIAL_VALUE, NODES, nameOfBarrier, nameOfObject } from './model.js';
 
 const tag = (name: string, ...content: string[]): string => `<${name}>${content.join('')}</${name}>`;
 
@@ -27,7 +27,7 @@ export function immXml(immClasses: string): string {
     tag('category', 'SA_CONFIG'),
     tag('flag', 'SA_WRITABLE'),
   ];
-  const names = [...ALL_OBJECTS.map(nameOfObject), ...NODES.map(nameOfFence)];
+  const names = [...ALL_OBJECTS.map(nameOfObject), ...NODES.map(nameOfBarrier)];
   return [
     '<?xml version="1.0" encoding="utf-8"?>',
     '<imm:IMM-contents xmlns:imm="http://www.saforum.org/IMMSchema">',

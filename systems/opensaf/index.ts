@@ -19,7 +19,7 @@ export const opensaf: System<ImmClient> = {
     let lastValue = INITIAL_VALUE;
     return { make: () => new ImmClient(context, () => ++lastValue) };
   },
-  takesWrites: (client, node) => client.fence(node),
+  takesWrites: (client, node) => client.barrier(node),
   // Its nodes find each other by broadcast, and must have no route out.
   standing: () => [{ needs: ['addresses'], audit: recordReplicas, checkers: [objectsChecker, comparisonsChecker] }],
 };

@@ -11,8 +11,8 @@ export const NODES: readonly NodeId[] = [1, 2, 3];
 export const CONTROLLER: NodeId = 1;
 
 export const nameOfObject = (object: number): string => `id=${object}`;
-/** The harness writes to these itself, and records nothing of that. */
-export const nameOfFence = (node: NodeId): string => `id=fence${node}`;
+/** The object that a node's barriers write to. Those writes are not recorded. */
+export const nameOfBarrier = (node: NodeId): string => `id=fence${node}`;
 /** It has no `value`, so a transaction that sets one on it must be aborted. */
 export const APPLICATION = 'safApp=safImmService';
 

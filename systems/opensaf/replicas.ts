@@ -23,7 +23,7 @@ export async function recordReplicas(
     const after = recorder.lastIndex;
     const first = await readAll();
     if (first.includes(undefined)) return false;
-    if ((await Promise.all(nodes.map((node) => client.fence(node)))).includes(false)) return false;
+    if ((await Promise.all(nodes.map((node) => client.barrier(node)))).includes(false)) return false;
     if (JSON.stringify(first) !== JSON.stringify(await readAll())) return false;
     const replicas = nodes.map((node, at) => {
       const written = [...(first[at] ?? []).entries()].filter(([, value]) => value !== INITIAL_VALUE);

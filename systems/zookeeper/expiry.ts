@@ -50,7 +50,7 @@ async function outlastOwners(run: ZooKeeperRun, nodes: readonly NodeId[]): Promi
 }
 
 /**
- * Waits for abandoned sessions to expire. Where a node of one is left, it asks the ensemble whether the session is
+ * Waits for abandoned sessions to expire. Where an ephemeral node is left, it asks the ensemble whether its session is
  * alive: just once, since asking revives it, and between barriers, since only the real leader's word counts.
  */
 export async function awaitExpiry(run: ZooKeeperRun, nodes: readonly NodeId[]): Promise<void> {

@@ -13,7 +13,7 @@ export interface Walk {
   upTo?: Id;
 }
 
-const NODES_IN_FLIGHT = 100;
+const ZNODES_IN_FLIGHT = 100;
 const UNRECORDED = { unrecorded: true };
 
 const isOpen = (acl: Acl[]): boolean =>
@@ -36,7 +36,7 @@ export async function walkTree(
 /** Reads the trees at `roots` through one connection, which is not atomic. Gives undefined if the connection is lost. */
 export async function walk(client: Client, roots: readonly string[] = ['/']): Promise<Walk | undefined> {
   const result: Walk = { entries: [] };
-  await walkTree(roots, NODES_IN_FLIGHT, async (path) => {
+  await walkTree(roots, ZNODES_IN_FLIGHT, async (path) => {
     if (client.node === undefined) return [];
     const [content, access, listing] = await Promise.all([
       client.send('getData', { path }, UNRECORDED),

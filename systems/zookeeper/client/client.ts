@@ -32,7 +32,7 @@ export interface ClientHost {
   timing: Timing;
   capabilities: readonly Capability[];
   login: Login;
-  hasLocalSessions?: boolean;
+  hasLocalSessions: boolean;
   nodes(): readonly NodeId[];
   open(node: NodeId, owner: Pick<ConnectionParts, 'nextXid' | 'onOutcome' | 'onEvent'>): ClientConnection;
   remember(session: Session, holder: Client): void;
@@ -82,13 +82,13 @@ export class Client {
     this.patienceMs = PATIENCE_TICKS * host.timing.tickMs;
   }
 
-  /** A digest login that this ensemble knows by this id. */
+  /** The digest login that the run's clients share, with the id by which this ensemble's ACLs know it. */
   get login(): Login {
     return this.host.login;
   }
 
   get hasLocalSessions(): boolean {
-    return this.host.hasLocalSessions ?? false;
+    return this.host.hasLocalSessions;
   }
 
   /** The node that it is connected to. */
@@ -129,7 +129,7 @@ export class Client {
     return outcome;
   }
 
-  /** Asks a node for its session with a wrong password, on a connection apart. To be given it is a protocol error. */
+  /** Asks a node for its session with a wrong password, on a separate connection. A node that grants it commits a protocol error. */
   async forgeResume(node: NodeId): Promise<void> {
     if (!this.session) return;
     const { id, password, timeoutMs } = this.session;
@@ -220,7 +220,7 @@ export class Client {
     return passed ? (outcome.zxid ?? NO_ID) : undefined;
   }
 
-  /** Creates a persistent node unless it is there, trying until it knows. Each try is recorded. */
+  /** Creates a persistent znode unless it is there, trying until it knows. Each try is recorded. */
   async ensurePath(path: string, data = ''): Promise<void> {
     let error = 'no node took a session';
     for (let tries = 0; tries < SET_UP_TRIES; tries++) {

@@ -14,7 +14,7 @@ import { LibraryConnection } from './library-connection.js';
 const USUAL_LOGIN: Login = { credentials: 'owner:zooquake', id: 'owner:ozvzn7XUvLySxP0VM/8+iwVyzQE=' };
 
 const LATELY_WRITTEN = 200;
-/** So many sessions are opened only in far more time than an abandoned one outlives its client. */
+/** Opening this many sessions takes far longer than an abandoned one needs to expire, so older ones can be forgotten. */
 const MOST_REMEMBERED = 20_000;
 /** Each time so many clients have been made, those with no session and no connection are let go. */
 const MOST_IDLE = 2000;
@@ -33,7 +33,7 @@ export class Clients implements ClientSource<Client> {
   private readonly clients = new Set<Client>();
   private readonly sessions = new Map<Id, Session>();
   private readonly hosts = new Map<string, ClientHost>();
-  /** The latest last. */
+  /** The paths that clients have written lately, the latest last. */
   private readonly written = new Set<string>();
   private made = 0;
   private connections = 0;

@@ -302,7 +302,7 @@ export class Connection {
 }
 
 /** A request's invocation or its outcome. */
-export interface RequestPart {
+interface RequestPart {
   type: EventType;
   value: object;
   error?: string;
@@ -317,7 +317,7 @@ export function recordRequest(
   xid: number,
   f: RequestName,
   { type, value, error, culprit, zxid }: RequestPart,
-  call: number | undefined,
+  call?: number,
 ): number {
   const event = {
     index: 0,

@@ -57,7 +57,7 @@ function relay<Results extends unknown[], A>(
   return (error, ...results) => reply(error ? new Refusal(errorOf(error)) : answer(...results));
 }
 
-/** The requests of the tree workload, made with node-zookeeper-client. They set no watch and make only persistent nodes. */
+/** The requests of the tree workload, made with node-zookeeper-client. They set no watch and make only persistent znodes. */
 export function libraryCalls(
   library: Pick<typeof ZooKeeper, 'ACL' | 'Id'>,
   client: LibraryRequests,

@@ -1,10 +1,9 @@
 import type { Address } from '../../../harness/env.js';
-import type { Recorder } from '../../../harness/recorder.js';
 import type { Id, NodeId } from '../../../history/ids.js';
 import { formatAddress } from '../connect/connect-string.js';
 import { formatId, NO_ID, parseId } from '../history/ids.js';
 import type { Arguments, Outcome, RequestName } from '../history/requests.js';
-import type { CallOptions, ClientConnection, ConnectionParts } from './connection.js';
+import { type CallOptions, type ClientConnection, type ConnectionParts, recordRequest } from './connection.js';
 import { type CallName, Refusal } from './dialect.js';
 import { idOf, type LibraryCalls, type LibraryRequests, libraryCalls } from './library-calls.js';
 import { classify, type Silence } from './outcomes.js';
@@ -120,19 +119,15 @@ export class LibraryConnection implements ClientConnection {
     patienceMs: number,
     send: (reply: Reply) => void,
   ): Promise<Outcome<F>> {
-    const { recorder, clock, process, node, onOutcome } = this.parts;
+    const { clock, onOutcome } = this.parts;
     const xid = this.xid++;
-    const record = (rest: object): number => {
-      const event = { kind: 'request', process, node, session: this.session, xid, f, ...rest };
-      return recorder.record(event as unknown as Parameters<Recorder['record']>[0]);
-    };
     return new Promise((resolve) => {
-      const call = record({ type: 'invoke', value: args });
+      const call = recordRequest(this.parts, this.session, xid, f, { type: 'invoke', value: args });
       const cancel = clock.after(patienceMs, () => this.drop('client', 'Timeout'));
       const settle = (outcome: Outcome<RequestName>): void => {
         if (!this.pending.delete(abandon)) return;
         cancel();
-        record({ ...outcome, call });
+        recordRequest(this.parts, this.session, xid, f, outcome, call);
         onOutcome(f, outcome);
         resolve(outcome as Outcome<F>);
       };

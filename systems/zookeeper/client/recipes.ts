@@ -3,14 +3,14 @@ import type { Client } from './client.js';
 
 const REMOVALS_AT_ONCE = 20;
 
-/** Creates a persistent node unless it is there, with one try. Gives whether it is known to be there. */
+/** Creates a persistent znode unless it is there, with one try. Gives whether it is known to be there. */
 export async function ensureNode(client: Client, path: string, data = ''): Promise<boolean> {
   const outcome = await client.create(path, data);
   return outcome.type === 'ok' || outcome.error === 'NodeExists';
 }
 
 /**
- * Deletes a node and all below it, with one try. Gives whether it is known to be gone. It lists a node only when that
+ * Deletes a znode and all below it, with one try. Gives whether it is known to be gone. It lists a znode only when that
  * is not empty, so it can remove leaves that it may not read.
  */
 export async function removeTree(client: Client, path: string): Promise<boolean> {

@@ -5,7 +5,7 @@ import { compareZxids } from '../history/ids.js';
 export interface Reachable {
   node: NodeId;
   address: string;
-  /** With a session on that node, which is replaced by another. */
+  /** It has a session on that node. `mismatchAmong` closes that and opens another. */
   client: Client;
 }
 
@@ -20,7 +20,7 @@ const LOOKS = 3;
 
 type Reconnect = (server: Reachable) => Promise<unknown>;
 
-/** Says why comparing these servers would show nothing, if it would. It opens sessions, and changes no node. */
+/** Says why comparing these servers would show nothing, if it would. It opens sessions, and changes no znode. */
 export async function mismatchAmong(servers: readonly Reachable[], reconnect: Reconnect): Promise<string | undefined> {
   const earlier = servers.map(serverOf);
   const strangers = await strangersAmong(servers, reconnect);
@@ -37,6 +37,7 @@ async function zxidAfterSync({ client }: Reachable): Promise<Id | undefined> {
   return (await client.send('exists', { path: '/' })).zxid;
 }
 
+/** Names two servers if a write on one never shows in the other's zxid. The writes are the close and opening of a session. */
 async function strangersAmong(servers: readonly Reachable[], reconnect: Reconnect): Promise<string | undefined> {
   for (const writer of servers.length > 1 ? servers : []) {
     let behind = servers.filter((server) => server !== writer);

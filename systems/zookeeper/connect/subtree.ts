@@ -19,7 +19,7 @@ export function subtreePackage(): Package {
       if (!running) return {};
       const { addresses, subtree } = running;
       const credentials = cluster.target(1).access as Credentials | undefined;
-      /** Its client calls the subtree `/`, and so can name nothing outside it. */
+      /** Repeats `attempt` until it gives other than false. Its client calls the subtree `/`, and so can name nothing outside it. */
       const insist = <T>(attempt: (client: Client) => Promise<T | false>): Promise<T | undefined> =>
         visit(realEnv(0), { addresses, chroot: subtree, credentials }, (clients, time) => {
           const client = clients.make('caretaker');
@@ -28,8 +28,9 @@ export function subtreePackage(): Package {
       const reportLeftover = (): void =>
         console.error(`${subtree} may be left on the ensemble. Remove it with zkCli.sh: deleteall ${subtree}`);
 
-      // It is told at our exit, so that a crash or a second Ctrl-C tells it too.
+      // The warning is printed at exit, so that it also appears after a crash or a second Ctrl-C.
       process.on('exit', reportLeftover);
+      // Empty if the znode is there, the server's error if it refused, and undefined if no answer came.
       const refusal = await insist(async (client) => {
         const outcome = await client.create('/', 'A zooquake test works here, and removes this znode when it ends.');
         if (outcome.type === 'ok' || outcome.error === 'NodeExists') return '';

@@ -31,7 +31,7 @@ const PROBES: Partial<Record<Capability, (client: Client) => Promise<{ type: str
   'persistent-watches': (client) => client.send('addWatch', { path: '/', recursive: false }),
 };
 
-/** The others depend on the ensemble's settings and clocks, which we cannot see, or on our running its nodes. */
+/** The capabilities that a version implies. The rest depend on settings and clocks that we cannot see, or on our running the nodes. */
 const TOLD_BY_VERSION = [
   'read-zxid',
   'sequence-counts-creates',
@@ -181,7 +181,7 @@ function commonCapabilities(versions: string[]): Capability[] {
   return (TOLD_BY_VERSION as Capability[]).filter((capability) => lists.every((list) => list.includes(capability)));
 }
 
-/** Learns what a running ensemble can do, and changes no node. What rules out testing it is an InputError. */
+/** Learns what a running ensemble can do, and changes no znode. What rules out testing it is an InputError. */
 export function surveyEnsemble(env: Env, where: Visit, signal?: AbortSignal): Promise<Survey> {
   return visit(env, { ...where, signal }, (clients, time) => new Surveyor(env, where, clients, time).survey());
 }

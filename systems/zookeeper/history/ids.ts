@@ -1,6 +1,6 @@
 import type { Id } from '../../../history/ids.js';
 
-/** The owner of a node that is not ephemeral. */
+/** The owner of a znode that is not ephemeral. */
 export const NO_ID: Id = '0x0';
 
 /** A zxid comes many times running: in a proposal, its ACKs, its commits, and the Stat and header of each reply. */

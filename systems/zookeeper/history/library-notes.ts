@@ -9,7 +9,7 @@ export interface Claim {
   kind: LockKind | 'leader';
 }
 
-/** The children of a znode, with their data. */
+/** The number of a znode's children, and a hash of their names and data. */
 export interface Listing {
   size: number;
   sha256: string;

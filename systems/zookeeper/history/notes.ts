@@ -19,19 +19,19 @@ export interface Login {
 
 export type WatchEventType = 'NodeCreated' | 'NodeDeleted' | 'NodeDataChanged' | 'NodeChildrenChanged';
 
-/** A node without its data. `acl` may be left out where it is the open one. */
+/** A znode without its data. `acl` may be left out where it is the open one. */
 export interface Outline {
   stat: Stat;
   acl?: Acl[];
 }
 
-/** A node as one replica gave it, or the error that the replica gave for a node that its parent lists. */
+/** A znode as one replica gave it, or the error that the replica gave for a znode that its parent lists. */
 export type ReplicaEntry =
   | ({ path: string; data: string } & Outline)
-  /** `outline` is what getAcl showed of a node whose data may not be read. */
+  /** `outline` is what getAcl showed of a znode whose data may not be read. */
   | { path: string; error: string; outline?: Outline };
 
-/** A node may be closed to the reader, or go after its parent was listed. No other error has a reason. */
+/** A znode may be closed to the reader, or go after its parent was listed. No other error has a reason. */
 export function isUsualEntry(entry: ReplicaEntry): boolean {
   return !('error' in entry) || entry.error === 'NoAuth' || entry.error === 'NoNode';
 }
@@ -124,7 +124,7 @@ declare module '../../../history/notes.js' {
     /** A server sent what the protocol does not allow, and its connection was dropped. `call` is what it was answering. */
     'protocol-error': { process: number; node: NodeId; detail: string; call?: number };
 
-    /** How many of the preloaded nodes, all acknowledged and never touched since, one replica has lost or altered. */
+    /** How many of the preloaded znodes, all acknowledged and never touched since, one replica has lost or altered. */
     preload: { node: NodeId; written: number; lost: number; examples: string[] };
     /**
      * One replica's whole tree, read on `session` after a barrier at zxid `barrier`. The reads began after event

@@ -1,4 +1,4 @@
-const SEQUENCE_DIGITS = 10;
+export const SEQUENCE_DIGITS = 10;
 const [ZERO, NINE] = ['0'.charCodeAt(0), '9'.charCodeAt(0)];
 
 /** Undefined for the run's root, whose parent is outside the history. */
@@ -14,7 +14,7 @@ export function childOf(path: string, name: string): string {
   return path === '/' ? `/${name}` : `${path}/${name}`;
 }
 
-/** The path with which a sequential create could have made this node. */
+/** The path with which a sequential create could have made this znode. */
 export function sequencePrefixOf(path: string): string | undefined {
   for (let place = path.length - SEQUENCE_DIGITS; place < path.length; place++) {
     const code = path.charCodeAt(place);

@@ -15,7 +15,7 @@ const ANSWER = /zooquake-answer (\{.*\})$/;
 /** One life of a contender. Its commands give false, or nothing, if they fail or the process ends. */
 export class Contender {
   isAlive = true;
-  /** The last that it gave. */
+  /** Its latest answer to `status`. */
   status?: ContenderStatus;
   hasCache = false;
   /** The locks that it has acquired and not released. */
@@ -29,7 +29,7 @@ export class Contender {
     readonly copy: number,
     private readonly send: (line: string) => void,
     private readonly recorder: Recorder,
-    /** Shared by all contenders. */
+    /** How often each command has worked, by its verb and path. All contenders share it. */
     private readonly successes: Record<string, number>,
   ) {}
 
@@ -60,7 +60,7 @@ export class Contender {
     await this.perform('cache', path);
   }
 
-  /** Gives what to release. */
+  /** Gives the claim to pass to `release`, if it got the lock. */
   async acquire(path: string, kind: LockKind): Promise<Claim | undefined> {
     const claim = { path, kind };
     if (!(await this.wanting(claim, 'acquire'))) return undefined;

@@ -11,7 +11,7 @@ export interface Library {
   hasLocks: boolean;
   /** How many of a version's numbers name a line, which gets fixes of its own. */
   lineNumbers: 1 | 2;
-  /** Of the servers. */
+  /** What the ensemble must be capable of. */
   needs: Capability[];
   /** Those that we know, from the oldest that our program runs on. Newer ones can be asked for too. */
   versions: readonly string[];

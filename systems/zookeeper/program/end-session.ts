@@ -40,7 +40,7 @@ export async function endSession(
         resolve(false);
       }
     };
-    socket.read({ data, drain: () => {}, close: () => resolve(false) });
+    socket.read({ data, close: () => resolve(false) });
   });
   socket.write(encodeFrame(connectRequestCodec, { lastZxidSeen: 0n, timeoutMs, sessionId: parseId(id), password }));
   try {

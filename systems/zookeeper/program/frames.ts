@@ -26,7 +26,7 @@ export function readFrame<T>({ bytes }: Packet, read: (reader: Reader) => T): T 
   }
 }
 
-/** Of a CALL or a REPLY. */
+/** The xid of a CALL or a REPLY; 0 if it cannot be read. */
 export function xidOf(packet: Packet): number {
   return readFrame(packet, (reader) => reader.int()) ?? 0;
 }

@@ -3,7 +3,7 @@ import type { Recorder } from '../../../harness/recorder.js';
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import type { Id, NodeId } from '../../../history/ids.js';
 import { connectResponseCodec } from '../../../protocol/records.js';
-import { parentOf } from '../history/paths.js';
+import { parentOf, SEQUENCE_DIGITS } from '../history/paths.js';
 import type { Change } from './frames.js';
 import { changesAskedBy, createdPathsIn, pathListedBy, readFrame, xidOf } from './frames.js';
 
@@ -21,7 +21,7 @@ export interface ProgramSession {
   /** When a server last answered it, in the time of events. */
   heardAt: number;
   hasAskedToClose?: boolean;
-  /** The parents of which each thing has been noted. */
+  /** For each of these states, the parent znodes for which it has been noted already. */
   noted: Record<ParentState, Set<string>>;
   /** How many sessions had been lost when a request of its own last succeeded. */
   lossesSeen: number;
@@ -31,14 +31,13 @@ interface Connection {
   session?: Id;
   /** The writes that await a reply, by xid. */
   writes: Map<number, Change[]>;
-  /** The paths of the listings that await one. */
+  /** The paths of the getChildren requests that await a reply, by xid. */
   listings: Map<number, string>;
 }
 
 /** A session that goes this share of its timeout without an answer did not end because it asked to. */
 const SILENT_SHARE = 0.9;
-const SEQUENCE_DIGITS = 10;
-/** A program may have a lock for each of its keys. */
+/** Bounds the notes of one session, since a program may have a lock, and so a parent, for each of its keys. */
 const MOST_PARENTS = 100;
 
 /** Follows the sessions of a user's program in the packets that reach the proxy, and notes what becomes of them. */
