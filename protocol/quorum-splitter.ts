@@ -30,7 +30,7 @@ function* walkSnapshot(): Walk {
       yield yield READ_COUNT;
     }
   }
-  // The root's path is empty, so the only path of one byte is the "/" that ends the nodes.
+  // The root's path is empty, so the only path of one byte is the "/" that ends the znodes.
   for (let pathLength = yield READ_COUNT; pathLength !== 1; pathLength = yield READ_COUNT) {
     yield pathLength;
     yield (yield READ_COUNT) + ACL_NUMBER_AND_STAT_LENGTH;

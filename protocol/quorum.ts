@@ -50,7 +50,7 @@ export const quorumPacketCodec: Codec<QuorumPacket> = {
 
 /** The string that ends the snapshot after a SNAP packet. */
 export const SNAPSHOT_SIGNATURE = 'BenWasHere';
-/** What follows the path and the data of each node in a snapshot. */
+/** What follows the path and the data of each znode in a snapshot. */
 export const ACL_NUMBER_AND_STAT_LENGTH = 8 + 60;
 
 export const epochOf = (zxid: bigint): number => Number(zxid >> 32n);

@@ -6,7 +6,7 @@ import { setupOf } from './shell/settings.js';
 import { readSettings } from './shell/text-files.js';
 
 /**
- * Left alone, V8 lets garbage take as much memory as the nodes do. Keeping the young generation at its first size and
+ * Left alone, V8 lets garbage take as much memory as the znodes do. Keeping the young generation at its first size and
  * collecting the old one sooner saves a quarter of the memory, for about a tenth more CPU under heavy writes.
  */
 const FRUGAL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=20'];

@@ -5,7 +5,7 @@ import type { Scheduler } from './scheduler.js';
 const OUTLIER = { chance: 0.01, factor: 12 };
 
 /**
- * The luck of one port or disk. It is a hash of the seed and the time, and not the next number of a stream, so that
+ * The random delays and choices of one port or disk. Each is a hash of the seed and the time, and not the next number of a stream, so that
  * taking one operation out of a run leaves the timing of the others as it was. Shrinking depends on that.
  */
 export class Jitter {

@@ -40,7 +40,7 @@ export class Machine {
   readonly wallClock: WallClock;
   /** What all its lives have printed. */
   readonly log: string[] = [];
-  /** Those of its last life. */
+  /** The files with which it was last started. */
   launchFiles: Launch['files'] = {};
   private process: Process | undefined;
   private readonly diskJitter: Jitter;

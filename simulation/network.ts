@@ -8,7 +8,7 @@ import { VirtualSocket } from './socket.js';
 const FIRST_FREE_PORT = 32_768;
 /** A run's usual latency lies between that of loopback and that of neighbouring data centres. */
 const USUAL_LATENCY_MICROSECONDS = { least: 100, most: 4000 };
-/** One for all, since a stack trace would cost more than the rest of a refusal. */
+/** All refused connections share this error, since a stack trace would cost more than the rest of a refusal. */
 const REFUSED = new Error('The connection was refused.');
 
 interface Acceptor {

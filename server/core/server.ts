@@ -64,7 +64,7 @@ export class Server {
     await this.replica.open();
     const { database, lastZxid, currentEpoch } = this.replica;
     this.context.host.log(
-      `Loaded ${database.nodes.size} nodes; the last zxid is ${hex(lastZxid)}, in epoch ${currentEpoch}.`,
+      `Loaded ${database.nodes.size} znodes; the last zxid is ${hex(lastZxid)}, in epoch ${currentEpoch}.`,
     );
   }
 

@@ -6,7 +6,7 @@ import type { Change } from '../core/state/transaction.js';
 import type { Defect } from './defect.js';
 
 class ShortSightedPreparer extends Preparer {
-  /** A multi's steps must see each other, so it is right. Any test of one would give the mistake away. */
+  /** A multi keeps the right numbers: with two sequential creates in one, any test would give the defect away. */
   private isInMulti = false;
 
   protected override multi(steps: Step[], submission: Submission): Change[] {

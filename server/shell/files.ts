@@ -29,7 +29,7 @@ export class Files implements Disk {
 
   async create(path: string, { padded }: { padded: boolean }): Promise<DiskFile> {
     const handle = await this.run('create', path, async () => {
-      // Nodes' data and sessions' passwords are for the server's user alone.
+      // Znodes' data and sessions' passwords are for the server's user alone.
       const opened = await fs.open(path, 'w', 0o600);
       this.handles.add(opened);
       return opened;

@@ -7,7 +7,7 @@ const PADDING = 256 * 1024;
 /** On a disk that writes and syncs within this, the trip to another thread is much of a lone write's time. */
 const QUICK_MS = 1;
 
-/** It costs less than a FileHandle's own. */
+/** It costs less than `FileHandle.datasync`. */
 const syncData = promisify(fdatasync);
 
 /** A file that is written from start to end, one call at a time. */

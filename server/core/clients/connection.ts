@@ -106,7 +106,7 @@ export class Connection implements Asker {
     channel.setPaused(frames.queue.length > MAX_UNPARSED_BYTES);
   }
 
-  /** For callers in the middle of something else, such as applying transactions. */
+  /** Defers `parse`, for callers in the middle of something else, such as applying transactions. */
   parseSoon(): void {
     if (this.parseIsDue || this.line.frames.queue.length === 0) return;
     this.parseIsDue = true;

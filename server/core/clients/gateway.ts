@@ -58,7 +58,7 @@ export class Gateway implements ReplicaObserver {
     this.watches.removeAll(connection);
   }
 
-  /** If there is none, the connection is woken when there is. */
+  /** Whether another write may be submitted. If not, the connection is woken once one may. */
   hasRoomFor(connection: Connection): boolean {
     if (this.hasRoom()) return true;
     this.waitingForRoom.add(connection);

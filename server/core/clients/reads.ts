@@ -34,7 +34,7 @@ export type ReadName =
   | 'whoAmI'
   | 'ping';
 
-/** The node, or the code of the error. With `watch`, a node that can be read is watched for that kind. */
+/** The znode, or the code of the error. With `watch`, a znode that can be read is watched for that kind. */
 function find(
   asker: Asker,
   path: string,

@@ -1,7 +1,7 @@
 import type { Acl } from '../../../protocol/records.js';
 import type { Database } from '../state/database.js';
 
-/** As much of a node as deciding on a write needs. */
+/** As much of a znode as deciding on a write needs. */
 export interface Draft {
   acl: Acl[];
   owner: bigint;
@@ -13,7 +13,7 @@ export interface Draft {
 
 /** The tree as it will be once every proposal is committed. */
 export class Drafts {
-  /** An undefined draft is a deleted node. */
+  /** An undefined draft is a deleted znode. */
   private readonly proposed = new Map<string, { zxid: bigint; draft: Draft | undefined }>();
   /** The paths in `proposed`, in the order of their transactions. */
   private readonly order: { zxid: bigint; path: string }[] = [];

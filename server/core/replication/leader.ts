@@ -18,8 +18,7 @@ import { unexpected } from './quorum-link.js';
 import type { Recruiter } from './recruiter.js';
 import type { Replica } from './replica.js';
 import { answerCodec, type Claim, claimCodec, type Role, type RoleEvents } from './role.js';
-import type { SequencerParts } from './sequencer.js';
-import { Sequencer } from './sequencer.js';
+import { Sequencer, type SequencerParts } from './sequencer.js';
 import { readWrite, type Submission } from './writes.js';
 
 const { ACK, COMMIT, PING, PROPOSAL, REQUEST, REVALIDATE, SYNC } = PACKET_TYPES;
@@ -151,7 +150,7 @@ export class Leader implements Role {
   }
 
   private acknowledge(follower: FollowerLink, zxid: bigint): void {
-    // That one answers UPTODATE.
+    // An ACK with a counter of 0 answers UPTODATE, and no proposal.
     if (counterOf(zxid) === 0) return;
     if (zxid > this.replica.lastZxid) throw new ProtocolError(`an ACK of ${hex(zxid)}, which was never proposed`);
     follower.acknowledged = zxid;

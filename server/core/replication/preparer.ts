@@ -22,7 +22,7 @@ export const refuse = (error: number): Change => ({ op: 'error', error });
 
 const mismatches = (asked: number, actual: number): boolean => asked !== ANY_VERSION && asked !== actual;
 
-/** A node's `owner` for these flags; undefined if they make no sense. */
+/** A znode's `owner` for these flags; undefined if they make no sense. */
 function ownerFor(flags: number, ttlMs: number, sessionId: bigint): bigint | undefined {
   if (flags === CREATE_MODES.ttl || flags === CREATE_MODES['ttl-sequential']) {
     return ttlMs > 0 && ttlMs <= MAX_TTL_MS ? ttlOwner(ttlMs) : undefined;
@@ -76,7 +76,7 @@ export class Preparer {
       .map(({ path }) => path);
   }
 
-  /** Deletes a node without asking. */
+  /** Deletes a znode without asking. */
   remove(path: string): Change {
     const parentPath = parentOf(path);
     const parent = this.drafts.get(parentPath) as Draft;
@@ -185,7 +185,7 @@ export class Preparer {
     return { op: 'setAcl', path, acl };
   }
 
-  /** The node, or the code of the error. */
+  /** The znode, or the code of the error. */
   private find(path: string, permission: number, identities: Identity[]): Draft | number {
     const node = this.drafts.get(path);
     if (!node) return isValidPath(path) ? ERRORS.NoNode : ERRORS.BadArguments;

@@ -11,7 +11,7 @@ import type { Submission } from './writes.js';
 
 /** An epoch has 2^32 zxids. The margin is for what is proposed before the leader next looks. */
 const ZXIDS_TO_USE = 2n ** 32n - 2n ** 28n;
-/** So that a mass of spent nodes does not crowd out clients. */
+/** So that a mass of spent znodes does not crowd out clients. */
 const MAX_REAPED_AT_ONCE = 10_000;
 
 /** Makes the transactions of one epoch: from clients' writes, and from the passing of time. */
@@ -47,7 +47,7 @@ export class Sequencer {
     this.issue(isRefused ? OPCODES.error : OPCODES[write.op], changes, origin, sessionId, xid);
   }
 
-  /** Expires sessions and removes spent nodes. */
+  /** Expires sessions and removes spent znodes. */
   beat(): void {
     const { host, config } = this.context;
     const now = host.now();

@@ -57,7 +57,7 @@ export function withoutHashes(acl: Acl[]): Acl[] {
 
 const MAX_SHARED_ACLS = 1000;
 
-/** Lets nodes with equal ACLs share one list, in memory and in snapshots. */
+/** Lets znodes with equal ACLs share one list, in memory and in snapshots. */
 export class AclPool {
   private readonly lists = new Map<string, Acl[]>();
 

@@ -25,7 +25,7 @@ export interface View {
   close(): void;
 }
 
-/** The nodes and sessions that committed transactions have made. It never holds anything uncommitted. */
+/** The znodes and sessions that committed transactions have made. It never holds anything uncommitted. */
 export class Database {
   readonly nodes = new Map<string, Znode>();
   readonly sessions = new Map<bigint, Session>();
@@ -49,7 +49,7 @@ export class Database {
     return database;
   }
 
-  /** Links a node in, and leaves its parent's counters alone. */
+  /** Links a znode in, and leaves its parent's counters alone. */
   insert(node: Znode): void {
     const { path, owner } = node;
     const parent = path === '/' ? undefined : this.nodes.get(parentOf(path));
@@ -111,7 +111,7 @@ export class Database {
     }
   }
 
-  /** Costs one pointer a node now, and a copy of each node that changes before it is closed. */
+  /** Costs one pointer a znode now, and a copy of each znode that changes before it is closed. */
   openView(): View {
     const entry = { zxid: this.zxid, originals: new Map<Znode, Znode>() };
     this.views.push(entry);
@@ -126,7 +126,7 @@ export class Database {
     };
   }
 
-  /** The node at a path, which the caller is about to change. */
+  /** The znode at a path, which the caller is about to change. */
   private edit(path: string): Znode | undefined {
     const node = this.nodes.get(path);
     if (!node) return undefined;

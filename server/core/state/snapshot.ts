@@ -10,7 +10,7 @@ import { newZnode, type Znode } from './znode.js';
 
 const CHUNK_SIZE = 128 * 1024;
 const SESSION_LENGTH = 12;
-/** The layout has no place for sessions' passwords, so they go first as a node whose path no real node can have. */
+/** The layout has no place for sessions' passwords, so they go first as a znode whose path no real znode can have. */
 const PASSWORDS_PATH = 'passwords';
 const END_OF_NODES = '/';
 
@@ -97,11 +97,11 @@ export class SnapshotLoader {
     return acls;
   }
 
-  /** Not a generator, since there can be millions. */
+  /** Undefined until all of the next znode has arrived. It is no generator, since there can be millions of znodes. */
   private takeNode(acls: Map<bigint, Acl[]>): Znode | typeof END_OF_NODES | undefined {
     const pathLength = this.queue.peekInt(0);
     if (pathLength === undefined) return undefined;
-    if (pathLength < 0) throw new ProtocolError('a snapshot with a node that has no path');
+    if (pathLength < 0) throw new ProtocolError('a snapshot with a znode that has no path');
     const dataLength = this.queue.peekInt(4 + pathLength);
     if (dataLength === undefined) return undefined;
     if (pathLength === END_OF_NODES.length) {

@@ -4,11 +4,11 @@ import { type Codec, ProtocolError, Reader, type Writer } from '../../../protoco
 import { type TransactionHeader, transactionHeaderCodec } from '../../../protocol/quorum.js';
 import { type Acl, aclCodec } from '../../../protocol/records.js';
 
-/** A node's bytes, one character each. */
+/** A znode's bytes, one character each. */
 export type Data = string | null;
 
 export type Change =
-  /** `create2` is answered with the node's Stat. `owner` is as in a Znode. */
+  /** `create2` is answered with the znode's Stat. `owner` is as in a Znode. */
   | { op: 'create' | 'create2'; path: string; data: Data; acl: Acl[]; owner: bigint }
   | { op: 'delete'; path: string }
   | { op: 'setData'; path: string; data: Data }

@@ -5,7 +5,7 @@ export interface Znode {
   path: string;
   data: Data;
   acl: Acl[];
-  /** 0 for a persistent node, a session's id for an ephemeral one; `CONTAINER` or `ttlOwner`, below 0, for the rest. */
+  /** 0 for a persistent znode, a session's id for an ephemeral one; `CONTAINER` or `ttlOwner`, below 0, for the rest. */
   owner: bigint;
   czxid: bigint;
   mzxid: bigint;
@@ -16,7 +16,7 @@ export interface Znode {
   aversion: number;
   /** How many children it has ever had, which is also the next sequence number. */
   creates: number;
-  /** Names. Most nodes never have any, and are spared the set. */
+  /** Names. Most znodes never have any, and are spared the set. */
   children: Set<string> | undefined;
 }
 
@@ -32,7 +32,7 @@ export function newZnode(path: string, data: Data, acl: Acl[], owner: bigint, zx
     path,
     data,
     acl,
-    owner: owner === 0n ? 0n : owner, // The literal is shared, and a zero that was read is not.
+    owner: owner === 0n ? 0n : owner, // Saves memory: all znodes share the literal, while each decoded zero is an object.
     czxid: zxid,
     mzxid: zxid,
     pzxid: zxid,

@@ -18,7 +18,7 @@ export function damaged(path: string, how: string): ServerError {
   );
 }
 
-/** Seeded with the block's place, so that a copy of a block inside a node's data does not pass for one. */
+/** Seeded with the block's place, so that a copy of a block inside a znode's data does not pass for one. */
 const headerChecksum = (header: Buffer, offset: number): number =>
   crc32(header.subarray(0, BLOCK_HEADER_LENGTH - 4), offset % 2 ** 32);
 

@@ -54,7 +54,7 @@ export const isUnfinishedSnapshot = (name: string): boolean => /^snapshot\.\d{10
 
 /** One block of a log. */
 export interface LogEntry {
-  /** The zxid that its transactions follow. Whatever was logged after that before is void, so no log is ever rewritten. */
+  /** The zxid that its transactions follow. It voids what earlier blocks hold beyond that zxid, so no log is ever rewritten. */
   after: bigint;
   /** Everything up to here was known to be committed. */
   committed: bigint;
