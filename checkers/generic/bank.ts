@@ -56,8 +56,11 @@ export function checkBank(calls: Iterable<JepsenCall>, options: BankOptions = {}
 }
 
 function balancesOf(call: JepsenCall): [account: string, balance: number | null][] {
-  const balances = typeof call.value === 'object' && call.value !== null ? Object.entries(call.value) : undefined;
+  const { value } = call;
+  // A Map or a Set has no fields, and would pass for a bank with no accounts.
+  const hasFields = typeof value === 'object' && value !== null && !(value instanceof Map || value instanceof Set);
+  const balances = hasFields ? Object.entries(value) : undefined;
   // Sums of fractions are not exact, and would raise false alarms.
   if (balances?.every(([, balance]) => balance === null || Number.isSafeInteger(balance))) return balances;
-  throw misshapenCall(call, 'a map of accounts to whole numbers');
+  throw misshapenCall(call, 'a map of accounts to whole numbers (a plain object or a list)');
 }

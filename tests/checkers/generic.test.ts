@@ -83,6 +83,11 @@ test.each(models.map(({ name }) => name))('%s refuses the operations of another 
   expect(() => judge(model, [['enqueue', 1]])).toThrow(/^Event [01]: /);
 });
 
+test('a bank refuses balances in a Map, in which it would find no account', () => {
+  const reads = [10, 11].map((balance) => ['read', new Map([['a', balance]])]);
+  expect(() => judge('bank', reads)).toThrow(/^Event 1: its value must be .*a plain object/);
+});
+
 test('kv-append, which merges the texts that nobody reads, agrees with brute force', () => {
   const object = OBJECTS['string with appends'];
   const names = { read: 'get', write: 'put', append: 'append' };
