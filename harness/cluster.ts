@@ -265,15 +265,19 @@ export class Cluster {
 
   /** Kills the nodes at one moment, and undoes what they had not synced. Gives the bytes that were lost. */
   async cutPower(nodes: readonly NodeId[]): Promise<number> {
+    const { time, recorder } = this.parts;
     const disks = this.disks();
     const release = await this.holdDown(nodes);
     let lostBytes = 0;
-    for (const node of nodes) {
-      const bytes = await disks.loseUnsynced(node, Math.min(WRITE_BACK_MS, this.parts.time.now() - this.writtenBackAt));
-      this.parts.recorder.rule({ on: 'disk', node, description: `power loss: ${bytes} unsynced bytes lost` })();
-      lostBytes += bytes;
+    try {
+      for (const node of nodes) {
+        const bytes = await disks.loseUnsynced(node, Math.min(WRITE_BACK_MS, time.now() - this.writtenBackAt));
+        recorder.rule({ on: 'disk', node, description: `power loss: ${bytes} unsynced bytes lost` })();
+        lostBytes += bytes;
+      }
+    } finally {
+      release();
     }
-    release();
     return lostBytes;
   }
 

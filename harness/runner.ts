@@ -48,8 +48,8 @@ export async function conduct(setup: RunSetup): Promise<void> {
       stop();
       run.recorder.close();
       run.clients.abandonAll?.();
-      await Promise.all([...run.packages.map((each) => each.close?.()), setup.runtime.close()]);
-      await run.cluster.net.close();
+      const closing = [...run.packages.map((each) => each.close?.()), setup.runtime.close()];
+      await Promise.all(closing).finally(() => run.cluster.net.close());
       await monitors;
     }
   });
