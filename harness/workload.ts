@@ -13,11 +13,13 @@ export interface Operation {
 /** How long a session lasts, unless its client asks for another timeout. */
 export const SESSION_TICKS = 20;
 
+/** The timeout that the servers grant to a client that asks for the usual one. */
+export const sessionMsOf = ({ maxSessionMs, tickMs }: Timing): number => Math.min(maxSessionMs, SESSION_TICKS * tickMs);
+
 /** What a workload may know of the target. */
 export interface WorkloadContext {
   capabilities: readonly Capability[];
   timing: Timing;
-
   nodes: readonly NodeId[];
 }
 

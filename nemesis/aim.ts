@@ -18,7 +18,7 @@ export function planAim({ random, nodes, isOpening }: FaultContext, choices: Aim
 
 export const ANYONE: Aim['at'][] = ['leader', 'leader', 'follower', 'follower', 'minority', 'all'];
 
-/** From a blip to well past the time after which the others give up on a node; the first is always past it. */
+/** From half a tick to well past syncLimit, when the others give up on a node. The first turn is always past it. */
 export function planDuration({ random, timing, turn }: FaultContext): number {
   const givenUpMs = timing.syncLimit * timing.tickMs;
   return turn === 0 || random.chance(0.4)
@@ -53,8 +53,6 @@ export function describeNodes(nodes: readonly NodeId[]): string {
   return `${nodes.length === 1 ? 'node' : 'nodes'} ${nodes.toSorted((a, b) => a - b).join(', ')}`;
 }
 
-/** The strike of a fault that found nobody to strike. */
-export const MISSED: Strike = {
-  nodes: [],
-  heal: async () => ({ landed: false, evidence: 'no node that it was aimed at was running' }),
-};
+/** The strike of a fault that did nothing, with the reason. */
+export const missed = (evidence: string): Strike => ({ nodes: [], heal: async () => ({ landed: false, evidence }) });
+export const MISSED = missed('no node that it was aimed at was running');

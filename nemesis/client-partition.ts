@@ -1,6 +1,6 @@
 import type { Fault, Nemesis } from '../harness/nemesis.js';
 import type { PacketFilter } from '../harness/packets.js';
-import { SESSION_TICKS } from '../harness/workload.js';
+import { sessionMsOf } from '../harness/workload.js';
 import { type Aim, ANYONE, describeNodes, MISSED, planAim, resolveAim } from './aim.js';
 
 export interface ClientPartition extends Fault {
@@ -16,7 +16,7 @@ export const clientPartition: Nemesis<ClientPartition> = {
   plan(context) {
     const { random, timing, turn } = context;
     const aim = planAim(context, ANYONE);
-    const sessionMs = Math.min(timing.maxSessionMs, SESSION_TICKS * timing.tickMs);
+    const sessionMs = sessionMsOf(timing);
     // Clients move to a node that they can reach, so only a cut from all of them makes sessions expire.
     if (turn % 2 === 0) {
       const durationMs = random.integer(1.3 * sessionMs, 1.5 * sessionMs);

@@ -11,6 +11,11 @@ import type { Guard } from './guard.js';
 import { STOP_GRACE_MS } from './host.js';
 import { recordLog } from './node-folder.js';
 
+/** One life of a node or of a client program, on this machine, where its exit is always known. */
+export interface RunningProcess extends Omit<RunningNode, 'dial'> {
+  ended: Promise<Exit>;
+}
+
 const PAUSE_PATIENCE_MS = 1000;
 const LOG_PATIENCE_MS = 1000;
 
@@ -37,7 +42,7 @@ export async function startProcess(
     guard,
     input,
   }: { folder?: string; logFile: string; clock: Clock; guard: Guard; input?: Readable },
-): Promise<Omit<RunningNode, 'dial'> & { exit: Promise<Exit> }> {
+): Promise<RunningProcess> {
   const child = execa('/bin/sh', ['-c', input ? GATE : `${GATE} </dev/null`, 'sh', command, ...args], {
     cwd: folder,
     env,
@@ -58,7 +63,7 @@ export async function startProcess(
     }
   };
   const log = recordLog(logFile, child.stdout, clock);
-  const exit = once(child, 'exit').then(async ([code, signalName]): Promise<number | string> => {
+  const exit = once(child, 'exit').then(async ([code, signalName]): Promise<Exit> => {
     signal('SIGKILL');
     alive = false;
     await guard.forget(pid);
@@ -82,7 +87,6 @@ export async function startProcess(
 
   return {
     ended: exit,
-    exit,
     log: log.tail,
     follow: log.follow,
     kill() {

@@ -1,7 +1,7 @@
 import type { Fault, Landing } from '../../harness/nemesis.js';
 import type { NodeId } from '../../history/ids.js';
 import type { ZooKeeperNemesis, ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
-import { leaderFirst } from '../aim.js';
+import { leaderFirst, missed } from '../aim.js';
 import { addVoter, removeVoter } from './voters.js';
 
 const CHANGES = ['replace', 'add', 'remove'] as const;
@@ -61,13 +61,8 @@ export const membership: ZooKeeperNemesis<MemberChange> = {
     durationMs: 0,
   }),
   async strike(fault, run) {
+    if (run.cluster.roster.isChanging) return missed('the last change of members was never confirmed');
     const nodes: NodeId[] = [];
-    if (run.cluster.roster.isChanging) {
-      return {
-        nodes,
-        heal: async () => ({ landed: false, evidence: 'the last change of members was never confirmed' }),
-      };
-    }
     const landing = await change(fault, run, nodes);
     const restarted = run.capabilities.includes('reconfig') ? [] : run.cluster.nodes;
     return { nodes: [...new Set([...nodes, ...restarted])], heal: async () => landing };

@@ -1,7 +1,7 @@
 import type { Load } from '../../harness/package.js';
 import type { Run } from '../../harness/run.js';
 import type { Exit } from '../../history/notes.js';
-import type { RunningProgram } from '../../runtimes/program.js';
+import type { RunningProcess } from '../../runtimes/process-node.js';
 import type { Copy, Program } from '../../systems/zookeeper/program/program.js';
 import { programOf } from '../../systems/zookeeper/program/program.js';
 import { ProgramSessions } from '../../systems/zookeeper/program/sessions.js';
@@ -12,7 +12,7 @@ export interface CopyParts {
   /** The number that its notes bear, unless it is the only process that there can be. */
   label?: number;
   /** Starts a life, counted from 1. Gives undefined if it is too late for another. */
-  launch(connect: string, life: number): Promise<RunningProgram | undefined>;
+  launch(connect: string, life: number): Promise<RunningProcess | undefined>;
   onExit(exit: Exit): void;
 }
 
@@ -46,7 +46,7 @@ export class ProgramCopy implements Copy {
   state: Copy['state'] = 'killed';
   /** Resolves when its present life is over, and that is noted. */
   ended: Promise<void> = Promise.resolve();
-  private life?: RunningProgram;
+  private life?: RunningProcess;
   private lives = 0;
   private starting: Promise<void> = Promise.resolve();
   private isStopped = false;
@@ -102,7 +102,7 @@ export class ProgramCopy implements Copy {
     this.life = life;
     this.state = 'running';
     recorder.note('program', { state: 'started', copy });
-    this.ended = life.exit.then((exit) => {
+    this.ended = life.ended.then((exit) => {
       // It may have ended by itself just before our signal, and then its exit counts.
       if (this.state === 'killed' && exit === 'SIGKILL') return recorder.note('program', { state: 'killed', copy });
       this.state = 'ended';

@@ -4,10 +4,10 @@ import { libraryCheckers } from '../../checkers/zookeeper/clients/index.js';
 import { takeoverChecker } from '../../checkers/zookeeper/clients/takeover.js';
 import type { Load, Package } from '../../harness/package.js';
 import { Trouble } from '../../harness/trouble.js';
+import { sessionMsOf } from '../../harness/workload.js';
 import { InputError } from '../../history/input-error.js';
 import type { NewPlan } from '../../history/plan.js';
 import { copyFiles } from '../../history/run-files.js';
-import { sessionMsOf } from '../../nemesis/zookeeper/clients/victim.js';
 import type { ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
 import { Contender } from '../../systems/zookeeper/libraries/contender.js';
 import type { Contest } from '../../systems/zookeeper/libraries/contest.js';
@@ -50,7 +50,7 @@ export function libraryPackage(plan: NewPlan): Package<ZooKeeperRun> | undefined
     const contender = new Contender(copy, (line) => input.write(line), recorder, successes);
     contenders[copy - 1] = contender;
     started.follow?.((line) => contender.hear(line));
-    void started.exit.then(() => contender.ended());
+    void started.ended.then(() => contender.ended());
     const ask = async (): Promise<boolean> => contender.noteStatus().then(() => !contender.isAlive);
     tasks.push(time.untilStopped(time.poll({ everyMs: STATUS_EVERY_MS }, ask)));
     if (load)

@@ -9,7 +9,7 @@ import { InputError } from '../../history/input-error.js';
 import type { NewPlan } from '../../history/plan.js';
 import type { Findings } from '../../history/result.js';
 import { copyFiles, RUN_FILES } from '../../history/run-files.js';
-import type { RunningProgram } from '../../runtimes/program.js';
+import type { RunningProcess } from '../../runtimes/process-node.js';
 import type { ProgramSessions } from '../../systems/zookeeper/program/sessions.js';
 import { modelFor } from '../check-file.js';
 import { optionOf } from '../options.js';
@@ -37,7 +37,7 @@ export function programPackage(plan: NewPlan): Package | undefined {
   }
 
   function launcherOf({ cluster, random, time, folder = '' }: Run, load: Load, copy: number) {
-    return async (connect: string, life: number): Promise<RunningProgram | undefined> => {
+    return async (connect: string, life: number): Promise<RunningProcess | undefined> => {
       const leftMs = (optionOf(plan, 'timeLimitMs') ?? 0) - (life > 1 ? load.elapsedMs() : 0);
       if (life > 1 && (leftMs < SHORTEST_LIFE_MS || load.time.signal.aborted)) return undefined;
       const files = histories
@@ -57,7 +57,7 @@ export function programPackage(plan: NewPlan): Package | undefined {
         { command: '/bin/sh', args: ['-c', command as string], env },
         { logFile: resolve(folder, files.log), clock: time.clock, entry: cluster.net.programEntry?.() },
       );
-      void started.exit.then((exit) => file && Object.assign(file, { mayBeCutShort: exit !== 0 }));
+      void started.ended.then((exit) => file && Object.assign(file, { mayBeCutShort: exit !== 0 }));
       return started;
     };
   }

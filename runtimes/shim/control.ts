@@ -96,12 +96,12 @@ export class Control {
 
   /** Whether the shim has seen this life of the node bind a port. */
   hasBound(): boolean {
-    return !this.lastRules && this.read(AT.hasBound, 1)[0] === 1;
+    return !this.lastRules && this.file.read(AT.hasBound, 1)[0] === 1;
   }
 
   /** Whether any write of the node to its transaction log has passed through the shim, in any life. */
   hasSeenLogWrite(): boolean {
-    return !this.lastRules && this.read(AT.hasSeenLogWrite, 1)[0] === 1;
+    return !this.lastRules && this.file.read(AT.hasSeenLogWrite, 1)[0] === 1;
   }
 
   setClock({ offsetMs, driftRate = 0, strobe }: ClockSetting): void {
@@ -124,7 +124,7 @@ export class Control {
     this.write(AT.states + index, Buffer.of(STATES.active));
     return {
       hits: () => {
-        const matches = (this.lastRules?.subarray(index * RULE.size) ?? this.read(at, 8)).readBigUInt64LE();
+        const matches = (this.lastRules?.subarray(index * RULE.size) ?? this.file.read(at, 8)).readBigUInt64LE();
         return Math.min(Math.max(Number(matches) - (rule.skip ?? 0), 0), rule.times ?? Infinity);
       },
       lift: (error) => {
@@ -138,12 +138,8 @@ export class Control {
 
   close(): void {
     if (this.lastRules) return;
-    this.lastRules = this.read(AT.rules, this.ruleCount * RULE.size);
+    this.lastRules = this.file.read(AT.rules, this.ruleCount * RULE.size);
     this.file.close();
-  }
-
-  private read(position: number, length: number): Buffer {
-    return this.file.read(position, length);
   }
 
   /** After the close, the descriptor's number may be another file's. */

@@ -1,6 +1,6 @@
 import type { Fault, Nemesis } from '../../../harness/nemesis.js';
+import { sessionMsOf } from '../../../harness/workload.js';
 import { outageOf } from '../../outage.js';
-import { sessionMsOf } from './victim.js';
 
 /** Servers give each session its whole timeout anew when they return, so it outlives what its client believes of it. */
 export const blackout: Nemesis<Fault> = {

@@ -2,9 +2,11 @@
 
 import type { Nemesis, Strike } from '../../../harness/nemesis.js';
 import type { Run } from '../../../harness/run.js';
+import { sessionMsOf } from '../../../harness/workload.js';
 import type { Copy } from '../../../systems/zookeeper/program/program.js';
+import { missed } from '../../aim.js';
 import type { ProgramFault } from './victim.js';
-import { ambush, missed, NOBODY, ON_PROGRAM, planVictim, sessionMsOf } from './victim.js';
+import { ambush, NOBODY, ON_PROGRAM, planVictim } from './victim.js';
 
 /** The copy's packets are held until the signal has taken effect, or a busy lock would have changed hands by then. */
 async function strikeCopy(

@@ -1,8 +1,9 @@
 import type { Nemesis } from '../../../harness/nemesis.js';
 import type { Packet } from '../../../harness/packets.js';
+import { sessionMsOf } from '../../../harness/workload.js';
 import { programOf } from '../../../systems/zookeeper/program/program.js';
 import type { ProgramFault } from './victim.js';
-import { findVictim, NOBODY, ON_PROGRAM, planVictim, sessionMsOf } from './victim.js';
+import { findVictim, NOBODY, ON_PROGRAM, planVictim } from './victim.js';
 
 export const lateWrite: Nemesis<ProgramFault> = {
   ...ON_PROGRAM,

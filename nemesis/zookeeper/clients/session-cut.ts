@@ -1,7 +1,8 @@
 import type { Nemesis } from '../../../harness/nemesis.js';
 import type { Packet } from '../../../harness/packets.js';
+import { sessionMsOf } from '../../../harness/workload.js';
 import type { ProgramFault } from './victim.js';
-import { ambush, isOfSession, NOBODY, ON_PROGRAM, planVictim, sessionMsOf } from './victim.js';
+import { ambush, isOfSession, NOBODY, ON_PROGRAM, planVictim } from './victim.js';
 
 export const sessionCut: Nemesis<ProgramFault & { how: 'silent' | 'reset' }> = {
   ...ON_PROGRAM,

@@ -1,12 +1,13 @@
 import type { Nemesis } from '../../../harness/nemesis.js';
+import { sessionMsOf } from '../../../harness/workload.js';
 import { endSession } from '../../../systems/zookeeper/program/end-session.js';
 import type { ProgramFault } from './victim.js';
-import { ambush, isOfSession, NOBODY, ON_PROGRAM, planVictim, sessionMsOf } from './victim.js';
+import { ambush, isOfSession, NOBODY, ON_PROGRAM, planVictim } from './victim.js';
 
 export const sessionExpiry: Nemesis<ProgramFault> = {
   ...ON_PROGRAM,
   name: 'session-expiry',
-  summary: 'ends one session of your program at once, and keeps the news from it while another takes over',
+  summary: 'ends one session of your program at once, and hides that from it while another takes over',
   goesFirst: true,
   plan(context) {
     const sessionMs = sessionMsOf(context.timing);

@@ -1,16 +1,16 @@
 // Chooses whom a fault on a program strikes, and when.
 
-import type { Fault, FaultContext, Strike } from '../../../harness/nemesis.js';
+import type { Fault, FaultContext } from '../../../harness/nemesis.js';
 import type { PacketRule } from '../../../harness/net.js';
 import type { Packet } from '../../../harness/packets.js';
 import type { Run } from '../../../harness/run.js';
-import { SESSION_TICKS } from '../../../harness/workload.js';
-import type { Timing } from '../../../history/notes.js';
 import type { Program } from '../../../systems/zookeeper/program/program.js';
 import { programOf } from '../../../systems/zookeeper/program/program.js';
 import type { ProgramSession } from '../../../systems/zookeeper/program/sessions.js';
+import { missed } from '../../aim.js';
 
 export interface ProgramFault extends Fault {
+  /** A holder is a session that seems to hold a lock or to lead. */
   aim: 'holder' | 'anyone';
   /** From 0 to 1: which of several candidates. */
   pick: number;
@@ -22,11 +22,7 @@ const WRITE_PATIENCE_TICKS = 3;
 
 export const ON_PROGRAM = { onlyByName: true, strikesProgram: true };
 
-export const missed = (evidence: string): Strike => ({ nodes: [], heal: async () => ({ landed: false, evidence }) });
 export const NOBODY = missed('the program had no connected session');
-
-/** The longest session that a program can have under default options. */
-export const sessionMsOf = ({ maxSessionMs, tickMs }: Timing): number => Math.min(maxSessionMs, SESSION_TICKS * tickMs);
 
 export function planVictim({ random, turn }: FaultContext): Omit<ProgramFault, 'durationMs'> {
   return { aim: turn === 0 || random.chance(0.75) ? 'holder' : 'anyone', pick: random.fraction() };
