@@ -26,9 +26,9 @@ export interface NodeSoftware {
 interface Member extends NodeSoftware {
   state: NodeState;
   role: Role;
-  /** Its release or its list of members has changed since it last started. */
+  /** Its release, its settings or its list of members has changed since it last started. */
   isOutdated?: boolean;
-  /** How many faults are still at work on it, so that no other may start it. */
+  /** How many faults keep it down. `start` waits until none does. */
   holds: number;
   /** The present life, or the last. */
   life?: RunningNode;
@@ -39,7 +39,7 @@ interface Member extends NodeSoftware {
   down: Promise<void>;
   endedBy?: 'killed' | 'stopped';
   exit?: Exit;
-  /** Another program had this port of its last life. */
+  /** A port that it could not bind in its last life, because another program held it. */
   takenPort?: number;
   /** The disk rules that can end it, each with the hits that it had when the present life began. */
   fatalRules: Map<ActiveDiskRule, { hitsBefore: number; effect: 'crash' | 'fail' }>;
@@ -180,7 +180,7 @@ export class Cluster {
     return this.end(node, 'killed');
   }
 
-  /** Kills the nodes at one moment. Whatever starts one of them waits until what this gives is called. */
+  /** Kills the nodes at one moment, and keeps them down: `start` waits until the returned function is called. */
   async holdDown(nodes: readonly NodeId[]): Promise<() => void> {
     for (const node of nodes) this.member(node).holds++;
     await Promise.all(nodes.map((node) => this.kill(node)));
@@ -258,7 +258,7 @@ export class Cluster {
     return handle;
   }
 
-  /** No power loss takes what was written until now. A real ensemble is not seconds old when its power fails. */
+  /** Counts all writes so far as safe from a power loss, as they would be in an ensemble that has run for long. */
   writeBack(): void {
     this.writtenBackAt = this.parts.time.now();
   }

@@ -59,7 +59,7 @@ export class Load {
   faultsInForce = 0;
   /** While replicas are being compared. Workers wait for it before each operation. */
   quietPoint?: Promise<void>;
-  /** Whether each kind of operation has succeeded. The workload puts its own answer here. */
+  /** Whether each kind of operation has succeeded at least once. The workload's package replaces this function. */
   hasDoneAllKinds = (): boolean => true;
   private inspection?: Promise<void>;
   private readonly startedAt: number;

@@ -54,7 +54,7 @@ export class Recorder {
     this.record({ kind: 'note', process: 'harness', type: 'info', f, value } as Unstamped<NoteEvent>);
   }
 
-  /** Notes that a rule came into force. Call what it gives when the rule is lifted. */
+  /** Notes that a rule came into force. Call the returned function when the rule is lifted. */
   rule(rule: Omit<Notes['rule'], 'id' | 'active'>): () => void {
     const id = this.rules++;
     this.note('rule', { id, active: true, ...rule });

@@ -123,7 +123,7 @@ async function conclude(run: Run): Promise<void> {
   const serving = await recover(run, cluster.nodes);
   await inTurn(run, (each) => each.finish?.(run));
   if (serving.length === 0) return;
-  // Reading the replicas would bury the packets that tell the story.
+  // A trace of all packets would fill up with the reads of the replicas.
   if (cluster.net.packets) cluster.net.packets.trace = 'moments';
   await audit(serving, 'quiet', QUIET_PATIENCE_TICKS);
   recorder.note('phase', { name: 'settle' });

@@ -19,7 +19,6 @@ export interface Runtime {
   clocks?: Clocks;
   disks?: Disks;
   data: NodeData;
-
   /** Ends every node and frees all that the runtime made, but for the nodes' folders. */
   close(): Promise<void>;
 }

@@ -41,8 +41,8 @@ export interface System<C = unknown, S extends ClientSource<C> = ClientSource<C>
   takesWrites(client: C, node: NodeId): Promise<boolean>;
   /** How the net reads its packets. With `isDynamic`, members change by `reconfig`. */
   wire?(context: Pick<Run, 'capabilities' | 'recorder'> & { isDynamic: boolean }): Wire;
-  /** Reads its requests back from a history, if its clients record any. One that is held whole is worth making small. */
+  /** Reads its clients' requests back from a history. With `isHeldWhole` no call is ever forgotten, so keep them small. */
   callReader?(isHeldWhole?: boolean): CallReader;
-  /** What every run of it does and checks, such as comparing replicas. */
+  /** The packages that every run of it has, such as the one that compares replicas. */
   standing?(plan: NewPlan): Package<Run<S>>[];
 }

@@ -1,5 +1,5 @@
-// The course of any fault that makes a node forget. Consensus assumes that disks remember, so a loss would be legal
-// unless the other nodes hold all that was acknowledged, and no other fault strikes until the node has caught up.
+// An accident is a fault that destroys or damages a node's data. Consensus assumes that disks remember, so a lost write
+// is a bug only if the other nodes held all that was acknowledged, and no other fault struck until the node caught up.
 
 import type { FaultContext, Strike } from '../harness/nemesis.js';
 import type { Run } from '../harness/run.js';
@@ -20,7 +20,7 @@ export function planAccident(context: FaultContext): Outage {
 /** A JVM's last error only says that it cannot run. The innermost cause names the damage. */
 function reasonIn(log: string[]): string | undefined {
   const reason = log.flatMap((line) => /Caused by: (.*)/.exec(line)?.[1] ?? []).at(-1) ?? lastErrorIn(log);
-  // Where the store is says nothing, and reports are published.
+  // The path of the store is left out, since reports are published.
   return reason?.replace(/\/.*?\/n\d+\/data\b/g, 'data');
 }
 
@@ -39,14 +39,14 @@ async function bringBack(run: Run, node: NodeId): Promise<string> {
   return `it ${refusal}${(await recover(run, [node])).includes(node) ? 'rejoined' : 'did not rejoin'}`;
 }
 
-/** Kills one node, and has `harm` work on its data. That gives what it did, or undefined if it changed nothing. */
+/** Kills one node, and has `harm` work on its data. `harm` says what it did, or gives undefined if it changed nothing. */
 export async function strikeData(
   aim: Aim,
   run: Run,
   harm: (node: NodeId) => Promise<string | undefined>,
 ): Promise<Strike> {
   const { cluster, time } = run;
-  // One that an earlier accident left to fail at a later start would keep every further one from striking.
+  // A node that an earlier accident damaged may fail only at a later start. While it is down, no accident is safe.
   for (const each of cluster.nodes) {
     if (cluster.data.isDamaged(each) && (await cluster.role(each)) === 'none') await bringBack(run, each);
   }

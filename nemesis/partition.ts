@@ -45,7 +45,7 @@ export function blockedDirections(shape: Shape, nodes: NodeId[]): Direction[] {
   return oneWay(nodes, nodes).filter(([from, to]) => distance(from, to) > reach);
 }
 
-/** The nodes without which the rest are whole. In a bridge or a ring, none is clear of it. */
+/** The nodes that are cut off from the rest. A bridge or a ring has no such side, so all nodes count. */
 function struckBy(shape: Shape, nodes: NodeId[]): NodeId[] {
   if (shape === 'bridge' || shape === 'ring') return nodes;
   return nodes.slice(0, shape === 'halves' ? Math.max(1, nodes.length >> 1) : 1);
@@ -65,7 +65,7 @@ export const partition: Nemesis<Partition> = {
   async strike({ shape, order, silent }, { cluster, time }) {
     const nodes = shape === 'leader' ? await leaderFirst(order, cluster, time) : inOrder(order, cluster);
     const directions = blockedDirections(shape, nodes);
-    // A node that joins or leaves meanwhile shares the lot of the last one, or it would bridge the gap.
+    // A spare node may join meanwhile. It is put on the side of the last node, or it would bridge the gap.
     const others = cluster.roster.everyone.filter((node) => !nodes.includes(node));
     const withOthers = (party: Party): Party[] => (party === nodes.at(-1) ? [party, ...others] : [party]);
     const filters = directions.map(([from, to]): PacketFilter => ({ from: withOthers(from), to: withOthers(to) }));

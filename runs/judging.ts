@@ -18,9 +18,9 @@ import { systemOf } from './context.js';
 import { describeRun } from './describe.js';
 import { packagesFor } from './packages/index.js';
 
-/** A part has at least this length or so many events. So a run of a minute is judged whole. */
+/** A part can end once it has lasted this long, or has this many events. So most runs of a minute are judged whole. */
 export const LEAST_PART = { ms: 50_000, events: 150_000 };
-/** How often in the least length of a part it is asked whether the part can end. */
+/** The settler is asked for the end of a part this many times in the span of LEAST_PART. */
 const LOOKS = 50;
 
 const isApart = (earlier: Stamp, later: Stamp, least: typeof LEAST_PART, share = 1): boolean =>
@@ -75,7 +75,7 @@ export class Judging {
     this.look(event);
   }
 
-  /** Judges a part if the event, which the builder has been given, completes one. */
+  /** Judges a part if this event completes one. The builder must have been given the event already. */
   look(event: Stamp): void {
     const { settler, builder, context } = this;
     const { leastPart = LEAST_PART } = context;

@@ -127,7 +127,7 @@ function draftTest(given: SettledOptions): Drafted {
   const { copies = client === undefined ? undefined : DEFAULT_CONTENDERS } = options;
   const { target = system ? { kind: 'system', name: system.name } : { kind: 'builtin' } } = options;
   const workload = findWorkload(options.workload ?? DEFAULT_WORKLOAD);
-  // Others depend on a running ensemble, so it is treated gently.
+  // The size of the ensemble of --connect. Others depend on that ensemble, so its defaults are gentle.
   const running = target.kind === 'connect' ? parseConnectString(target.addresses).addresses.length : undefined;
   const hasProgram = exec !== undefined || client !== undefined;
   const ofProgram = hasProgram ? [...CLIENT_NEMESES, ...(copies === undefined ? [] : COPY_NEMESES)] : [];
@@ -142,7 +142,7 @@ function draftTest(given: SettledOptions): Drafted {
   );
   const optional = nemeses.filter((nemesis) => !named.includes(nemesis)).map(({ name }) => name);
   const { tickMs } = timingOf(settingsOf({ config, settings: options.settings ?? {} }));
-  // Whoever gives a setting, a program or an upgrade has something else in mind than a search of the server's code.
+  // Storage settings are drawn at random to find more bugs, but not for a user who tests a setup of their own.
   const hasOwnAim = config || options.settings || hasProgram || options.upgradeTo || options.roll || options.preload;
   const isTuned = runsOnJvm(target) && nemeses.some(({ strikesAlone }) => !strikesAlone) && !hasOwnAim;
   const values = {

@@ -36,6 +36,7 @@ export function replayOptions(test: TestPlan, changes: TestOptions = {}): TestOp
     changes[option as keyof TestOptions] === undefined ? words : [],
   );
   if (unnamed.length > 0) {
+    // The words come from a stored file, so their control characters are escaped before a terminal shows them.
     throw new InputError(
       'This run names code or servers of its own, and a stored run is not trusted with those.',
       `If you trust them, add: ${JSON.stringify(commandLine(unnamed)).slice(1, -1).replaceAll('\\"', '"').replaceAll('\\\\', '\\')}`,

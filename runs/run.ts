@@ -61,7 +61,7 @@ async function conductPrepared(
 const anyOf = (...signals: (AbortSignal | undefined)[]): AbortSignal =>
   AbortSignal.any(signals.flatMap((each) => each ?? []));
 
-/** Conducts a run, and writes its history into `folder`. What it gives has been judging it meanwhile. */
+/** Conducts a run, and writes its history into `folder`. Gives the judge, whose `finish` has the verdict. */
 export async function record(folder: string, prepared: PreparedRun, context: RunContext = {}): Promise<LiveJudge> {
   const { signal, observer } = context;
   const unwritable = new AbortController();

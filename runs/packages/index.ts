@@ -18,7 +18,7 @@ import { workloadPackage } from './workload.js';
 /** Gives a package if the plan asks for one. */
 export type PackageMaker = (plan: NewPlan, context: RunContext) => Package | undefined;
 
-/** In the order of their hooks. Those that only `act` are left out of judging, which must work without a user's code. */
+/** In the order of their hooks. Those marked `acts` are left out of judging, which must work without a user's code. */
 const PACKAGES: [PackageMaker, 'acts'?][] = [
   [formationPackage],
   [preloadPackage],

@@ -10,7 +10,7 @@ import { optionOf } from '../options.js';
 
 /** Beside the clients' root, so that a large tree is in no history and in no comparison during the load. */
 const ROOT = '/zooquake-preload';
-const NODES_PER_FOLDER = 1000;
+const ZNODES_PER_FOLDER = 1000;
 const DATA_LENGTH = 100;
 const PATIENCE_MS = 60_000;
 const EXAMPLES = 5;
@@ -20,8 +20,8 @@ const dataOf = (path: string): string => path.padEnd(DATA_LENGTH, '.');
 
 /** The paths, a folder at a time: each folder comes first among its own. */
 function* foldersOf(count: number): Generator<string[]> {
-  for (let first = 0; first < count; first += NODES_PER_FOLDER) {
-    const length = Math.min(NODES_PER_FOLDER, count - first);
+  for (let first = 0; first < count; first += ZNODES_PER_FOLDER) {
+    const length = Math.min(ZNODES_PER_FOLDER, count - first);
     yield Array.from({ length }, (_, at) => (at === 0 ? `/${first}` : `/${first}/${at}`));
   }
 }
@@ -34,7 +34,7 @@ async function sessionOn({ clients }: ZooKeeperRun, node: NodeId): Promise<Clien
   return outcome.type === 'ok' ? client : undefined;
 }
 
-/** Fills the tree with this many nodes. */
+/** Fills the tree with this many znodes. */
 async function preload(run: ZooKeeperRun, count: number): Promise<void> {
   const startedAt = run.time.now();
   const trouble = (why: string): Trouble =>

@@ -11,6 +11,8 @@ export interface Stage extends NodeSoftware {
 
 /** The share of the time limit that is spent on the first and the last stage before anything is changed. */
 const RUNNING_SHARE = 0.15;
+/** The rollback begins no sooner than at this share of the time limit. */
+const ROLLBACK_SHARE = 0.55;
 
 /** An operator who takes the ensemble through some stages and back, a node at a time. */
 export class Roll {
@@ -32,7 +34,7 @@ export class Roll {
       const nameOf = (node: NodeId): string => `${isUpgrade ? 'upgrade' : 'roll'} node ${node} to ${to.name}`;
       if (!(await this.roll(to, nameOf))) return this.load.stop();
     }
-    await this.runOn(last, 0.55);
+    await this.runOn(last, ROLLBACK_SHARE);
     for (const { from, to, isUpgrade } of changes.toReversed()) {
       const where = isUpgrade ? `to ${from.name}` : `from ${to.name}`;
       if (!(await this.roll(from, (node) => `roll node ${node} back ${where}`))) return this.load.stop();

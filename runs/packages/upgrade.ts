@@ -19,7 +19,7 @@ import { OPTIONS, optionOf, wordsFor } from '../options.js';
 import { targetWords } from '../target-options.js';
 import { Roll, type Stage } from './roll.js';
 
-/** What checkers hold a whole run to, or probe only as it begins. */
+/** Settings of which the checkers assume one value for the whole run. */
 const FIXED_KEYS = /^(tickTime|(min|max)SessionTimeout|standaloneEnabled)$/;
 
 /** Rolls the ensemble to another release, then through each change of configuration, and back, a node at a time. */
@@ -66,7 +66,7 @@ export function upgradePackage(plan: NewPlan): Package | undefined {
   };
 }
 
-/** Refuses a step that changes nothing, or what a run cannot follow. */
+/** Names the keys that a step changes. Refuses a step that changes none, or one that must stay fixed. */
 function describeChange(before: Settings, after: Settings): string {
   // A file spells out the timing that was a default before.
   const [was, is] = [before, after].map((each) => ({ ...each, ...timingSettings(each) })) as [Settings, Settings];
@@ -102,7 +102,7 @@ export async function upgradePair(
   return { older: { ...beside(first, newer), capabilities }, newer };
 }
 
-/** Random faults seldom meet these, so a valid rehearsal says nothing of them. */
+/** The catalog's bugs that the upgrade brings in. Random faults seldom meet them, so a valid run says nothing of them. */
 function gainsOf(plan: NewPlan & Partial<Pick<Plan, 'subject'>>, newer: string): Result['gains'] {
   const older = plan.subject?.version ?? newer;
   const isGained = (bug: Scenario): boolean =>

@@ -91,7 +91,7 @@ export class Hosts {
     this.publish();
   }
 
-  /** The name does not resolve until what this gives is called. */
+  /** The name does not resolve until the returned function is called. */
   hide(node: NodeId): () => void {
     this.hidden.push(node);
     this.publish();

@@ -2,7 +2,6 @@ import type { Cancel, Clock, Socket } from '../../harness/env.js';
 import type { Wire } from '../../harness/net.js';
 import type { Direction, Packet, Piece } from '../../harness/packets.js';
 import type { Notes, Party } from '../../history/notes.js';
-
 import type { Rule } from './rules.js';
 
 export type Fate = Notes['packet']['fate'];

@@ -64,6 +64,7 @@ export class ProxyNet implements Net, PacketRules {
   block(directions: Directions, how: 'drop' | 'reset'): Rule {
     return how === 'drop' ? this.hold(directions) : this.refuse(directions);
   }
+
   hold(filters: PacketFilters): Rule {
     return this.addRule(filters, { kind: 'hold' }, 'hold');
   }
@@ -125,6 +126,7 @@ export class ProxyNet implements Net, PacketRules {
     this.listeners.set(key, listener);
     return (await listener).address;
   }
+
   connectClient(to: NodeId): Socket | undefined {
     if (!this.addresses.get(to)) return undefined;
     const [clientEnd, proxyEnd] = socketPair();

@@ -10,8 +10,9 @@ import type { Leave, Role } from './episode.js';
 export class Ensemble {
   /** As last seen. */
   leader?: NodeId;
+  /** The node that last returned or met a trap. */
   recovered?: NodeId;
-  /** In the order of leaving, each with what ends its cut. */
+  /** The nodes that are away, in the order of leaving, each with the function that reconnects it. */
   private readonly absences = new Map<NodeId, () => void>();
   private readonly cluster: Cluster;
 

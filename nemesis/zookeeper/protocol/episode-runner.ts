@@ -23,7 +23,7 @@ const DEPARTURES: Record<Exclude<Leave['how'], 'stays'>, string> = {
   'power-loss': 'cut the power of',
 };
 
-/** Plays one episode. A move that finds nobody in its role, and a trap that is never come to, are passed over. */
+/** Plays one episode. A move that finds nobody in its role, and a trap that the node never reaches, are skipped. */
 export class EpisodeRunner {
   private readonly cluster: Cluster;
   private readonly ensemble: Ensemble;
@@ -99,7 +99,7 @@ export class EpisodeRunner {
         await ensemble.settle();
         return this.run.time.sleep(move.ms);
       case 'look':
-        // Clients come back only once all have caught up, so that the epoch is still empty for that.
+        // Clients are let in only after the catch-ups, so that those happen in an epoch with no transaction.
         await ensemble.settle();
         this.endHush();
         return this.load.inspect();
@@ -127,7 +127,7 @@ export class EpisodeRunner {
     relieve?.(how !== 'stays');
   }
 
-  /** Gives what ends the handicap. The packets that were held for a node which has gone die with its connections. */
+  /** Gives a function that ends the handicap. Packets held for a node that has gone die with its connections. */
   private hamper(node: NodeId, handicap: Handicap): (isGone: boolean) => void {
     const { cluster, ensemble } = this;
     if (handicap === 'unlogged') {
@@ -148,7 +148,7 @@ export class EpisodeRunner {
     };
   }
 
-  /** Lets a node go through what `begin` sets off, with the trap in its way. */
+  /** Arms the trap and calls `begin`, which starts a recovery. Waits until the trap springs, or the node is past it. */
   private async meet(node: NodeId, trap: Trap | undefined, begin: () => Promise<void>): Promise<void> {
     if (!trap) return begin();
     const { cluster, ensemble } = this;
@@ -174,7 +174,7 @@ export class EpisodeRunner {
     if (armed.isSprung()) await this.strike(node, trap);
     armed.disarm();
     await beginning;
-    // A node that goes on after a failed write leaves the ensemble first, and what it does then is what matters.
+    // A node that survives the failed fsync needs a moment to leave the ensemble, and the next move must come after that.
     if (armed.isSprung() && trap.effect === 'stall-and-fail') await time.sleep(cluster.timing.tickMs);
   }
 

@@ -107,7 +107,7 @@ class Planner {
     if (random.chance(0.6)) this.moves.push({ do: 'look' });
   }
 
-  /** What it took in must be right on its disk, in its vote, and in what it passes on to others. */
+  /** Tests what the recovered node took in: by a restart from its disk, by its vote, or by making it the leader. */
   private relyOnIt(): void {
     const { random, tickMs } = this;
     const test = random.pick(weighted({ none: 8, restart: 3, lead: 6, vote: 3 }));

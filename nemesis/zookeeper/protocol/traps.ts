@@ -5,7 +5,7 @@ import type { DiskRule, FileOperation } from '../../../harness/runtime.js';
 import type { NodeId } from '../../../history/ids.js';
 import type { FileRole } from '../../../history/notes.js';
 
-/** A moment in a node's recovery, and what happens `afterMs` past it. `skip` such moments go by first. */
+/** A moment in a node's recovery. `effect` strikes at it, and `blow` `afterMs` later. `skip` such moments go by first. */
 export type Trap = { skip: number; afterMs: number } & (
   | {
       /** Several are alternatives, of which a recovery has one. */
@@ -87,7 +87,7 @@ export function planServingTrap(random: Random, tickMs: number): Trap {
   ]);
 }
 
-/** Whether it takes a node away. */
+/** Whether it kills a node or cuts one off. */
 export const isFatal = ({ effect, blow }: Trap): boolean => effect.startsWith('crash') || blow !== 'none';
 
 export const isAboutSnapshot = (trap: Trap): boolean =>

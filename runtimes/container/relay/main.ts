@@ -1,4 +1,4 @@
-// The relay: the harness's hands inside the engine. It shares a network, a volume and a list of processes with the
+// The relay acts for the harness inside the engine. It shares a network, a volume and a list of processes with the
 // nodes, and talks to the harness on its standard streams. As their process 1 it takes the nodes along when it ends.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { type Listener, LOOPBACK } from '../../../harness/env.js';

@@ -111,6 +111,7 @@ export class Tunnel<Theirs extends Calls> {
   private unread: Buffer = NO_BYTES;
   private failure?: Error;
   private readonly undelivered = new Set<Channel>();
+
   /** `soon` says when the frames that wait are written, all in one piece. */
   constructor(
     private readonly write: (bytes: Buffer) => void,
