@@ -1,9 +1,10 @@
+import { groupBy } from '../history/collections.js';
 import type { Checker, History, Limits } from '../history/history.js';
 import { isDue } from '../history/history.js';
 import { withProofs } from '../history/parts.js';
 import type { Doubt } from '../history/result.js';
 import { type Anomaly, type OperationCounts, type Result, verdictOf, worstVerdict } from '../history/result.js';
-import { append, carried, memoized, runningTotals } from './collections.js';
+import { carried, memoized, runningTotals } from './collections.js';
 import { collectIfLarge } from './garbage.js';
 
 /** One fault can spoil thousands of replies, and the first few say all that there is to say. */
@@ -49,7 +50,7 @@ export function judge(
       notes: newIn(history, strict ? [] : notes, tally),
     };
     tally.isInvalid ||= found.anomalies.length > 0;
-    // One that reads the notes doubts every part but the last, for what is still to come.
+    // A checker that reads notes sees the whole run so far, so its new doubts replace its earlier ones.
     const earlier = checker.reads === 'parts' ? tally.doubts : [];
     tally.doubts = [...earlier, ...doubts.filter((doubt) => !earlier.some((it) => it.nextStep === doubt.nextStep))];
     const verdict = tally.isInvalid ? 'invalid' : verdictOf({ anomalies: [], doubts: tally.doubts });
@@ -73,11 +74,9 @@ export function abridged<R extends Pick<Result, 'anomalies' | 'notes'>>(result: 
 }
 
 function firstOfEachType(findings: Anomaly[]): Anomaly[] {
-  const byType = new Map<string, Anomaly[]>();
   // News comes first, so that a known bug cannot crowd it out.
-  for (const finding of findings.toSorted((a, b) => Number(!!a.known) - Number(!!b.known)))
-    append(byType, finding.type, finding);
-  return [...byType.values()].flatMap((alike) => {
+  const newsFirst = findings.toSorted((a, b) => Number(!!a.known) - Number(!!b.known));
+  return [...groupBy(newsFirst, ({ type }) => type).values()].flatMap((alike) => {
     if (alike.length <= MOST_OF_A_TYPE) return alike;
     return alike
       .slice(0, MOST_OF_A_TYPE)

@@ -7,13 +7,13 @@ import { HistoryBuilder } from './history-builder.js';
 import { RUN_FILES } from './run-files.js';
 
 const BLOCK_BYTES = 1 << 16;
-/** On each side of an event. */
+/** How many events are read on each side of one in `Wanted.around`. */
 export const EVENTS_AROUND = 3000;
 /** Of the events that have a word, the last so many are enough. */
 const MOST_MENTIONS = 10_000;
 
 /** Finds events in a history's file without reading all of it, since its lines are in order. */
-class HistoryFile {
+class EventFinder {
   private readonly descriptor: number;
 
   constructor(file: string) {
@@ -72,14 +72,14 @@ class HistoryFile {
   }
 }
 
-/** Undefined for a run with no folder. */
+/** Reads forgotten events before `end` from a run's folder. Undefined for a run with no folder. */
 export function recallIn(folder: string | undefined, end: number): Part['recall'] {
   return folder === undefined ? undefined : (wanted) => recall(join(folder, RUN_FILES.history), wanted, end);
 }
 
 /** Reads some of the events before `end` again, as a history of their own. */
 function recall(path: string, { at = [], around = [], words = [] }: Wanted, end: number): History {
-  const file = new HistoryFile(path);
+  const file = new EventFinder(path);
   const events = new Map<number, Event>();
   const read = (from: number, to: number): void => {
     if (from >= end || (from === to && events.has(from))) return;

@@ -7,7 +7,7 @@ export const RUN_LONGER = "Give the run a longer --time-limit or fewer faults, a
 
 type Doubter = (history: History) => Doubt[];
 
-/** A checker that raises doubts alone. What an interrupted run left undone follows from that, and would only bury it. */
+/** A checker that raises only doubts. An interrupted run gets those of `ifInterrupted` alone: the others would bury its cause. */
 export function coverageBy(name: string, doubters: Doubter[], ifInterrupted: Doubter = () => []): Checker {
   return {
     name,
@@ -57,19 +57,16 @@ function interruptionsOf(history: History): Doubt[] {
 function idleWorkOf(history: History): Doubt[] {
   const tallies = notesOf(history, 'tally');
   if (tallies.length === 0) return [];
-  const operations = tallies
+  if (tallies.every(({ value }) => Object.keys(value.operations).length === 0)) {
+    return [{ cause: 'The load ended before any operation did.', nextStep: RUN_LONGER }];
+  }
+  return tallies
     .flatMap(({ value }) => Object.entries(value.operations))
     .filter(([, { succeeded }]) => succeeded === 0)
     .map(([name, { tried }]) => ({
       cause: `The operation "${name}" never succeeded in ${tried} tries.`,
       nextStep: RUN_LONGER,
     }));
-
-  if (tallies.every(({ value }) => Object.keys(value.operations).length === 0)) {
-    return [{ cause: 'The load ended before any operation did.', nextStep: RUN_LONGER }];
-  }
-
-  return operations;
 }
 
 function idleNemesesOf(history: History): Doubt[] {

@@ -8,12 +8,11 @@ import { stalledBetween, type TimedFinding } from '../run/stalls.js';
 import { eventsOf, isBarrier, tellsOfState } from './calls.js';
 import type { Connection } from './connections.js';
 import { earliestExpiry } from './leases.js';
-import { proofOf, timeOf } from './replay/cursor.js';
+import { proofOf, timeOf, type Witness } from './proof.js';
 import type { Owner } from './replay/nodes.js';
 import { finding } from './sentences.js';
 import { epochsOf, type Session } from './session-lives.js';
 import { timelineOf } from './timeline.js';
-import type { Witness } from './wording.js';
 
 /** How long past its timeout a silent session may last. It is wide, since a slow server looks just the same. */
 const SLACK_TICKS = 12;
@@ -139,12 +138,12 @@ export function lateExpiryOf(
     const found = handshake.invoked >= (history.part?.wholeFrom ?? 0) && overdue(handshake, handshake);
     if (found) return found;
   }
-  // A node that stays may as well be an orphan. Only its going shows that the session was behind it.
+  // A znode that never goes may be an orphan. Only one that goes later shows that its session was still alive.
   if (!end || hasOrphan) return undefined;
   return sightings.reduce((found, { witness, after }) => found ?? overdue(witness, after), overstay);
 }
 
-/** Tests a witness that the session was alive when a call was sent. */
+/** Gives a test for a witness that the session was alive when `aliveAt` was sent: a finding, if it was overdue by then. */
 function overdueOf(history: History, session: Session): (witness: Witness, aliveAt: Call) => TimedFinding | undefined {
   const timeline = timelineOf(history);
   const conditions = conditionsOf(history);

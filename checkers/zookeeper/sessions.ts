@@ -8,7 +8,7 @@ import { conditionsOf } from '../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import { eventsOf, isBarrier } from './calls.js';
 import { earlyExpiryOf, lateExpiryOf } from './expiry.js';
-import { proofOf } from './replay/cursor.js';
+import { proofOf } from './proof.js';
 import { fenceOf } from './replay/fences.js';
 import { replayOf } from './replay/index.js';
 import type { Owner } from './replay/nodes.js';
@@ -77,7 +77,7 @@ function changeOfId(session: Session): Anomaly | undefined {
   return undefined;
 }
 
-/** Whatever its limits are, a server keeps to them: it raises each timeout to one least, and lowers each to one most. */
+/** A server raises every short timeout to the same minimum and lowers every long one to the same maximum, whatever those are. */
 function wrongGrantsOf(history: History): Anomaly[] {
   if (conditionsOf(history).mayBeSeveral) return [];
   const grants = grantsOf(history);

@@ -10,9 +10,9 @@ import type { ReplicaEntry } from '../../../systems/zookeeper/history/notes.js';
 import type { Call, Stat } from '../../../systems/zookeeper/history/requests.js';
 import { append, countLeading, memoized } from '../../collections.js';
 import { isTreeWrite, stepsOf } from '../calls.js';
+import type { Witness } from '../proof.js';
 import type { Replica } from '../replicas.js';
 import { entriesOf } from '../replicas.js';
-import type { Witness } from '../wording.js';
 
 export interface Suspect {
   zxid: Id;
@@ -81,7 +81,7 @@ function suspectsAt(history: History, round: Replica[], path: string): Suspect[]
     : split(made, (at) => stats[at]?.czxid === made);
 }
 
-/** Of a divergence, one for each set of nodes that lacks something, since a run may have met several faults. */
+/** One suspect for each set of nodes that lacks something, since a run may have met several faults. */
 export function suspectsOfDivergence(history: History, { events, paths = [] }: Anomaly): Suspect[] {
   const round = notesOf(history, 'replica').filter(({ index }) => events.includes(index));
   const suspects = paths.flatMap((path) => suspectsAt(history, round, path));

@@ -1,15 +1,14 @@
 import { LONGEST_RECORDED_DATA, type Stat } from '../../../systems/zookeeper/history/requests.js';
+import { proofOf, type Witness } from '../proof.js';
 import { AFTER_ALL } from '../timeline.js';
-import type { Witness } from '../wording.js';
 import { quote } from '../wording.js';
-import { proofOf } from './cursor.js';
 import { type Life, ledgerOf, type TreeNode } from './nodes.js';
 import { aclChangesAhead } from './permissions.js';
 import type { Tree } from './tree.js';
 
 /**
- * Tests a Stat, and the data that came with it, against the replay; then anchors the replay on it. Returns the znode's
- * incarnation if the Stat is of that one.
+ * Tests a Stat, and the data that came with it, against the replay; then goes on from what it shows. Returns the
+ * znode's incarnation if the Stat is of that one.
  */
 export function expectStat(tree: Tree, node: TreeNode, stat: Stat, data?: string): Life | undefined {
   const { life } = node;
