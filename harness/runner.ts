@@ -40,7 +40,10 @@ const FINAL_PATIENCE_TICKS = 75;
  */
 export async function conduct(setup: RunSetup): Promise<void> {
   await new Time(setup.env.clock, setup.signal).scope(async (time, stop) => {
-    const run = assemble(setup, time);
+    const run = await assemble(setup, time).catch(async (error) => {
+      await setup.runtime.close();
+      throw error;
+    });
     const monitors = Promise.all([noteStalls(run), watchRoles(run)].map((task) => time.untilStopped(task)));
     try {
       await time.untilStopped(perform(run));
@@ -55,7 +58,8 @@ export async function conduct(setup: RunSetup): Promise<void> {
   });
 }
 
-function assemble(setup: RunSetup, time: Time): Run {
+/** It calls the system's own code, which may be a user's and may throw. */
+async function assemble(setup: RunSetup, time: Time): Promise<Run> {
   const { env, runtime, system, target, settings, packages, folder, nodes: voters, observers = 0 } = setup;
   const { capabilities, running } = target;
   const changesMembers = packages.some(({ needs }) => needs?.includes('membership'));

@@ -11,8 +11,11 @@ export class InputError extends Error {
   }
 }
 
-/** The target lacks something that the run needs. */
+/** The run cannot be made on this target, runtime or machine, although it could on another. */
 export class NotApplicable extends InputError {}
+
+/** The software under test lacks a feature that the run needs, wherever it runs. */
+export class Unsupported extends NotApplicable {}
 
 /** Throws one error for all of these, if there are any, so that a user can mend them in one go. */
 export function refuseAll(problems: readonly InputError[]): void {

@@ -2,7 +2,7 @@ import type { Need, Package } from '../harness/package.js';
 import type { System } from '../harness/system.js';
 import type { Settings, Target } from '../harness/target.js';
 import { distinct } from '../history/collections.js';
-import { NotApplicable } from '../history/input-error.js';
+import { NotApplicable, Unsupported } from '../history/input-error.js';
 import type { NewPlan, Plan, TargetChoice } from '../history/plan.js';
 import { zookeeper } from '../systems/zookeeper/index.js';
 import type { RunContext } from './context.js';
@@ -56,7 +56,7 @@ export async function prepare(planned: NewPlan, context: RunContext = {}): Promi
     if (unfit) throw new NotApplicable(`${what} ${unfit.cause}.`, unfit.nextStep);
     const subjects =
       target.subject.name + (drive.kind === 'test' && drive.upgrade ? ` or by ${drive.upgrade.name}` : '');
-    throw new NotApplicable(
+    throw new Unsupported(
       `${what} needs ${lacking.join(' and ')}, which is not supported by ${subjects}.`,
       'Choose another target.',
     );

@@ -21,11 +21,11 @@ const ROOT = '/edges';
 /** Past the buffers of a log, of a snapshot and of a connection. A history holds only a hash of data this long. */
 const SIZES = [4097, 8200, 66_000];
 const BAD_NAMES = ['.', '..', 'a\u0001'];
+/** The scheme `auth` is not among them: on a secured ensemble it is valid, and would copy the user's login into the history. */
 const BAD_ACLS: Acl[][] = [
   [],
   [{ perms: PERMISSIONS.all, scheme: 'world', id: 'someone' }],
   [{ perms: PERMISSIONS.all, scheme: 'nonesuch', id: 'anyone' }],
-  [{ perms: PERMISSIONS.all, scheme: 'auth', id: '' }],
 ];
 const LEASE_TICKS = 2;
 

@@ -34,7 +34,7 @@ export function checkBank(calls: Iterable<JepsenCall>, options: BankOptions = {}
       const balances = balancesOf(call);
       budget.spend(balances.length);
       tally.count('reads');
-      hasRead = true;
+      hasRead ||= balances.length > 0;
       let sum = 0;
       for (const [account, balance] of balances) {
         const message = (): string => `Process ${call.process} read ${show(balance)} in account ${account}.`;

@@ -11,6 +11,8 @@ type Entry = ReplicaEntry | null | undefined;
 
 const isSame = (one: Entry, other: Entry): boolean => !contrastOf(one ?? undefined, other ?? undefined);
 
+const SERVED_DAMAGE = 'served wrong data from damaged files';
+
 /** What accidents had done to a node's data by this event, since it last had none. */
 function damageOf(history: History, node: NodeId, index: number): NoteEvent<'rule'>[] {
   const accidents = notesOf(history, 'rule').filter(
@@ -47,7 +49,7 @@ function describeDamage({ evidence, events }: Anomaly, history: History): string
   const what = damage.map(({ time, value }) => `${value.description} at ${instant(secondsOf(time))}`).join('; ');
   const heirs = heirsOf(history, odd.node, seen, path, odd.entry);
   const spread = heirs.length > 0 ? `It spread to node ${heirs.join(' and ')}` : 'It was not seen to spread';
-  return `Node ${odd.node} served wrong data from damaged files (${what}). ${spread}.`;
+  return `Node ${odd.node} ${SERVED_DAMAGE} (${what}). ${spread}.`;
 }
 
 /** Says of replicas that differ whether an accident came first, and whether its damage reached other nodes. */
@@ -55,7 +57,8 @@ export function accidentsPackage(): Package {
   return {
     summarize: ({ anomalies }, history) => ({
       anomalies: anomalies.map((finding) => {
-        const damage = describeDamage(finding, history);
+        // In a long run, the findings of earlier parts come by again.
+        const damage = !finding.origin?.includes(SERVED_DAMAGE) && describeDamage(finding, history);
         return damage ? { ...finding, origin: [finding.origin, damage].filter(Boolean).join(' ') } : finding;
       }),
     }),

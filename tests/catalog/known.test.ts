@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { abridged } from '../../checkers/judge.js';
+import { NotApplicable, Unsupported } from '../../history/input-error.js';
 import { standingVerdict } from '../../history/result.js';
 import { judgeRun } from '../../runs/check-run.js';
 import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
@@ -11,6 +12,7 @@ import { findScenario } from '../../runs/scenarios.js';
 import { standingOf } from '../../scenarios/support/releases.js';
 import { weigh } from '../../tools/campaign/expectations.js';
 import { changeOf, verdictOfUpgrade, worstChangesFirst } from '../../tools/catalog/comparison.js';
+import { tryBug } from '../../tools/catalog/trial.js';
 import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 import { rehearseTest } from '../support/runs.js';
 
@@ -201,4 +203,12 @@ test('an upgrade lists what it gains first, and is invalid for that alone', () =
     'unknown',
     'invalid',
   ]);
+});
+
+test.each([
+  [Unsupported, 'gained'],
+  [NotApplicable, 'inconclusive'],
+])('a bug that shows only after an upgrade, with a run before it refused as %o, is %s', async (Refusal, change) => {
+  const before = await tryBug({}, () => Promise.reject(new Refusal('It cannot run.', 'Do without.')), { passes: 1 });
+  expect(changeOf(before, { outcome: 'reproduced' })).toBe(change);
 });

@@ -129,3 +129,8 @@ test('a model that would mislead the search is refused', () => {
   expect(() => checkLinearizability({ ...sums, initial: new Date(0) }, operations)).toThrow('Date is not plain data');
   expect(() => checkLinearizability(sums, [{ ...operations[0], completed: -1 }])).toThrow('must not complete before');
 });
+
+test('a bank whose reads saw no account is unknown', () => {
+  const reads = [0, 2].map((at) => ({ process: 0, type: 'ok', f: 'read', value: {}, invoked: at, completed: at + 1 }));
+  expect(checkBank(reads)).toMatchObject({ anomalies: [], doubts: [expect.anything()] });
+});

@@ -39,3 +39,13 @@ it('closes the net even when a package fails to close', async () => {
   await expect(conduct({ ...setup, packages: [failing] })).rejects.toThrow('It will not close.');
   expect(closeNet).toHaveBeenCalledOnce();
 });
+
+it("closes the runtime when a system's own code throws", async () => {
+  const { setup } = await simulatedSetup();
+  const close = vi.spyOn(setup.runtime, 'close');
+  const clients = () => {
+    throw new Error('No clients.');
+  };
+  await expect(conduct({ ...setup, system: { ...setup.system, clients } })).rejects.toThrow('No clients.');
+  expect(close).toHaveBeenCalledOnce();
+});

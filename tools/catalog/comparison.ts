@@ -19,7 +19,7 @@ export interface Comparison {
 
 /** A release that lacks what a bug needs does not have that bug. */
 export function changeOf(before: Trial, after: Trial): UpgradeChange {
-  if ([before, after].some(({ outcome }) => outcome === 'inconclusive')) return 'inconclusive';
+  if ([before, after].some(({ outcome, isUntried }) => outcome === 'inconclusive' || isUntried)) return 'inconclusive';
   if (after.outcome === 'reproduced') return before.outcome === 'reproduced' ? 'kept' : 'gained';
   return before.outcome === 'reproduced' ? 'fixed' : 'absent';
 }

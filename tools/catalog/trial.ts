@@ -1,7 +1,7 @@
 // Asks whether one target has one bug, with as many runs as that takes.
 
 import { distinct } from '../../history/collections.js';
-import { InputError, NotApplicable } from '../../history/input-error.js';
+import { InputError, NotApplicable, Unsupported } from '../../history/input-error.js';
 import { repeatUntil } from '../repeat.js';
 import { reproduces, type Symptoms } from './claims.js';
 import type { StagedRun } from './staged-runs.js';
@@ -15,6 +15,8 @@ export interface Trial {
   evidence?: StagedRun;
   /** Why it is inconclusive or not applicable, or what else a run found. */
   remark?: string;
+  /** It is not applicable for want of something in the runtime or the machine, so the target may still have the bug. */
+  isUntried?: boolean;
   /** Why a run could not be made. */
   refusal?: InputError;
 }
@@ -51,7 +53,8 @@ export async function tryBug(
       signal,
     );
   } catch (error) {
-    if (error instanceof NotApplicable) return { outcome: 'not applicable', runs, remark: error.message };
+    if (error instanceof NotApplicable)
+      return { outcome: 'not applicable', runs, remark: error.message, isUntried: !(error instanceof Unsupported) };
     if (!(error instanceof InputError)) throw error;
     return { outcome: 'inconclusive', runs, evidence: runs.at(-1), remark: error.message, refusal: error };
   }
