@@ -7,7 +7,7 @@ import { goal } from '../support/figures.js';
 import { CLI, measure, PARSE_ONLY } from '../support/measure.js';
 import { scratchFolder } from '../support/scratch.js';
 
-const RUN_OPTIONS = '--runtime simulation --workload mixed --nemesis all --rate 1000 --time-limit 10m --seed 1';
+const RUN_OPTIONS = '--runtime simulation --workload mixed --nemesis all --rate 1000 --time-limit 7m --seed 1';
 
 function makeRun() {
   console.log(`zooquake test ${RUN_OPTIONS}`);

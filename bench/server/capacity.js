@@ -52,7 +52,7 @@ function fill(target) {
       40,
     );
     await pipelined(WRITES_FOR_A_SNAPSHOT, (index) => writer.set(pathOf(index), VALUE));
-    const sizes = () => [...node.log.matchAll(/Wrote snapshot.* (\d+) nodes/g)].map(([, count]) => Number(count));
+    const sizes = () => [...node.log.matchAll(/Wrote snapshot.* (\d+) znodes/g)].map(([, count]) => Number(count));
     if (target === ours) await until('a snapshot holds every node', () => sizes().some((count) => count > NODES));
     await sleep(SESSION_MS);
     watch.isOver = true;
@@ -63,7 +63,7 @@ function fill(target) {
 
 export async function capacity() {
   const [own, other] = [await fill(ours), await fill(theirs)];
-  compare('MB with 200,000 nodes and 1,000 sessions', [own.megabytes, other.megabytes], { atMost: 0.5 });
+  compare('MB with 200,000 znodes and 1,000 sessions', [own.megabytes, other.megabytes], { atMost: 0.5 });
   const ping = `the slowest ping took ${Math.round(own.longestPingMs)} ms (ZooKeeper: ${Math.round(other.longestPingMs)})`;
   report('Sessions lost while it took a snapshot', `${own.lost}; ${ping}`, 0, own.lost === 0);
 }

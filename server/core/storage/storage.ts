@@ -150,7 +150,7 @@ export class Storage {
     const { host, config } = this.context;
     const name = fileName('snapshot', number);
     await writeAtomically(host.disk, config.dataFolder, name, snapshotBlocks(view), beforeRename);
-    host.log(`Wrote ${name}, with ${view.nodes.length} nodes at zxid ${hex(view.zxid)}.`);
+    host.log(`Wrote ${name}, with ${view.nodes.length} znodes at zxid ${hex(view.zxid)}.`);
     await this.purge();
   }
 
