@@ -3,17 +3,41 @@ import { type Checker, type History, notesOf } from '../../history/history.js';
 import type { NodeId } from '../../history/ids.js';
 import { majorityOf } from '../../history/ids.js';
 import type { Anomaly, Doubt } from '../../history/result.js';
-import { livesOf, mishapOf } from './exits.js';
+import { append } from '../collections.js';
+import { livesOf, mishapOf, type NodeLife } from './exits.js';
 import { membersAt } from './members.js';
 import { nodeFinding } from './sentences.js';
 import { type TimedFinding, weighStalls } from './stalls.js';
+
+const FAILED_STARTS_IN_A_ROW = 3;
+
+/**
+ * By node: the start that proves that it is down for good. A long run must not go on for hours without that node, until
+ * what led to it is forgotten. Each of these exits is a finding in any case, also if the node serves again.
+ */
+function lastChancesIn(history: History): Map<NodeId, NodeLife> {
+  const failedStarts = new Map<NodeId, NodeLife[]>();
+  for (const life of history.part ? livesOf(history) : []) {
+    const { state, diskErrors, log = [] } = life.end?.value ?? {};
+    if (life.hasServed) failedStarts.delete(life.node);
+    else if (state === 'exited' && diskErrors === 0 && !mishapOf(life, log)) append(failedStarts, life.node, life);
+  }
+  const proofs = [...failedStarts.values()].flatMap((lives) => lives[FAILED_STARTS_IN_A_ROW - 1] ?? []);
+  return new Map(proofs.map((life) => [life.node, life]));
+}
 
 /** Finds the servers that took no write once every fault was healed. */
 export const recoveryChecker: Checker = {
   name: 'recovery',
   reads: 'notes',
   check(history) {
-    const down: Anomaly[] = [];
+    const lastChances = lastChancesIn(history);
+    const down: Anomaly[] = [...lastChances.values()].map(({ node, start, end = start }) =>
+      nodeFinding('failed-restart/in-a-row', { node, count: FAILED_STARTS_IN_A_ROW, log: end.value.log ?? [] }, [
+        start.index,
+        end.index,
+      ]),
+    );
     const silent: TimedFinding[] = [];
     const doubts: Doubt[] = [];
 
@@ -35,7 +59,7 @@ export const recoveryChecker: Checker = {
           log,
         });
       } else if (!running) {
-        down.push(nodeFinding('failed-restart', { node, log }, events));
+        if (!lastChances.has(node)) down.push(nodeFinding('failed-restart', { node, log }, events));
       } else if (!lacksQuorum(history, [...failures.values()])) {
         const waitedTime = waitedMs * NANOSECONDS_PER_MS;
         silent.push({

@@ -266,3 +266,21 @@ describe('with local sessions', () => {
     expect(typesOf((await judgedInParts(events)).anomalies)).toEqual(['expired-early']);
   });
 });
+
+test.each([
+  [0, ['failed-restart']],
+  [1, []],
+])('a node that exits at each start, after %i disk errors, gives %j in its own part', async (diskErrors, types) => {
+  const events = record(({ run }) => {
+    for (let start = 0; start < 4; start++) {
+      run.note('node', { node: 2, state: 'started' });
+      run.note('node', { node: 2, state: 'exited', exit: 1, log: ['No epoch'], diskErrors });
+    }
+    idle(run, 3);
+    run.note('node', { node: 2, state: 'started' });
+    run.note('role', { node: 2, role: 'follower' });
+  });
+  // Its exits would otherwise be found only once it serves again, and as unexpected ones.
+  const { anomalies } = await judgedInParts(events, { isStored: true });
+  expect(anomalies.filter(({ cause }) => cause === 'in-a-row').map(({ type }) => type)).toEqual(types);
+});
