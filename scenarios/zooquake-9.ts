@@ -1,7 +1,8 @@
 import { defineScenario } from './support/scenario.js';
 
 const TIMEOUT_TICKS = 2;
-const WAVES = 3;
+const WAVES = 2;
+const HANDSHAKES_IN_A_WAVE = 12;
 const MULTIS_IN_A_WAVE = 20;
 const CHECKS_IN_A_MULTI = 20_000;
 
@@ -38,9 +39,14 @@ export default defineScenario({
         const multis = Array.from({ length: MULTIS_IN_A_WAVE }, () =>
           writer.send('multi', { steps }, { unrecorded: true }),
         );
-        await multis[0];
-        await stage.client().connect(leader, { timeoutMs, patienceMs: writer.patienceMs });
-        await Promise.all(multis);
+        const answered = Promise.all(multis);
+        // Nothing shows from outside when the queue is longest, so one handshake follows another.
+        const handshakes: Promise<unknown>[] = [];
+        while (handshakes.length < HANDSHAKES_IN_A_WAVE) {
+          handshakes.push(stage.client().connect(leader, { timeoutMs, patienceMs: writer.patienceMs }));
+          await stage.sleep(TIMEOUT_TICKS * stage.timing.tickMs);
+        }
+        await Promise.all([answered, ...handshakes]);
       });
     }
   },
