@@ -73,7 +73,7 @@ export function faultsPackage({ drive }: NewPlan, context: RunContext): Package 
     },
     async last() {
       if (!schedule) await runner.makeUpForMisses(requiredNemesesOf(drive));
-      if (!schedule?.operations) await runner.letClientsFinish();
+      await runner.letClientsFinish();
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Load, Package } from '../../harness/package.js';
 import type { Run } from '../../harness/run.js';
 import { Trouble } from '../../harness/trouble.js';
 import type { Operation, SystemWorkload, WorkloadContext } from '../../harness/workload.js';
+import { distinct } from '../../history/collections.js';
 import type { Notes } from '../../history/notes.js';
 import type { NewPlan } from '../../history/plan.js';
 import type { RunContext } from '../context.js';
@@ -81,10 +82,13 @@ export function workloadPackage({ drive }: NewPlan, context: RunContext): Packag
     async run(run, load) {
       const kinds = schedule?.operations ? [] : workload.generator(contextOf(run)).kinds;
       for (const kind of kinds ?? []) tally[kind] = { tried: 0, succeeded: 0 };
-      load.hasDoneAllKinds = () => Object.values(tally).every(({ succeeded }) => succeeded > 0);
+      const listed = distinct(schedule?.operations?.map(({ operation }) => (operation as Operation).f) ?? []);
+      load.hasDoneAllKinds = () => [...listed, ...Object.keys(tally)].every((kind) => tally[kind]?.succeeded);
       await Promise.all(
         Array.from({ length: concurrency }, (_, worker) => load.time.untilStopped(work(run, load, worker))),
       );
+      // A list of operations has run out, so more time would not help.
+      load.hasDoneAllKinds = () => true;
       run.recorder.note('tally', { operations: tally, nemeses: drive.nemeses, required: requiredNemesesOf(drive) });
     },
   };
