@@ -12,7 +12,7 @@ import { splice, Tunnel } from './tunnel.js';
 /** How often the control files are looked at while nothing else is sent. */
 const POLL_MS = 5;
 /** An engine passes each write through several processes, at a cost that hardly depends on its size. */
-const GATHER_MS = 2;
+const GATHER_MS = 1;
 
 export type HarnessCalls = {
   accepted(listener: number, connection: number): void;
