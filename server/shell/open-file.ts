@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 /** Syncing over zeros that are already on the disk is about three times as fast, since no metadata changes. */
 const PADDING = 256 * 1024;
 /** On a disk that writes and syncs within this, the trip to another thread is much of a lone write's time. */
-const QUICK_MS = 1;
+const QUICK_MS = 5;
 
 /** It costs less than `FileHandle.datasync`. */
 const syncData = promisify(fdatasync);
