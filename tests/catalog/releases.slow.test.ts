@@ -40,3 +40,13 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('1366'))).toHaveLength(3);
   });
 });
+
+test.skipIf(lacksCommands('java', 'mvn'))('ZOOQUAKE-6 is named in each of its forms', async () => {
+  const { stdout } = await zooquake(['reproduce', 'ZOOQUAKE-6', '--store', scratchFolder(), '--json']);
+  const [result] = jsonLines(stdout);
+  expect(result.anomalies.map(({ type, cause, known }) => `${type} ${cause} ${known}`).sort()).toEqual([
+    'extra-watch-event no-change ZOOQUAKE-6',
+    'extra-watch-event no-watch ZOOQUAKE-6',
+    expect.stringMatching(/^missed-watch-event .* ZOOQUAKE-6$/),
+  ]);
+});
