@@ -89,13 +89,14 @@ async function tryToCatch(fault, home, store) {
 }
 
 function describeOutcome(outcome, reason) {
+  if (reason) return `unseen (${reason})`;
   if (!outcome) return 'left to another shard';
   if (outcome.caughtBy) return `caught by ${outcome.caughtBy} as ${outcome.news.type}`;
-  return `${reason ? `unseen (${reason})` : 'SURVIVED'}; its code ${outcome.wasReached ? 'ran' : 'never ran'}`;
+  return `SURVIVED; its code ${outcome.wasReached ? 'ran' : 'never ran'}`;
 }
 
 async function measure() {
-  /** By a fault's name: why nothing outside a server can see it. Whoever measures writes this, from the source. */
+  /** By a fault's name: why nothing outside a server can see it. Whoever measures writes this, from the source. It is not run. */
   const unseen = stored(join(folder, 'unseen.json')) ?? {};
   const totals = { drawn: 0, caught: 0, unseen: 0, survived: 0 };
   for (const fault of builds.draw(options.seed)) {
@@ -108,9 +109,11 @@ async function measure() {
     }
     const file = join(results, `${name}.json`);
     const isOurs = totals.drawn++ % options.shard.count === options.shard.index - 1;
-    const outcome = isOurs ? await once(file, () => tryToCatch(fault, make(), join(results, name))) : stored(file);
-    if (outcome) totals[outcome.caughtBy ? 'caught' : unseen[name] ? 'unseen' : 'survived']++;
-    console.log(`${`${totals.drawn}`.padEnd(3)}${describeFault(fault)}: ${describeOutcome(outcome, unseen[name])}`);
+    const isToRun = isOurs && !unseen[name];
+    const outcome = isToRun ? await once(file, () => tryToCatch(fault, make(), join(results, name))) : stored(file);
+    const reason = outcome?.caughtBy ? undefined : unseen[name];
+    if (outcome || reason) totals[reason ? 'unseen' : outcome.caughtBy ? 'caught' : 'survived']++;
+    console.log(`${`${totals.drawn}`.padEnd(3)}${name}, ${describeFault(fault)}: ${describeOutcome(outcome, reason)}`);
   }
   const { drawn, caught, survived } = totals;
   console.log(`Of ${drawn} builds, ${caught} were caught, ${survived} survived and ${totals.unseen} cannot be seen.`);

@@ -27,6 +27,8 @@ class Conditions {
   private readonly capabilities: Set<Capability>;
   private readonly roles;
   private readonly clocks;
+  /** The events at which a server that is alone ended or started, or was seen to. */
+  private readonly loneRestarts: number[];
   /** In order, and apart from each other. */
   private readonly disturbances: Period[] = [];
 
@@ -44,6 +46,10 @@ class Conditions {
     this.mayBeSeveral =
       this.isForeign && start?.nodes.length === 1 && !roles.some(({ value }) => value.role === 'standalone');
     this.roles = this.mayBeSeveral ? [] : roles;
+    const changes = start?.nodes.length === 1 ? [...notesOf(history, 'node'), ...roles] : [];
+    this.loneRestarts = changes.flatMap(({ f, index, value }) =>
+      (f === 'role' ? value.role === 'none' : value.state === 'started') ? index : [],
+    );
     this.clocks = [...groupBy(notesOf(history, 'clock'), ({ value }) => value.node).values()].flatMap((ofNode) =>
       ofNode.map(({ time, value }, at) => ({ time, until: ofNode[at + 1]?.time ?? Infinity, value })),
     );
@@ -62,6 +68,11 @@ class Conditions {
   calmSince(time: number): number {
     const last = this.disturbances[countLeading(this.disturbances, ({ from }) => from <= time) - 1];
     return Math.min(time, last?.to ?? 0);
+  }
+
+  /** A standalone server has one epoch for ever, so only this shows that it may have forgotten what it had not logged. */
+  mayHaveRestartedAlone(fromEvent: number, toEvent: number): boolean {
+    return this.loneRestarts.some((index) => fromEvent < index && index < toEvent);
   }
 
   /** The node's role, if that was the same for the whole period. */

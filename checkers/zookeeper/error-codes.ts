@@ -164,12 +164,13 @@ function isExplained(history: History, connection: Connection, call: Unsuccessfu
 /** The leader that calls a session expired cannot take a later write of it. The next leader can. */
 function writesAfterExpiry(history: History, connection: Connection, call: Call): boolean {
   const session = connection.session === undefined ? undefined : sessionsOf(history).get(connection.session);
-  const isOfThatLeader = ({ process, zxid }: Call): boolean =>
+  const isOfThatLeader = ({ process, zxid, completed }: Call): boolean =>
     process === call.process ||
     (zxid !== undefined &&
       call.zxid !== undefined &&
       conditionsOf(history).has('read-zxid') &&
-      epochOf(zxid) === epochOf(call.zxid));
+      epochOf(zxid) === epochOf(call.zxid) &&
+      !conditionsOf(history).mayHaveRestartedAlone(call.invoked, completed));
   const connections = session && !session.isShared ? session.connections : [connection];
   return connections.some(({ calls }) =>
     calls.some((later) => later.invoked > call.invoked && isBarrier(later) && isOfThatLeader(later)),

@@ -100,9 +100,9 @@ function gatherEvidence(history: History, session: Session): void {
       // The leader says "expired" once it has marked the session. The close is proposed a moment later.
       const due = call.completedAt + conditionsOf(history).tick;
       const confirmed = timeline.barrierAfterTime(due + stalledBetween(history, call.invokedAt, due));
-      if (confirmed && timeline.epochAt(timeline.at(confirmed)) === epoch) {
+      if (!confirmed || conditionsOf(history).mayHaveRestartedAlone(call.invoked, confirmed.completed)) continue;
+      if (timeline.epochAt(timeline.at(confirmed)) === epoch)
         deaths.push({ at: timeline.at(confirmed) - 1, told: call, confirmed });
-      }
     }
   }
   session.death = deaths.sort((a, b) => a.at - b.at)[0];

@@ -238,3 +238,27 @@ test('when zxids are used again, nothing is found in what came before', () => {
   expect(typesOf(anomalies)).toEqual(['zxid-order']);
   expect(Math.max(...anomalies[0].events)).toBeGreaterThan(lostAt);
 });
+
+test('a standalone server that is killed just after it called a session expired may have that session again', () => {
+  const orphansOf = (isKilled) => {
+    const events = record(
+      ({ run, a }) => {
+        const owner = run.open(1, 400);
+        run.create(owner, '/x/e', 'ephemeral');
+        run.drop(owner);
+        run.wait(500);
+        run.alter = refusing('SessionExpired');
+        run.connect(owner, 1);
+        if (isKilled) for (const state of ['killed', 'started']) run.note('node', { node: 1, state });
+        run.wait(200);
+        run.passBarrier(a);
+        run.get(a, '/x/e');
+      },
+      { concludes: false },
+    );
+    events[0].value.nodes = [1];
+    return typesOf(judged(events).anomalies);
+  };
+  expect(orphansOf(false)).toEqual(['orphaned-ephemeral']);
+  expect(orphansOf(true)).toEqual([]);
+});
