@@ -113,6 +113,18 @@ function removeOldDrafts(shelf: string): void {
   }
 }
 
+/** Removes all but the newest of a shelf's entries whose names begin alike. */
+export function keepNewest(shelf: string, prefix: string, count: number): void {
+  const folder = join(cacheRoot(), shelf);
+  const entries = readdirSync(folder).flatMap((name) => {
+    const isEntry = name.startsWith(prefix) && !name.includes(DRAFT);
+    const manifest = isEntry && statSync(join(folder, name, MANIFEST), { throwIfNoEntry: false });
+    return manifest ? { name, madeAt: manifest.mtimeMs } : [];
+  });
+  for (const { name } of entries.sort((a, b) => b.madeAt - a.madeAt).slice(count))
+    rmSync(join(folder, name), { recursive: true, force: true });
+}
+
 /**
  * A folder of files in the user's cache. If it is missing or damaged, `build` makes it anew in the empty folder that it
  * is given. Other runs that want the same entry wait for that.

@@ -10,6 +10,7 @@ import zookeeper1549 from './zookeeper-1549.js';
 import zookeeper1667 from './zookeeper-1667.js';
 import zookeeper1675 from './zookeeper-1675.js';
 import zookeeper2099 from './zookeeper-2099.js';
+import zookeeper2249 from './zookeeper-2249.js';
 import zookeeper2307 from './zookeeper-2307.js';
 import zookeeper2332 from './zookeeper-2332.js';
 import zookeeper2355 from './zookeeper-2355.js';
@@ -40,6 +41,7 @@ import zooquake6 from './zooquake-6.js';
 import zooquake7 from './zooquake-7.js';
 import zooquake8 from './zooquake-8.js';
 import zooquake9 from './zooquake-9.js';
+import zooquake10 from './zooquake-10.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -52,6 +54,7 @@ export const scenarios: Scenario[] = [
   zookeeper1667,
   zookeeper1675,
   zookeeper2099,
+  zookeeper2249,
   zookeeper2307,
   zookeeper2332,
   zookeeper2355,
@@ -82,5 +85,6 @@ export const scenarios: Scenario[] = [
   zooquake7,
   zooquake8,
   zooquake9,
+  zooquake10,
   opensaf535,
 ];

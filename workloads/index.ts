@@ -21,6 +21,11 @@ const mixed = combine(
   parts,
 );
 
-export const workloads: Workload[] = [mixed, ...parts, races, compatibility];
+const churn = combine(
+  { name: 'churn', summary: 'tree and ephemeral at once: what a recovery must carry, from few connections' },
+  [tree, ephemeral],
+);
+
+export const workloads: Workload[] = [mixed, ...parts, churn, races, compatibility];
 
 export const DEFAULT_WORKLOAD = mixed.name;

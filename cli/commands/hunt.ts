@@ -58,6 +58,6 @@ export function registerHunt(program: Command): void {
     .description('look for unknown bugs, in short rounds of faults that strike at protocol moments')
     .option('--time-limit <time>', 'how long to go on (default: 10m)', parseDuration)
     .option(...ALLOW_KNOWN)
-    .option('--jobs <n>', 'how many rounds run at once (default: one for each core, up to 4)', positiveNumber);
+    .option('--jobs <n>', 'how many rounds run at once (default: three for every two cores, up to 6)', positiveNumber);
   addRunOptions(command).action(huntCommand);
 }

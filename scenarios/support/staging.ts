@@ -238,3 +238,16 @@ export async function crashAfterOwnSnapshot(
     next.lift();
   });
 }
+
+export const SMALL_PADDING_SETTINGS = { preAllocSize: '8' };
+
+/** Each pair leaves the log's end at another distance from a multiple of preAllocSize. The run's last restart reads it. */
+export async function writePastPadding(stage: Stage): Promise<void> {
+  const { leader } = await stage.form();
+  const client = await stage.step('a client connects', () => stage.session(leader));
+  await stage.step('it sends pairs of writes that are each larger than preAllocSize', async () => {
+    for (let pair = 0; pair < 12; pair++) {
+      await Promise.all(['a', 'b'].map((name) => stage.must(client.create(`/${name}${pair}`, '.'.repeat(20_000)))));
+    }
+  });
+}

@@ -12,6 +12,7 @@ import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
+import { lengthOfRecorded } from '../../systems/zookeeper/client/dialect.js';
 import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { CatchUp } from '../../systems/zookeeper/history/notes.js';
 import { carries } from '../../systems/zookeeper/history/notes.js';
@@ -223,6 +224,16 @@ export class Trace {
       const isAhead = compareZxids(from, zxid) <= 0 && compareZxids(zxid, upTo ?? NO_ID) <= 0;
       return next !== undefined && isAhead && !this.wasRestarted(node, time, next.value.startedAt);
     });
+  }
+
+  /** Whether a node found a bad checksum in a log that no fault had damaged, after a write of more than its 8 kB buffer. */
+  failsOnChecksumOfLargeWrite(finding: Anomaly): boolean {
+    const start = this.failedStartOf(finding);
+    if (!start || !/CRC check failed\n.*FileTxnIterator\.next/.test(start.log)) return false;
+    const wasDamaged = notesOf(this.history, 'rule').some(({ value }) => value.node === start.node && value.leaves);
+    const isLarge = (call: Call): boolean =>
+      isTreeWrite(call) && stepsOf(call).some((step) => 'data' in step && lengthOfRecorded(step.data) > 8192);
+    return !wasDamaged && this.history.calls.some(isLarge);
   }
 
   failedStartOf({ type, nodes: [node] = [], evidence, events }: Anomaly): FailedStart | undefined {

@@ -8,7 +8,8 @@ const OF_STORAGE: Settings[][] = [
   [{ snapCount: '100' }, { snapCount: '100' }, { snapCount: '300' }, { snapCount: '1000' }],
   // A follower that is far behind gets a snapshot; either that or the leader's logs, by their sizes; or the logs.
   [{ snapshotSizeFactor: '-1' }, { snapshotSizeFactor: '1' }, { snapshotSizeFactor: '1000' }],
-  [{ preAllocSize: '8' }, { preAllocSize: '8', txnLogSizeLimitInKb: '32' }, { preAllocSize: '64' }],
+  // With less, many releases pad over a large write (ZOOKEEPER-2249, ZOOQUAKE-10).
+  [{ preAllocSize: '64' }, { preAllocSize: '64', txnLogSizeLimitInKb: '128' }, { preAllocSize: '1024' }],
 ];
 
 const OTHERS: Settings[][] = [
@@ -21,7 +22,7 @@ const OTHERS: Settings[][] = [
     {},
     { 'snapshot.compression.method': 'gz' },
     // Well above preAllocSize, which counts: at that size, every transaction would begin a snapshot.
-    { snapSizeLimitInKb: '512' },
+    { snapSizeLimitInKb: '512', preAllocSize: '64' },
     { forceSnapshotSync: 'true' },
     { syncLimit: '15' },
     { 'learner.asyncSending': 'true' },

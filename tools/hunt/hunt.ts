@@ -24,7 +24,7 @@ import { StateSequences } from './states.js';
 export interface HuntOptions extends Omit<RunOptions, 'observer'> {
   /** Rounds are cut to end by then, at the pace of the earlier ones. By default 10 minutes. */
   timeLimitMs?: number;
-  /** How many rounds run at once. By default one for each core, up to 4. */
+  /** How many rounds run at once. By default three for every two cores, up to 6. */
   jobs?: number;
   /** Hears of slow work, such as fetching jars. */
   onStatus?(text: string): void;
@@ -50,7 +50,8 @@ export interface HuntResult {
   sequences: number;
 }
 
-const RATE = 100;
+/** A round of episodes spends much of its time waiting for timeouts and elections. */
+const JOBS = { perCore: 1.5, most: 6 };
 /** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
 const LEAST_TICKS = 75;
 
@@ -138,7 +139,6 @@ class Hunt {
       ...options,
       ...test,
       timeLimitMs: ticks * tickMs,
-      rate: RATE,
       settings: this.settingsWith(round.settings),
       schedule: this.scheduleFor(round),
       enough: watch.spoilt,
@@ -178,7 +178,7 @@ class Hunt {
 
 /** Runs short rounds of varied faults until the time is up. Each round is stored and judged as any test is. */
 export async function hunt(options: HuntOptions = {}): Promise<HuntResult> {
-  const { seed = freshSeed(), jobs = Math.min(4, availableParallelism()) } = options;
+  const { seed = freshSeed(), jobs = Math.min(JOBS.most, Math.floor(JOBS.perCore * availableParallelism())) } = options;
   const context = { signal: options.signal, observer: { onStatus: options.onStatus } };
   const { target } = await prepare(plan(settle({ ...options, nemeses: [protocol.name] })), context);
   const state = new Hunt(options, new Random(seed), target.capabilities);

@@ -12,6 +12,9 @@ export interface Round {
   nemeses: string[];
   nodes: number;
   observers?: number;
+  concurrency?: number;
+  /** Operations a second. */
+  rate: number;
   /** How long its load lasts. */
   ticks: number;
   settings: Settings;
@@ -19,8 +22,14 @@ export interface Round {
 
 type Mix = Pick<Round, 'theme' | 'workload' | 'nemeses' | 'ticks'> & Partial<Round>;
 
-/** To form an ensemble and to restart it at the end costs as much as several episodes, so their rounds are long. */
-const EPISODES: Mix = { theme: 'recovery', workload: 'mixed', nemeses: ['protocol'], ticks: 200 };
+const RATE = 100;
+
+/**
+ * To form an ensemble and to restart it at the end costs as much as several episodes, so their rounds are long. Their load
+ * is light, since a recovery needs only some transactions in flight, and each connection costs CPU at each election.
+ */
+const EPISODES: Mix = { theme: 'recovery', workload: 'churn', nemeses: ['protocol'], ticks: 300, rate: 30 };
+const FEW = 3;
 
 /**
  * Rounds take turns through these. A fault that only makes things late is drowned by faults that end a leader's term, so
@@ -28,15 +37,16 @@ const EPISODES: Mix = { theme: 'recovery', workload: 'mixed', nemeses: ['protoco
  */
 const MIXES: ((random: Random) => Mix)[] = [
   () => EPISODES,
-  (random) => ({ theme: 'races', workload: 'races', nemeses: [random.pick(['delay', 'slow-disk'])], ticks: 40 }),
   () => ({ ...EPISODES, observers: 1 }),
+  (random) => ({ theme: 'races', workload: 'races', nemeses: [random.pick(['delay', 'slow-disk'])], ticks: 40 }),
   () => ({ theme: 'slowness', workload: 'ephemeral', nemeses: ['delay'], ticks: 50 }),
   () => ({ theme: 'standalone', workload: 'mixed', nemeses: ['protocol'], nodes: 1, ticks: 75 }),
-  (random) => ({ ...EPISODES, workload: random.pick(['tree', 'ephemeral', 'mixed']), nodes: 5 }),
-  () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50 }),
-  (random) => ({ ...EPISODES, workload: random.pick(['tree', 'ephemeral', 'watch', 'edges']) }),
-  () => ({ theme: 'membership', workload: 'mixed', nemeses: ['membership'], ticks: 75 }),
+  () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50, rate: 50 }),
+  (random) => ({ ...EPISODES, workload: random.pick(['watch', 'edges']), concurrency: FEW, rate: 10 }),
+  () => ({ ...EPISODES, nodes: 5 }),
+  () => ({ theme: 'membership', workload: 'churn', nemeses: ['membership'], ticks: 75, rate: 30 }),
   (random) => ({ ...EPISODES, nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
+  () => EPISODES,
   (random) => ({
     theme: 'slowness',
     workload: random.pick(['ephemeral', 'edges']),
@@ -63,6 +73,7 @@ export function dealRounds(random: Random, capabilities: readonly Capability[]):
     if (mix.theme === 'membership' && !capabilities.includes('reconfig')) return next();
     return {
       nodes: 3,
+      rate: RATE,
       ...mix,
       observers: capabilities.includes('observers') ? mix.observers : undefined,
       seed: random.integer(0, 1e9),

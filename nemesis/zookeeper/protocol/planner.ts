@@ -82,7 +82,7 @@ class Planner {
         this.push({ do: 'elect', who: random.pick(['leader', 'follower']), trap });
       } else {
         const count = random.pick([1, 2, 10, 100, TOO_MANY_FOR_A_DIFF, TOO_MANY_FOR_A_DIFF]);
-        this.moves.push({ do: 'write', count, bytes: random.pick([0, 0, 5000, count < 10 ? 900_000 : 70_000]) });
+        this.moves.push({ do: 'write', count, bytes: random.pick([0, 0, 5000, count < 10 ? 900_000 : 20_000]) });
       }
     }
   }

@@ -6,13 +6,8 @@ import { findJava, type Java } from './java.js';
 import { fetchRelease } from './maven.js';
 import { zookeeperTarget } from './zookeeper.js';
 
-async function targetOn(
-  java: Java,
-  build: Build,
-  archived: 'all' | 'java',
-  options: JvmTargetOptions,
-): Promise<Target> {
-  const archive = await classArchiveOptions(build, java, archived, options);
+async function targetOn(java: Java, build: Build, options: JvmTargetOptions): Promise<Target> {
+  const archive = await classArchiveOptions(build, java, options);
   return zookeeperTarget(build, {
     command: java.command,
     args: [...archive, ...options.jvmArgs],
@@ -23,11 +18,11 @@ async function targetOn(
 /** A release, on this machine's Java. */
 export async function localRelease(release: string, options: JvmTargetOptions): Promise<Target> {
   const java = await findJava();
-  return targetOn(java, await fetchRelease(release, options), 'all', options);
+  return targetOn(java, await fetchRelease(release, options), options);
 }
 
 /** An unpacked distribution or a built source tree, on this machine's Java. */
 export async function localHome(folder: string, options: JvmTargetOptions): Promise<Target> {
   const build = readHome(folder);
-  return targetOn(await findJava(), build, 'java', options);
+  return targetOn(await findJava(), build, options);
 }
