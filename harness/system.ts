@@ -15,8 +15,8 @@ export interface ClientsContext extends Pick<Run, 'time' | 'random' | 'recorder'
 
 /** Makes a run's clients. */
 export interface ClientSource<C> {
-  /** `library` is that of the workload, if it names one. */
-  make(name: string, options?: { library?: string }): C;
+  /** `library` is that of the workload, if it names one. `root` is where in the data the client works. */
+  make(name: string, options?: { library?: string; root?: string }): C;
   /** Ends a client's work with the ensemble, and waits for that. */
   release?(client: C): Promise<unknown>;
   /** Drops every connection at once, as the run ends. */

@@ -29,8 +29,8 @@ export interface SystemWorkerContext<C> extends WorkloadContext {
   random: Random;
   time: Time;
   recorder: Pick<Recorder, 'operation'>;
-  /** A client of the system under test, which is not connected yet. */
-  newClient(): C;
+  /** A client of the system under test, which is not connected yet. With a `root` of its own, it must record no request. */
+  newClient(options?: { root?: string }): C;
 }
 
 /** A generator that may name the kinds of operation that it gives. A run that never tried one of them is unknown. */

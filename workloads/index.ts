@@ -5,6 +5,7 @@ import { edges } from './edges.js';
 import { ephemeral } from './ephemeral.js';
 import { listAppend } from './list-append.js';
 import { lock } from './lock.js';
+import { quota } from './quota.js';
 import { races } from './races.js';
 import { register } from './register.js';
 import { sequence } from './sequence.js';
@@ -17,7 +18,7 @@ import { watch } from './watch.js';
 const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock, edges];
 
 const mixed = combine(
-  { name: 'mixed', summary: 'every workload that the target can run but races and compatibility, at once' },
+  { name: 'mixed', summary: 'every workload that the target can run but quota, races and compatibility, at once' },
   parts,
 );
 
@@ -26,6 +27,6 @@ const churn = combine(
   [tree, ephemeral],
 );
 
-export const workloads: Workload[] = [mixed, ...parts, churn, races, compatibility];
+export const workloads: Workload[] = [mixed, ...parts, churn, quota, races, compatibility];
 
 export const DEFAULT_WORKLOAD = mixed.name;

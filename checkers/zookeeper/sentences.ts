@@ -45,6 +45,8 @@ export const GUARANTEES = {
   'reordered-watch-event': 'Events arrive in the order in which their changes were committed.',
 
   'two-lock-holders': 'Once a lock has passed on, no write of an earlier holder succeeds.',
+  'wrong-quota':
+    "A quota's count is that of the znodes and bytes under it, and an enforced one refuses just the writes that exceed it.",
 } as const;
 
 /** `{seen}` is the reply or the reading that the replay was testing, with its zxid if it has one. */
@@ -127,6 +129,8 @@ const SENTENCES = {
     'Session {session} wrote as the holder of the {lock} lock with token {zxid}, after session {otherSession} {deed} with token {otherZxid}.',
   'write-after-close':
     '{call} was served at zxid {zxid}, although its session {session} had ended by zxid {otherZxid}.',
+  'wrong-quota/count': 'Node {node} had counted {found} under the quota of {path}, where it held {expected}.',
+  'wrong-quota/limit': 'A write that brings {path} to {found} was {outcome}, although {limits}.',
   'wrong-reply/acl': '{seen} found the ACL {found} on {path}, although {by} had set another.',
   'wrong-reply/child-twice': '{seen} was given one child twice.',
   'wrong-reply/child-of-ephemeral': '{seen} made a child of the ephemeral node {path}.',

@@ -43,7 +43,7 @@ export function workloadPackage({ drive }: NewPlan, context: RunContext): Packag
       recorder: {
         operation: (invocation, perform) => run.recorder.operation({ ...invocation, client: name }, perform),
       },
-      newClient: () => run.clients.make(name, { library: workload.client }),
+      newClient: (options) => run.clients.make(name, { ...options, library: workload.client }),
     });
     const steps = generatorOf(
       run,

@@ -37,8 +37,15 @@ function guaranteesPackage(plan: NewPlan): Package<ZooKeeperRun> {
       // Only a move to a second server can show that another's ensemble has no local sessions.
       const mayBeLocal = running ? plan.nodes === 1 : featuresIn(...stages).includes('local sessions');
       clients.hasLocalSessions = mayBeLocal && !running;
+      const enforcing = distinct(stages.map(({ enforceQuota }) => enforceQuota?.toLowerCase() === 'true'));
+      // While a roll changes that setting, either answer to a write would be right.
+      const sure = capabilities.filter((each) => each !== 'hard-quotas' || enforcing.length === 1);
       return {
-        capabilities: [...capabilities, ...ASSUMED_CAPABILITIES],
+        capabilities: [
+          ...sure,
+          ...ASSUMED_CAPABILITIES,
+          ...(enforcing.includes(false) ? [] : ['enforced-quotas' as const]),
+        ],
         localSessions: mayBeLocal || undefined,
         limits: limits.length > 0 ? limits : undefined,
       };

@@ -7,7 +7,7 @@ import type { Settings } from '../../harness/target.js';
 const OF_STORAGE: Settings[][] = [
   [{ snapCount: '100' }, { snapCount: '100' }, { snapCount: '300' }, { snapCount: '1000' }],
   // A follower that is far behind gets a snapshot; either that or the leader's logs, by their sizes; or the logs.
-  [{ snapshotSizeFactor: '-1' }, { snapshotSizeFactor: '1' }, { snapshotSizeFactor: '1000' }],
+  [{ snapshotSizeFactor: '-1' }, { snapshotSizeFactor: '100' }, { snapshotSizeFactor: '1000000' }],
   // With less, many releases pad over a large write (ZOOKEEPER-2249, ZOOQUAKE-10).
   [{ preAllocSize: '64' }, { preAllocSize: '64', txnLogSizeLimitInKb: '128' }, { preAllocSize: '1024' }],
 ];
@@ -19,13 +19,19 @@ const OTHERS: Settings[][] = [
   [{}, { 'autopurge.purgeInterval': '1' }],
   [
     {},
-    {},
     { 'snapshot.compression.method': 'gz' },
+    { 'snapshot.compression.method': 'snappy' },
     // Well above preAllocSize, which counts: at that size, every transaction would begin a snapshot.
     { snapSizeLimitInKb: '512', preAllocSize: '64' },
     { forceSnapshotSync: 'true' },
     { syncLimit: '15' },
     { 'learner.asyncSending': 'true' },
+  ],
+  [
+    {},
+    { 'learner.closeSocketAsync': 'true', 'leader.closeSocketAsync': 'true' },
+    { forward_learner_requests_to_commit_processor_disabled: 'true', 'digest.enabled': 'false' },
+    { 'nio.numWorkerThreads': '0' },
   ],
   [
     {},

@@ -17,7 +17,7 @@ import { jsonLines, scratchFolder, zooquake } from '../support/cli.js';
 const timing = timingOf(DEFAULT_SETTINGS);
 
 test('the rounds of a hunt deal every setting, and ask for nothing that the target lacks', () => {
-  const roundsFor = (capabilities) => Array.from({ length: 28 }, dealRounds(new Random(1), capabilities));
+  const roundsFor = (capabilities) => Array.from({ length: 36 }, dealRounds(new Random(1), capabilities));
   const recoveries = roundsFor([]).filter(({ theme }) => theme === 'recovery');
   expect(new Set(recoveries.slice(0, 3).map(({ settings }) => settings.snapshotSizeFactor)).size).toBe(3);
   expect(recoveries.flatMap(({ settings }) => Object.keys(settings)).filter((key) => !isKnownSetting(key))).toEqual([]);

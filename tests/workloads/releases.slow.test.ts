@@ -29,6 +29,18 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
   });
 
   test.each([
+    [{ enforceQuota: 'true', snapCount: '50' }, true],
+    [{ 'authProvider.1': 'org.apache.zookeeper.server.auth.SASLAuthenticationProvider' }, false],
+  ])('quota is valid across restarts with %o', async (settings, isEnforced) => {
+    const target = { kind: 'release', version: '3.9.7' };
+    const test = { workload: 'quota', nodes: 1, nemeses: ['restart'], rate: 60, seed: 1, timeLimitMs: 5000 };
+    const { result, folder } = await runTest({ target, settings, ...test, store: scratchFolder() });
+    expectValid(result);
+    const { operations } = await readHistory(folder);
+    expect(operations.some(({ value }) => value.isRefused)).toBe(isEnforced);
+  });
+
+  test.each([
     ['compatibility', '3.9.6'],
     ['compatibility', '3.3.6'],
     ['mixed', '3.3.6'],

@@ -7,7 +7,9 @@ import { capabilitiesOf } from '../../systems/zookeeper/targets/releases.js';
 import { DEFAULT_WORKLOAD, workloads } from '../../workloads/index.js';
 import { expectValid, figuresOf, simulate } from './support.js';
 
-const PARTS = workloads.map(({ name }) => name).filter((name) => !['mixed', 'races', 'compatibility'].includes(name));
+const PARTS = workloads
+  .map(({ name }) => name)
+  .filter((name) => !['mixed', 'churn', 'quota', 'races', 'compatibility'].includes(name));
 const kindsOf = (history) => Object.keys(notesOf(history, 'tally')[0].value.operations);
 const partsOf = (history) => [...new Set(kindsOf(history).map((kind) => kind.split('/')[0]))];
 

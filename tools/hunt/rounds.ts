@@ -6,7 +6,7 @@ import { dealTunings } from '../../systems/zookeeper/tunings.js';
 /** One short test of a hunt. */
 export interface Round {
   /** What it is after. The same symptom under another theme is likely to be another bug. */
-  theme: 'recovery' | 'slowness' | 'races' | 'clocks' | 'outages' | 'standalone' | 'membership';
+  theme: 'recovery' | 'slowness' | 'races' | 'clocks' | 'outages' | 'standalone' | 'membership' | 'features';
   seed: number;
   workload: string;
   nemeses: string[];
@@ -20,7 +20,7 @@ export interface Round {
   settings: Settings;
 }
 
-type Mix = Pick<Round, 'theme' | 'workload' | 'nemeses' | 'ticks'> & Partial<Round>;
+type Mix = Pick<Round, 'theme' | 'workload' | 'nemeses' | 'ticks'> & Partial<Round> & { needs?: Capability };
 
 const RATE = 100;
 
@@ -30,6 +30,12 @@ const RATE = 100;
  */
 const EPISODES: Mix = { theme: 'recovery', workload: 'churn', nemeses: ['protocol'], ticks: 300, rate: 30 };
 const FEW = 3;
+
+/** Code that runs only with a setting of its own. */
+const FEATURES: Mix = { theme: 'features', workload: 'churn', nemeses: ['restart'], ticks: 30 };
+const LOCAL_SESSIONS = { localSessionsEnabled: 'true', localSessionsUpgradingEnabled: 'true' };
+/** What a request passes before it is queued. */
+const GATES = { enableEagerACLCheck: 'true', largeRequestThreshold: '100' };
 
 /**
  * Rounds take turns through these. A fault that only makes things late is drowned by faults that end a leader's term, so
@@ -44,7 +50,17 @@ const MIXES: ((random: Random) => Mix)[] = [
   () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50, rate: 50 }),
   (random) => ({ ...EPISODES, workload: random.pick(['watch', 'edges']), concurrency: FEW, rate: 10 }),
   () => ({ ...EPISODES, nodes: 5 }),
-  () => ({ theme: 'membership', workload: 'churn', nemeses: ['membership'], ticks: 75, rate: 30 }),
+  () => ({ theme: 'membership', workload: 'churn', nemeses: ['membership'], ticks: 75, rate: 30, needs: 'reconfig' }),
+  () => ({
+    ...FEATURES,
+    workload: 'quota',
+    rate: 30,
+    ticks: 45,
+    settings: { enforceQuota: 'true' },
+    needs: 'hard-quotas',
+  }),
+  () => ({ ...FEATURES, settings: LOCAL_SESSIONS, needs: 'local-sessions' }),
+  () => ({ ...FEATURES, settings: GATES }),
   (random) => ({ ...EPISODES, nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
   () => EPISODES,
   (random) => ({
@@ -69,8 +85,8 @@ export function dealRounds(random: Random, capabilities: readonly Capability[]):
   const nextOtherTuning = dealTunings(random.fork('other tunings'));
   let turn = 0;
   return function next() {
-    const mix = (MIXES[turn++ % MIXES.length] as (random: Random) => Mix)(random);
-    if (mix.theme === 'membership' && !capabilities.includes('reconfig')) return next();
+    const { needs, ...mix } = (MIXES[turn++ % MIXES.length] as (random: Random) => Mix)(random);
+    if (needs && !capabilities.includes(needs)) return next();
     return {
       nodes: 3,
       rate: RATE,
@@ -78,7 +94,7 @@ export function dealRounds(random: Random, capabilities: readonly Capability[]):
       observers: capabilities.includes('observers') ? mix.observers : undefined,
       seed: random.integer(0, 1e9),
       // Most settings matter only to a recovery, so its rounds have a deck of their own.
-      settings: mix.theme === 'recovery' ? nextTuning() : nextOtherTuning(),
+      settings: { ...(mix.theme === 'recovery' ? nextTuning() : nextOtherTuning()), ...mix.settings },
     };
   };
 }

@@ -83,6 +83,11 @@ declare module '../../../history/notes.js' {
     'epoch-handshake': true;
     /** `electionPortBindRetry` can make it try for ever to bind its election port. */
     'bind-retry': true;
+    /** We start it ourselves, and settings can give it these. */
+    'hard-quotas': true;
+    'local-sessions': true;
+    /** `enforceQuota` is on. */
+    'enforced-quotas': true;
     acls: true;
     'digest-logins': true;
   }

@@ -8,9 +8,9 @@ const NETTY_4_PARTS = [
   ...['transport-classes-epoll', 'transport-native-unix-common'],
 ];
 
-/** Even the quorum's TLS uses it, to tell a handshake from plain bytes. */
+/** Even the quorum's TLS uses it, to tell a handshake from plain bytes. In 3.9, a SASL login loads its classes too. */
 export function wantsNetty(settings: Settings, jvmArgs: string[]): boolean {
-  if (featuresIn(settings, propertiesIn(jvmArgs)).some((feature) => feature.endsWith('TLS'))) return true;
+  if (featuresIn(settings, propertiesIn(jvmArgs)).some((feature) => /TLS|SASL/.test(feature))) return true;
   return [settings.serverCnxnFactory ?? '', ...jvmArgs].some((text) => text.includes('NettyServerCnxnFactory'));
 }
 

@@ -63,3 +63,9 @@ export function capabilitiesOf(version: string): Capability[] {
   };
   return (Object.keys(holds) as Capability[]).filter((capability) => holds[capability]);
 }
+
+/** What we test only where we start the release ourselves: it takes our settings, or writes outside the run's subtree. */
+export function capabilitiesAsOursOf(version: string): Capability[] {
+  const since = { 'local-sessions': '3.6.0', 'hard-quotas': '3.7.0' } as const;
+  return (Object.keys(since) as (keyof typeof since)[]).filter((capability) => within(version, since[capability]));
+}

@@ -9,7 +9,7 @@ import { checkSessionBounds } from './config-validity.js';
 import { JAVA_ENVIRONMENT } from './java.js';
 import { loggingFor } from './logging.js';
 import { wantsNetty } from './netty.js';
-import { capabilitiesOf, within } from './releases.js';
+import { capabilitiesAsOursOf, capabilitiesOf, within } from './releases.js';
 import { checkJvmArgs, checkSettings } from './setting-rules.js';
 import { probeWithSrvr } from './srvr.js';
 import { FILE_PREFIXES, zooCfg } from './zoo-cfg.js';
@@ -49,7 +49,7 @@ const SHORT_NAME_CACHE = {
 function checkNetty(settings: Settings, { args }: Jvm, { name, classpath }: Build): void {
   if (!wantsNetty(settings, args) || classpath.some((path) => basename(path).startsWith('netty'))) return;
   throw new InputError(
-    `serverCnxnFactory or TLS asks for Netty, which is not among the jars of ${name}.`,
+    `serverCnxnFactory, TLS or SASL asks for Netty, which is not among the jars of ${name}.`,
     "Put Netty's jars beside ZooKeeper's, or leave that setting out.",
   );
 }
@@ -92,7 +92,7 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
   const logging = loggingFor(classpath, jvm.logLevel);
   return {
     subject: { name, version, sha256 },
-    capabilities: capabilitiesOf(version),
+    capabilities: [...capabilitiesOf(version), ...capabilitiesAsOursOf(version)],
     timing(settings) {
       checkSettings(settings);
       checkSessionBounds(settings);

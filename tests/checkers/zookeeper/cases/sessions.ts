@@ -1,4 +1,5 @@
 import { lockChecker } from '../../../../checkers/workloads/lock.js';
+import { quotaChecker } from '../../../../checkers/workloads/quota.js';
 import { capabilitiesOf } from '../../../../systems/zookeeper/targets/releases.js';
 import { refusing, saying } from '../support/script.js';
 
@@ -19,6 +20,14 @@ function hearExpired(run, client, witness) {
   run.connect(client, witness.node);
   client.replica?.clients.delete(client);
   run.passBarrier(witness);
+}
+
+function writeUnderQuota(run, { bytes, counted = undefined, ...rest }) {
+  const held = { count: 2, bytes: 30 };
+  const replicas = [{ node: 1, held, counted: counted ?? held }];
+  const value = { folder: '/q', isEnforced: true, replicas, adds: { count: 1, bytes }, ...rest };
+  const operation = { kind: 'operation', process: 0, workload: 'quota', f: 'put', value };
+  run.record({ ...operation, type: 'ok', call: run.record({ ...operation, type: 'invoke' }) });
 }
 
 export const sessionCases = [
@@ -417,5 +426,26 @@ export const sessionCases = [
       if (isFaulty) perform('write', a, '0x1');
       perform('write', b, '0x2');
     },
+  },
+  {
+    type: 'wrong-quota',
+    breach: 'a replica has miscounted the bytes under a quota',
+    lookAlike: 'it has counted them rightly',
+    checkers: [quotaChecker],
+    story: ({ run }, isFaulty) => writeUnderQuota(run, { counted: { count: 2, bytes: isFaulty ? 20 : 30 }, bytes: 10 }),
+  },
+  {
+    type: 'wrong-quota',
+    breach: 'a write past a hard limit is allowed',
+    lookAlike: 'enforceQuota is off',
+    checkers: [quotaChecker],
+    story: ({ run }, isFaulty) => writeUnderQuota(run, { bytes: 11, isEnforced: isFaulty }),
+  },
+  {
+    type: 'wrong-quota',
+    breach: 'a write that just meets a hard limit is refused',
+    lookAlike: 'it is one byte more',
+    checkers: [quotaChecker],
+    story: ({ run }, isFaulty) => writeUnderQuota(run, { bytes: isFaulty ? 10 : 11, isRefused: true }),
   },
 ];
