@@ -2,7 +2,7 @@ import type { Nemesis } from '../harness/nemesis.js';
 import type { System } from '../harness/system.js';
 import type { SystemWorkload } from '../harness/workload.js';
 import type { Event } from '../history/event.js';
-import type { Checker } from '../history/history.js';
+import type { Checker, Limits } from '../history/history.js';
 import { lookUp } from '../history/lookup.js';
 import type { NewPlan, ScheduledOperation } from '../history/plan.js';
 import type { Anomaly } from '../history/result.js';
@@ -33,6 +33,8 @@ export interface Observer {
 
 /** What a run takes besides its plan: the code that the plan can only name, and where the run goes. */
 export interface RunContext {
+  /** For each search of a checker. */
+  limits?: Partial<Limits>;
   /** By default ZooKeeper. */
   system?: System;
   workload?: string | Workload | SystemWorkload<unknown>;

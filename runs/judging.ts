@@ -5,7 +5,7 @@ import type { Package } from '../harness/package.js';
 import { distinct } from '../history/collections.js';
 import type { Event, Stamp } from '../history/event.js';
 import { NANOSECONDS_PER_MS } from '../history/event.js';
-import type { Checker, History, Limits, Part, Span } from '../history/history.js';
+import type { Checker, History, Part, Span } from '../history/history.js';
 import { HistoryBuilder } from '../history/history-builder.js';
 import type { Settler } from '../history/parts.js';
 import { joined } from '../history/parts.js';
@@ -29,7 +29,6 @@ const isApart = (earlier: Stamp, later: Stamp, least: typeof LEAST_PART, share =
     later.time - earlier.time >= share * least.ms * NANOSECONDS_PER_MS);
 
 export interface JudgingContext extends RunContext {
-  limits?: Partial<Limits>;
   /** Where the run is stored, unless it is made in memory. */
   folder?: string;
   leastPart?: typeof LEAST_PART;

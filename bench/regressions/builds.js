@@ -66,9 +66,10 @@ export class Builds {
 
   /** With a fault, a faulty build; with `probe`, one that marks every site; with nothing, the release as it is. */
   make(home, change) {
-    mkdirSync(home, { recursive: true });
-    for (const jar of this.jars) copyFileSync(jar, join(home, basename(jar)));
-    const [jar, marks] = [join(home, basename(this.serverJar)), join(home, 'marks')];
+    const lib = join(home, 'lib');
+    mkdirSync(lib, { recursive: true });
+    for (const jar of this.jars) copyFileSync(jar, join(lib, basename(jar)));
+    const [jar, marks] = [join(lib, basename(this.serverJar)), join(home, 'marks')];
     if (change === 'probe') this.bytecode(jar, 'probe', marks);
     else if (change) this.bytecode(jar, 'plant', marks, `${change.id}`, change.fault);
     return home;

@@ -68,7 +68,10 @@ const usualNews = () =>
     const home = builds.make(join(scratch, 'unchanged'));
     const news = [];
     for (const stage of Object.keys(STAGES)) {
-      for await (const run of search.runs(stage, home, join(results, 'unchanged'))) news.push(...(await newsOf(run)));
+      for await (const run of search.runs(stage, home, join(results, 'unchanged'))) {
+        if (/never formed/.test(run.doubts[0]?.cause)) throw new Error(`The release does not run: see ${run.run}.`);
+        news.push(...(await newsOf(run)));
+      }
     }
     return news;
   });

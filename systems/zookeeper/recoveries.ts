@@ -29,6 +29,8 @@ async function seemToDiffer({ clients }: ZooKeeperRun, nodes: NodeId[]): Promise
   for (let reads = 0; reads < READS && suspects?.length; reads++) {
     const paths: string[] = suspects;
     const readings = await Promise.all(readers.map(({ client }) => outlinesOf(client, paths)));
+    for (const [at, path] of paths.entries())
+      if (readings.every((reading) => reading?.[at] === 'NoNode')) clients.forgetWritten(path);
     suspects = readings.includes(undefined)
       ? undefined
       : paths.filter((_, at) => readings.some((reading) => reading?.[at] !== readings[0]?.[at]));

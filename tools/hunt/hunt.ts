@@ -52,6 +52,8 @@ export interface HuntResult {
 
 /** A round of episodes spends much of its time waiting for timeouts and elections. */
 const JOBS = { perCore: 1.5, most: 6 };
+/** While one round is judged, the clients of the others stand still. `check` can give a stored round more. */
+const SEARCH_MS = 5000;
 /** A round is cut to the time that is left, but a shorter one could not try every kind of operation. */
 const LEAST_TICKS = 75;
 
@@ -142,6 +144,7 @@ class Hunt {
       settings: this.settingsWith(round.settings),
       schedule: this.scheduleFor(round),
       enough: watch.spoilt,
+      limits: { timeMs: SEARCH_MS },
       signal,
       observer: {
         onStatus: (text) => this.runs.length === 0 && options.onStatus?.(text),

@@ -2,19 +2,19 @@ import type { FaultContext, Nemesis } from '../../harness/nemesis.js';
 import type { Random } from '../../harness/random.js';
 import type { Episode } from '../../nemesis/zookeeper/protocol/episode.js';
 import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
-import { describeTrap, isFatal } from '../../nemesis/zookeeper/protocol/traps.js';
+import { describeTrap, isFatal, killsItsNode } from '../../nemesis/zookeeper/protocol/traps.js';
 
 const CHANCE_PER_BLAME = 0.4;
 /** A new bug may lie behind the same moves as a known one. */
 const LEAST_CHANCE = 0.1;
 
-/** Each trap that does harm, both by its sort and by its very moment. */
+/** Each trap that does harm, both by its sort and by its very moment, and each kind of change that is made meanwhile. */
 export function hazardsOf({ moves }: Episode): string[] {
   return moves.flatMap((move) => {
+    if (move.do === 'write') return move.changes ?? [];
     const trap = 'trap' in move ? move.trap : undefined;
     if (!trap || !(isFatal(trap) || 'file' in trap)) return [];
-    const kills = trap.effect.startsWith('crash') || trap.blow === 'kill';
-    const sort = `${kills ? 'crash' : trap.effect} ${'file' in trap ? 'at a file' : 'at a packet'}`;
+    const sort = `${killsItsNode(trap) ? 'crash' : trap.effect} ${'file' in trap ? 'at a file' : 'at a packet'}`;
     return [sort, describeTrap({ ...trap, afterMs: 0, skip: 0 })];
   });
 }
@@ -34,7 +34,9 @@ export class KnownCauses {
   }
 
   admits(causes: string[], random: Random): boolean {
-    return causes.every((cause) => !this.chances.has(cause) || random.chance(this.chances.get(cause) as number));
+    return [...new Set(causes)].every(
+      (cause) => !this.chances.has(cause) || random.chance(this.chances.get(cause) as number),
+    );
   }
 
   /** The same nemesis, which draws again for an episode that is not admitted. */

@@ -47,7 +47,7 @@ const MIXES: ((random: Random) => Mix)[] = [
   (random) => ({ theme: 'races', workload: 'races', nemeses: [random.pick(['delay', 'slow-disk'])], ticks: 40 }),
   () => ({ theme: 'slowness', workload: 'ephemeral', nemeses: ['delay'], ticks: 50 }),
   () => ({ theme: 'standalone', workload: 'mixed', nemeses: ['protocol'], nodes: 1, ticks: 75 }),
-  () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50, rate: 50 }),
+  () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50, rate: 50, observers: 1 }),
   (random) => ({ ...EPISODES, workload: random.pick(['watch', 'edges']), concurrency: FEW, rate: 10 }),
   () => ({ ...EPISODES, nodes: 5 }),
   () => ({ theme: 'membership', workload: 'churn', nemeses: ['membership'], ticks: 75, rate: 30, needs: 'reconfig' }),

@@ -5,9 +5,9 @@ import type { Load } from '../../../harness/package.js';
 import { plural } from '../../../history/format.js';
 import type { NodeId } from '../../../history/ids.js';
 import type { ZooKeeperRun } from '../../../systems/zookeeper/client/clients.js';
-import { depose } from '../../../systems/zookeeper/moves.js';
+import { depose, TOO_MANY_FOR_A_DIFF } from '../../../systems/zookeeper/moves.js';
 import { describeNodes } from '../../aim.js';
-import { Backlog } from './backlog.js';
+import { Backlog, type Change } from './backlog.js';
 import { Ensemble } from './ensemble.js';
 import type { Episode, Handicap, Leave, Move } from './episode.js';
 import { arm, describeTrap, isAboutSnapshot, type Trap } from './traps.js';
@@ -32,6 +32,8 @@ export class EpisodeRunner {
   private readonly story: string[] = [];
   private readonly struck = new Set<NodeId>();
   private hush?: NetRule;
+  /** For the next trap that holds a node. */
+  private changes: Change[] = [];
 
   constructor(
     private readonly episode: Episode,
@@ -40,9 +42,13 @@ export class EpisodeRunner {
   ) {
     this.cluster = run.cluster;
     this.ensemble = new Ensemble(run, episode.order);
-    const client = run.clients.make('nemesis');
-    client.patienceMs = this.ensemble.patienceMs;
-    this.backlog = new Backlog(client);
+    // By nothing that shrinking takes out of an episode, so that a smaller one picks the same znodes.
+    const changes = episode.moves.flatMap((move) => (move.do === 'write' && move.changes) || []);
+    this.backlog = new Backlog(
+      run,
+      run.random.fork(`backlog/${episode.order}/${changes[0]}`),
+      this.ensemble.patienceMs,
+    );
   }
 
   async play(timeIsUp: AbortSignal): Promise<Strike> {
@@ -85,12 +91,18 @@ export class EpisodeRunner {
       }
       case 'trap': {
         const node = ensemble.nodeIn(move.who);
-        return node === undefined ? undefined : this.meet(node, move.trap, () => ensemble.letBack(node));
+        if (node === undefined) return;
+        return this.meet(node, move.trap, async () => {
+          await ensemble.letBack(node);
+          // The workload alone would take many seconds to make a snapshot due.
+          if (isAboutSnapshot(move.trap) && this.changes.length > 0) this.backlog.idle(TOO_MANY_FOR_A_DIFF);
+        });
       }
       case 'write':
-        if ((await this.connectBacklog()) && (await this.backlog.write(move.count, move.bytes)))
-          this.story.push(`committed ${plural(move.count, 'write')}`);
-        return;
+        if (!(await this.connectBacklog()) || !(await this.backlog.write(move.count, move.bytes))) return;
+        this.story.push(`committed ${plural(move.count, 'write')}`);
+        this.changes = [...(move.changes ?? [])];
+        return this.changes.includes('close') ? this.backlog.addEphemerals() : undefined;
       case 'hush':
         if (!this.hush) this.story.push('held the clients back');
         this.hush ??= cluster.links.hold({ from: 'client', port: 'client' });
@@ -116,7 +128,7 @@ export class EpisodeRunner {
     if (after && ensemble.hasQuorum()) {
       const writes = after.writes > 0 && (await this.connectBacklog()) ? after.writes : 0;
       relieve = this.hamper(node, after.handicap);
-      void this.backlog.write(writes);
+      void this.backlog.write(writes, after.bytes);
       await this.run.time.sleep(after.ms);
     }
     if (how !== 'stays') {
@@ -181,6 +193,10 @@ export class EpisodeRunner {
   private async strike(node: NodeId, trap: Trap): Promise<void> {
     const { cluster, ensemble } = this;
     const { time } = this.run;
+    const changes = this.changes.splice(0);
+    if (changes.length > 0) this.story.push(`sent ${changes.join(', ')}`);
+    // A node that is held may be what these wait for.
+    void time.untilStopped(this.backlog.change(changes));
     if (trap.afterMs > 0) await time.sleep(trap.afterMs);
     const crashes = trap.effect.startsWith('crash');
     if (crashes) await time.within(ensemble.patienceMs, cluster.ended(node));

@@ -1,5 +1,6 @@
 import type { Fault } from '../../../harness/nemesis.js';
 import type { NodeId } from '../../../history/ids.js';
+import type { Change } from './backlog.js';
 import type { Trap } from './traps.js';
 
 /** A role, which is filled when the move is made. `recovered` is the node that last returned or met a trap. */
@@ -22,7 +23,7 @@ export interface Leave {
   /** An `unaware` node is cut off, and not told. One that `stays` is only rid of its handicap. */
   how: 'cut-off' | 'unaware' | 'crash' | 'power-loss' | 'stays';
   /** `writes` are sent to the leader meanwhile, and not waited for. */
-  after?: { handicap: Handicap; ms: number; writes: number };
+  after?: { handicap: Handicap; ms: number; writes: number; bytes?: number };
 }
 
 /** Each move makes sense in any state of the ensemble, or does nothing. So any of them can follow any other. */
@@ -33,8 +34,8 @@ export type Move =
   /** The running nodes elect again. The trap is for `who`. */
   | { do: 'elect'; who: Role; trap?: Trap }
   | { do: 'trap'; who: Role; trap: Trap }
-  /** Commits `count` transactions, of which some make a znode of `bytes`. */
-  | { do: 'write'; count: number; bytes: number }
+  /** Commits `count` transactions, of which some make a znode of `bytes`. The next trap makes the `changes` to those, as it holds a node. */
+  | { do: 'write'; count: number; bytes: number; changes?: Change[] }
   /** Holds what clients send until the next `write` or `look`, so that epochs can pass with no transaction in them. */
   | { do: 'hush' }
   | { do: 'wait'; ms: number }

@@ -2,13 +2,18 @@ import type { FaultContext } from '../../../harness/nemesis.js';
 import type { Random } from '../../../harness/random.js';
 import { majorityOf } from '../../../history/ids.js';
 import { TOO_MANY_FOR_A_DIFF } from '../../../systems/zookeeper/moves.js';
+import { CHANGES, type Change } from './backlog.js';
 import type { Episode, Handicap, Leave, Move } from './episode.js';
 import { isAboutSnapshot, isFatal, planRecoveryTrap, planServingTrap, type Trap } from './traps.js';
 
 /** A cut costs next to nothing and keeps what a node has in memory, where a crash costs the start of a JVM. */
 const WAYS_TO_LEAVE = weighted<Leave['how']>({ 'cut-off': 13, unaware: 1, crash: 4, 'power-loss': 2 });
+/** For a node that leaves only so that another is needed. How it leaves is tested in acts of its own. */
+const WAYS_TO_STEP_ASIDE = weighted<Leave['how']>({ 'cut-off': 9, crash: 1 });
 /** More than sockets and the proxy buffer, so that a leader whose snapshot is held has to stop halfway through its tree. */
 const BALLAST = { count: 14, bytes: 900_000 };
+/** Each of these is more than a server buffers for a file, so a snapshot that is stalled stops among them. */
+const PADDING = { count: 6, bytes: 9000 };
 
 function weighted<Name extends string>(weights: Partial<Record<Name, number>>): Name[] {
   return Object.entries(weights).flatMap(([name, weight]) => Array<Name>(weight as number).fill(name as Name));
@@ -39,7 +44,7 @@ class Planner {
       if (random.chance(0.2)) this.moves.push({ do: 'hush' });
       this.moveOn();
       // The node that returns is then needed for the quorum, and nobody else can make up for it.
-      if (this.away > 0 && this.hasQuorum() && random.chance(0.3)) this.leave('follower');
+      if (this.away > 0 && this.hasQuorum() && random.chance(0.4)) this.stepAside('follower');
       this.recover();
       this.relyOnIt();
     }
@@ -56,10 +61,15 @@ class Planner {
       handicap &&= 'unlogged';
       if (how === 'cut-off' || how === 'unaware') how = 'crash';
     }
-    const writes = random.pick([0, 0, 0, 3, 3, 3, 30, TOO_MANY_FOR_A_DIFF]);
+    const writes = random.pick([0, 0, 3, 3, 3, 30, TOO_MANY_FOR_A_DIFF]);
+    const bytes = random.pick([0, 20_000]);
     const ms = random.integer(tickMs / 2, 2 * tickMs) + writes;
-    this.moves.push({ do: 'leave', who, how, ...(handicap && { after: { handicap, ms, writes } }) });
+    this.moves.push({ do: 'leave', who, how, ...(handicap && { after: { handicap, ms, writes, bytes } }) });
     if (how !== 'stays') this.away = who === 'all' ? this.size : Math.min(this.size, this.away + 1);
+  }
+
+  private stepAside(who: Leave['who'], handicap?: Handicap): void {
+    this.leave(who, handicap, this.random.pick(WAYS_TO_STEP_ASIDE));
   }
 
   private depart(): void {
@@ -93,16 +103,20 @@ class Planner {
     for (let isFirst = true; this.away > 0 && (isFirst || !this.hasQuorum()); isFirst = false) {
       const couldWrite = this.hasQuorum();
       this.away--;
-      const trap = this.hasQuorum() && random.chance(0.55) ? planRecoveryTrap(random, tickMs) : undefined;
+      // A recovery that makes the quorum is the one that nobody else can make up for, so it is the more often broken.
+      const trap =
+        this.hasQuorum() && random.chance(couldWrite ? 0.55 : 0.75)
+          ? planRecoveryTrap(random, tickMs, { isNeeded: !couldWrite })
+          : undefined;
       if (trap && isAboutSnapshot(trap) && couldWrite) {
-        if (trap.effect === 'hold') this.moves.push({ do: 'write', ...BALLAST });
         this.moves.push({ do: 'write', count: TOO_MANY_FOR_A_DIFF, bytes: 0 });
+        if (trap.effect === 'hold') this.moves.push({ do: 'write', ...BALLAST, changes: this.changes() });
       }
       this.push({ do: 'return', which: random.chance(0.75) ? 'first' : 'last', trap });
       if (trap && random.chance(0.15))
         this.push({ do: 'trap', who: 'recovered', trap: planRecoveryTrap(random, tickMs) });
       // What a broken recovery left behind matters most if the leader is lost before it can mend that.
-      if (trap && isFatal(trap) && !this.hasQuorum() && random.chance(0.7)) this.leave('leader');
+      if (trap && isFatal(trap) && !this.hasQuorum() && random.chance(0.8)) this.stepAside('leader');
     }
     if (random.chance(0.6)) this.moves.push({ do: 'look' });
   }
@@ -115,7 +129,7 @@ class Planner {
     if (random.chance(0.6)) this.moves.push({ do: 'wait', ms: random.magnitude(tickMs / 20, 2 * tickMs) });
     if (test === 'restart') this.restart();
     else {
-      this.leave('leader', test === 'lead' ? 'heard-by-one' : undefined);
+      this.stepAside('leader', test === 'lead' ? 'heard-by-one' : undefined);
       while (!this.hasQuorum()) this.back('first');
       this.moves.push({ do: 'look' });
     }
@@ -125,9 +139,16 @@ class Planner {
   private stumble(): void {
     const { random, tickMs } = this;
     const trap = planServingTrap(random, tickMs);
+    if (isAboutSnapshot(trap)) this.moves.push({ do: 'write', ...PADDING, changes: this.changes() });
     this.moves.push({ do: 'trap', who: random.pick(['leader', 'follower', 'follower']), trap });
     if (!isFatal(trap)) this.moves.push({ do: 'wait', ms: random.magnitude(tickMs / 10, tickMs) });
     this.restart();
+  }
+
+  /** Of a few kinds only, so that a kind which meets a known bug does not hide what the others do. */
+  private changes(): Change[] {
+    const kinds = this.random.shuffled(CHANGES).slice(0, 3);
+    return Array.from({ length: 8 }, () => this.random.pick(kinds));
   }
 
   private restart(): void {

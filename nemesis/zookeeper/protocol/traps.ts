@@ -69,14 +69,20 @@ function planFileTrap(random: Random, tickMs: number): Trap {
   return { ...moment, effect: fails ? 'stall-and-fail' : 'stall', afterMs: random.integer(tickMs, 3 * tickMs), blow };
 }
 
-export function planRecoveryTrap(random: Random, tickMs: number): Trap {
-  return (random.chance(0.65) ? planPacketTrap : planFileTrap)(random, tickMs);
+/** `isNeeded` says that there is no quorum without the node. What it has stored by each moment then matters most. */
+export function planRecoveryTrap(random: Random, tickMs: number, { isNeeded = false } = {}): Trap {
+  // Only while others commit can a snapshot be overtaken on its way.
+  if (!isNeeded && random.chance(0.1))
+    return { packets: ['SNAP'], skip: 0, effect: 'hold', afterMs: random.integer(tickMs, 2 * tickMs), blow: 'none' };
+  const draw = (): Trap => (random.chance(0.6) ? planPacketTrap : planFileTrap)(random, tickMs);
+  const trap = draw();
+  return isNeeded && !killsItsNode(trap) ? draw() : trap;
 }
 
 /** A node that is serving writes its log, and now and then a snapshot, while transactions go on. */
 export function planServingTrap(random: Random, tickMs: number): Trap {
   const stall = { skip: 0, effect: 'stall', afterMs: random.integer(tickMs, 4 * tickMs), blow: 'none' } as const;
-  // Each write of a snapshot has the next few dozen znodes, so this says which were read before the stall.
+  // Each write of a snapshot has the next 8 kB of znodes, so this says which were read before the stall.
   const inSnapshot = { ...stall, file: 'snapshot', operation: 'write', skip: random.integer(0, 4) } as const;
   if (random.chance(0.6)) return inSnapshot;
   return random.pick<Trap>([
@@ -86,6 +92,8 @@ export function planServingTrap(random: Random, tickMs: number): Trap {
     { ...stall, file: 'log', operation: 'sync', blow: 'kill' },
   ]);
 }
+
+export const killsItsNode = ({ effect, blow }: Trap): boolean => effect.startsWith('crash') || blow === 'kill';
 
 /** Whether it kills a node or cuts one off. */
 export const isFatal = ({ effect, blow }: Trap): boolean => effect.startsWith('crash') || blow !== 'none';

@@ -65,6 +65,11 @@ export class Clients implements ClientSource<Client> {
     return [...new Set([...this.written].flatMap((path) => [path, parentOf(path) ?? path]))];
   }
 
+  /** For a znode that is gone on every replica. Should it come back on one, its parent's Stat shows that. */
+  forgetWritten(path: string): void {
+    if (this.written.delete(path)) this.written.add(parentOf(path) ?? path);
+  }
+
   /** Closes each session that a client still holds, with one try for a connection where it has none. */
   async closeAll(): Promise<void> {
     const closing = [...this.clients].map(async (client) => {
