@@ -86,7 +86,12 @@ export class Load {
 
   /** Holds the workers and the faults back while the replicas are read. */
   async compareReplicas(nodes = this.run.cluster.nodes, withinMs = this.run.cluster.timing.tickMs): Promise<void> {
-    this.quietPoint ??= inTurn(this.run, (each) => each.audit?.(this.run, nodes, 'quiet', withinMs));
+    await this.holdBack(() => inTurn(this.run, (each) => each.audit?.(this.run, nodes, 'quiet', withinMs)));
+  }
+
+  /** Does this work while no operation and no fault begins. If they are held back already, it waits for that instead. */
+  async holdBack(work: () => Promise<void>): Promise<void> {
+    this.quietPoint ??= work();
     await this.quietPoint;
     this.quietPoint = undefined;
   }

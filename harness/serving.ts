@@ -34,6 +34,23 @@ export async function awaitServing(run: Run, node: NodeId, withinMs: number): Pr
   return outcome === 'serving';
 }
 
+/** With no fault in force, a node was given this long to take a write. */
+function noteRecovery({ cluster, recorder }: Run, outcome: Recovery): void {
+  const { node, serving } = outcome;
+  const running = cluster.state(node) !== 'down';
+  recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
+}
+
+/** For a node that runs and has long had no role, while others serve. Gives whether it is now proved to be stuck. */
+export async function noteIfStuck(run: Run, node: NodeId): Promise<boolean> {
+  const waitedMs = recoveryPatienceMs(run);
+  const startedAt = run.time.now();
+  // The wait ends early if a node goes down, and that says nothing of this one.
+  const isStuck = !(await awaitServing(run, node, waitedMs)) && run.time.now() - startedAt >= waitedMs;
+  if (isStuck) noteRecovery(run, { node, serving: false, waitedMs });
+  return isStuck;
+}
+
 /** Starts these nodes for the first time, and waits until each takes writes. */
 export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   const { cluster, time } = run;
@@ -49,6 +66,9 @@ export async function form(run: Run, nodes: readonly NodeId[]): Promise<void> {
   const failed = nodes.filter((_, at) => !serving[at]);
   const node = failed.find((candidate) => cluster.state(candidate) === 'down') ?? failed[0];
   if (node !== undefined) {
+    // The voters serve with the same settings, so these are not to blame.
+    if (failed.every((each) => cluster.roster.observers.includes(each)) && failed.length < nodes.length)
+      noteRecovery(run, { node, serving: false, waitedMs: Math.round(time.now() - startedAt) });
     const what = cluster.state(node) === 'down' ? 'exited as it started' : `took no write in ${duration(withinMs)}`;
     throw new Trouble({
       cause: `The ensemble never formed: node ${node} ${what}.`,
@@ -91,7 +111,7 @@ export async function startAfresh(run: Run, node: NodeId): Promise<boolean> {
 
 /** With no fault in force, waits for these nodes to take writes, and notes how each fared. Gives those that do. */
 export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeId[]> {
-  const { cluster, time, recorder } = run;
+  const { cluster, time } = run;
   const withinMs = recoveryPatienceMs(run);
   const startedAt = time.now();
   const waitFor = (some: readonly NodeId[]): Promise<Recovery[]> =>
@@ -101,12 +121,6 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
         return { node, serving, waitedMs: Math.round(time.now() - startedAt) };
       }),
     );
-
-  const note = (outcome: Recovery): void => {
-    const { node, serving } = outcome;
-    const running = cluster.state(node) !== 'down';
-    recorder.note('recovery', { ...outcome, running, log: serving ? undefined : cluster.log(node) });
-  };
 
   let outcomes = await waitFor(nodes);
   // A service manager would start a node again. Only one that cannot come back is at fault.
@@ -120,7 +134,7 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
     if (await startAfresh(run, node)) continue;
     // A node that is down with its data intact is a finding all the same. One that runs may just lack its quorum.
     for (const outcome of outcomes) {
-      if (cluster.state(outcome.node) === 'down' && !cluster.data.isDamaged(outcome.node)) note(outcome);
+      if (cluster.state(outcome.node) === 'down' && !cluster.data.isDamaged(outcome.node)) noteRecovery(run, outcome);
     }
     throw new Trouble({
       cause: `Node ${node} does not serve from its damaged data, and cannot be wiped while other nodes do not serve.`,
@@ -132,7 +146,7 @@ export async function recover(run: Run, nodes: readonly NodeId[]): Promise<NodeI
   if (refusing.length > 0) outcomes = await waitFor(outcomes.map(({ node }) => node));
   for (const outcome of outcomes) {
     const { node, serving } = outcome;
-    note(outcome);
+    noteRecovery(run, outcome);
     // Whether another program has a node's port can be seen only once the node is down.
     if (!serving && !run.running && cluster.log(node).some((line) => TAKEN_PORT.test(line))) await cluster.kill(node);
   }

@@ -19,9 +19,14 @@ export default defineScenario({
   cameIn: ['3.8.4', '3.9.2'],
 
   explains(finding, trace) {
-    const start = trace.failedStartOf(finding);
-    if (!start || !/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(start.log)) return false;
-    return trace.history.calls.some((call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(start.node, call));
+    const { type, evidence } = finding;
+    // After a TRUNC it loads its data again without a start, and then fails again and again in place of exiting.
+    if (evidence?.kind !== 'log' || !(type === 'no-recovery' || trace.failedStartOf(finding))) return false;
+    if (!/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(evidence.lines.join('\n')))
+      return false;
+    return trace.history.calls.some(
+      (call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(evidence.node, call),
+    );
   },
 
   async run(stage) {

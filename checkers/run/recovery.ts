@@ -59,7 +59,8 @@ export const recoveryChecker: Checker = {
           log,
         });
       } else if (!running) {
-        if (!lastChances.has(node)) down.push(nodeFinding('failed-restart', { node, log }, events));
+        const again = livesOf(history).some((each) => each.node === node && each !== life) ? ' again' : '';
+        if (!lastChances.has(node)) down.push(nodeFinding('failed-restart', { node, again, log }, events));
       } else if (!lacksQuorum(history, [...failures.values()])) {
         const waitedTime = waitedMs * NANOSECONDS_PER_MS;
         silent.push({

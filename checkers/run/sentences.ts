@@ -11,7 +11,7 @@ export const NODE_GUARANTEES = {
 };
 
 const sentences = {
-  'failed-restart': 'Node {node} exited after it was started again, with no fault in force.',
+  'failed-restart': 'Node {node} exited after it was started{again}, with no fault in force.',
   'failed-restart/in-a-row': 'Node {node} exited at {count} starts in a row, and no fault allows that.',
   'no-recovery': 'Node {node} was running but took no write in {waitedTime}, with no fault in force.',
   'unexpected-exit': 'Node {node} ended by itself{how}, and no fault allows that.{lastError}',

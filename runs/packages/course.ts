@@ -1,8 +1,9 @@
 // The course of any test: its ensemble forms, and the load runs to a time limit, with quiet points on the way.
 
 import type { Package } from '../../harness/package.js';
-import { form } from '../../harness/serving.js';
+import { form, noteIfStuck } from '../../harness/serving.js';
 import { Trouble } from '../../harness/trouble.js';
+import type { NodeId } from '../../history/ids.js';
 import type { NewPlan } from '../../history/plan.js';
 import type { RunContext } from '../context.js';
 
@@ -42,8 +43,10 @@ export function inspectionsPackage({ drive }: NewPlan): Package | undefined {
 export function quietPointsPackage({ drive }: NewPlan): Package | undefined {
   if (drive.kind !== 'test') return undefined;
   return {
-    async run({ cluster, recorder }, load) {
+    async run(run, load) {
+      const { cluster, recorder } = run;
       const { tickMs } = cluster.timing;
+      const stuck = new Set<NodeId>();
       const shortestMs = Math.max(Math.min(QUIET_POINT_TICKS * tickMs, drive.timeLimitMs / 4), 10 * tickMs);
       for (;;) {
         // Each holds the load up, so a long run compares less often than a short one.
@@ -67,6 +70,13 @@ export function quietPointsPackage({ drive }: NewPlan): Package | undefined {
             throw new Trouble(NO_QUORUM_LEFT);
           return (up.length === cluster.nodes.length || (isOverdue && up.length > 0)) && up;
         });
+        // At the end of a long run, what led to that would be forgotten.
+        for (const node of cluster.nodes.filter((each) => !serving?.includes(each) && !stuck.has(each))) {
+          if (run.running || cluster.state(node) !== 'running' || load.faultsInForce > 0) continue;
+          await load.holdBack(async () => {
+            if (await noteIfStuck(run, node)) stuck.add(node);
+          });
+        }
         // A part can end only where the tree is at rest, which takes until abandoned sessions have expired.
         await load.compareReplicas(
           serving,

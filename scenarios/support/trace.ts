@@ -172,12 +172,12 @@ export class Trace {
     );
   }
 
-  /** Whether the node began a snapshot of its own before this write, and that was its last before a restart. */
+  /** Whether the node began a snapshot of its own before this write, and that was its last in that life. */
   startedFromSnapshotBefore(node: NodeId, { zxid = NO_ID, completedAt }: Call): boolean {
     const isWritten = (life: NodeLife): boolean =>
-      life.node === node && life.start.time < completedAt && completedAt < (life.end?.time ?? -1);
+      life.node === node && life.start.time < completedAt && completedAt < (life.end?.time ?? Infinity);
     const life = livesOf(this.history).find(isWritten);
-    const stamps = life ? this.snapshotsOf(node, life.start.time, life.end?.time ?? 0).slice(-2) : [];
+    const stamps = life ? this.snapshotsOf(node, life.start.time, life.end?.time ?? Infinity).slice(-2) : [];
     return stamps.some((stamp) => compareZxids(stamp, zxid) < 0);
   }
 

@@ -5,6 +5,7 @@ import { runTest } from '../../runs/run.js';
 import { localRelease } from '../../systems/zookeeper/targets/local.js';
 import { ensemble } from '../server/support/fixtures.js';
 import { scratchFolder } from '../support/cli.js';
+import { zookeeperWith } from '../support/runs.js';
 import { lacksCommands } from '../support/tools.js';
 import { busyNeighbour, contentsOf, testAt } from './connect-support.js';
 import { expectValid, expectValidButFor, figuresOf } from './support.js';
@@ -26,6 +27,19 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     expect(notesOf(await readHistory(folder), 'start')[0].value.timing.tickMs).toBe(2000);
     const after = Object.keys(await contentsOf(nodes[1])).filter((path) => !path.includes('visitor'));
     expect(after.sort()).toEqual([...before, '/neighbour'].sort());
+  });
+
+  test.each([
+    ['the observer', [4], 'invalid'],
+    ['a voter', [1], 'unknown'],
+  ])('a run in which only %s cannot start (%o) is %s', async (_, broken, verdict) => {
+    const system = zookeeperWith((target) => ({
+      ...target,
+      launch: (layout) => ({ ...target.launch(layout), ...(broken.includes(layout.id) && { args: ['NoSuchClass'] }) }),
+    }));
+    const test = { workload: 'register', nemeses: ['none'], observers: 1, store: scratchFolder() };
+    const { result } = await runTest({ target: { kind: 'release', version: '3.9.7' }, system, ...test });
+    expect(result.verdict).toBe(verdict);
   });
 
   test.each([
