@@ -37,7 +37,7 @@ function excerpt(log: readonly string[]): string[] {
 }
 
 /** Such as `known: ZOOKEEPER-2332, fixed in 3.9.3`. */
-export function describeStanding(
+export function standingInBrief(
   { known, regressionOf }: Pick<Anomaly, 'known' | 'regressionOf'>,
   bugs: Result['bugs'],
 ): string {
@@ -48,7 +48,7 @@ export function describeStanding(
 
 function standingOfAll({ anomalies, bugs }: Result): string {
   const standings = distinct(
-    anomalies.filter(({ known }) => known !== undefined).map((each) => describeStanding(each, bugs)),
+    anomalies.filter(({ known }) => known !== undefined).map((each) => standingInBrief(each, bugs)),
   );
   return standings.map((standing) => ` [${standing}]`).join('');
 }
@@ -61,7 +61,7 @@ function findingLines(findings: readonly Anomaly[], prefix: string, bugs: Result
   const lines = shown.flatMap(({ type, message, evidence, step, origin, ...finding }) => [
     `  ${prefix}${type}: ${message}${step ? ` Seen at the step: ${step}.` : ''}`,
     ...(origin ? [`    ${origin}`] : []),
-    ...(finding.known === undefined || (prefix && !finding.known) ? [] : [`    ${describeStanding(finding, bugs)}`]),
+    ...(finding.known === undefined || (prefix && !finding.known) ? [] : [`    ${standingInBrief(finding, bugs)}`]),
     ...(evidence?.kind === 'log' ? excerpt(evidence.lines) : []),
   ]);
   const total = firsts.reduce(

@@ -28,8 +28,8 @@ interface Member extends NodeSoftware {
   role: Role;
   /** Its release, its settings or its list of members has changed since it last started. */
   isOutdated?: boolean;
-  /** How many faults keep it down. `start` waits until none does. */
-  holds: number;
+  /** The faults that keep it down. `start` waits until none does. */
+  holds: Set<symbol>;
   /** The present life, or the last. */
   life?: RunningNode;
   /** Its client port. */
@@ -79,7 +79,15 @@ export class Cluster {
     this.timing = target.timing(settings);
     for (const node of parts.roster.everyone) {
       const down = Promise.resolve();
-      this.members.set(node, { target, settings, state: 'down', role: 'none', down, holds: 0, fatalRules: new Map() });
+      this.members.set(node, {
+        target,
+        settings,
+        state: 'down',
+        role: 'none',
+        down,
+        holds: new Set(),
+        fatalRules: new Map(),
+      });
     }
   }
 
@@ -130,7 +138,7 @@ export class Cluster {
   async start(node: NodeId, changes: Partial<NodeSoftware> = {}): Promise<void> {
     const { runtime, recorder, time } = this.parts;
     const member = this.member(node);
-    if (member.holds > 0) await time.poll({ everyMs: 5 }, () => member.holds === 0);
+    if (member.holds.size > 0) await time.poll({ everyMs: 5 }, () => member.holds.size === 0);
     time.signal.throwIfAborted();
     if (member.state !== 'down' || !this.nodes.includes(node)) return;
     Object.assign(member, changes, { state: 'starting', endedBy: undefined, isOutdated: false });
@@ -182,10 +190,11 @@ export class Cluster {
 
   /** Kills the nodes at one moment, and keeps them down: `start` waits until the returned function is called. */
   async holdDown(nodes: readonly NodeId[]): Promise<() => void> {
-    for (const node of nodes) this.member(node).holds++;
+    const hold = Symbol('hold');
+    for (const node of nodes) this.member(node).holds.add(hold);
     await Promise.all(nodes.map((node) => this.kill(node)));
     return () => {
-      for (const node of nodes) this.member(node).holds--;
+      for (const node of nodes) this.member(node).holds.delete(hold);
     };
   }
 
@@ -291,6 +300,8 @@ export class Cluster {
     for (const rule of this.diskRules) rule.lift();
     for (const node of this.bentClocks) this.setClock(node, { offsetMs: 0 });
     this.net.heal();
+    // A fault that ran into trouble never came to release its nodes.
+    for (const { holds } of this.members.values()) holds.clear();
     await Promise.all(this.nodes.map((node) => this.resume(node)));
     await Promise.all(this.nodes.map((node) => this.start(node)));
   }

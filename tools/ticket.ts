@@ -1,6 +1,5 @@
 // A run's first finding as Markdown for an upstream report. It is only printed: nothing is sent anywhere.
 
-import { homedir } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { callsOf } from '../checkers/zookeeper/origin/suspect.js';
 import { describeCall } from '../checkers/zookeeper/wording.js';
@@ -12,6 +11,7 @@ import { InputError } from '../history/input-error.js';
 import type { Plan } from '../history/plan.js';
 import type { Anomaly } from '../history/result.js';
 import { readPlan } from '../history/run-files.js';
+import { withoutHome } from '../results/home-paths.js';
 import { judgeStored } from '../runs/check-run.js';
 import { settingsOf } from '../systems/zookeeper/settings.js';
 
@@ -71,10 +71,7 @@ function withoutHomePaths(text: string, folder: string, { target, config, drive 
   ];
   const short = named.reduce<string>((rest, path) => (path ? rest.replaceAll(path, basename(path)) : rest), text);
   // The run may have been made elsewhere, and its logs then name another folder.
-  return short
-    .replace(/(?:\/[^\s/]+)+\/(?=nodes\/n\d)/g, '')
-    .replace(/\/(?:home|Users)\/[^\s/]+|\/root(?=\/)/g, '~')
-    .replaceAll(`${homedir()}/`, '~/');
+  return withoutHome(short.replace(/(?:\/[^\s/]+)+\/(?=nodes\/n\d)/g, ''));
 }
 
 export async function ticketFor(folder: string): Promise<string> {

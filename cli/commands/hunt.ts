@@ -13,7 +13,7 @@ async function huntCommand(flags: Flags & { jobs?: number }): Promise<void> {
   const { freshSeed } = await import('../../runs/plan.js');
   const { duration, plural } = await import('../../history/format.js');
   const { errorLineOf } = await import('../../results/signature.js');
-  const { describeStanding, plain, printResult, printSummary, styledVerdict } = await import('../output.js');
+  const { standingInBrief, plain, printResult, printSummary, styledVerdict } = await import('../output.js');
   const { verdictOfRounds } = await import('../../tools/repeat.js');
   const { describeVerdicts } = await import('../series.js');
   const seed = options.seed ?? freshSeed();
@@ -25,7 +25,7 @@ async function huntCommand(flags: Flags & { jobs?: number }): Promise<void> {
       if (json) printResult(result, { run: folder, command: plan.command }, json);
       const types = [...new Set(result.anomalies.map(({ type }) => type))].join(', ');
       const remark = types
-        ? ` (${types}; ${distinct(result.anomalies.map((each) => describeStanding(each, result.bugs))).join('; ')})`
+        ? ` (${types}; ${distinct(result.anomalies.map((each) => standingInBrief(each, result.bugs))).join('; ')})`
         : result.doubts[0]
           ? ` (${result.doubts[0].cause})`
           : '';
@@ -40,7 +40,7 @@ async function huntCommand(flags: Flags & { jobs?: number }): Promise<void> {
       .filter(({ runs: [firstRun] }) => firstRun === run)
       .flatMap(({ first, foundAfterMs, runs: { length } }) => [
         `  ${first.type}, first after ${duration(foundAfterMs)}, in ${plural(length, 'round')}: ${first.message}`,
-        `    ${describeStanding(first, run?.result.bugs)}`,
+        `    ${standingInBrief(first, run?.result.bugs)}`,
         ...(first.origin ? [`    ${first.origin}`] : []),
         ...(errorLineOf(first) ? [`    | ${errorLineOf(first)}`] : []),
       ]),

@@ -10,12 +10,12 @@ interface ReportFlags {
 async function report(stores: string[], { out, keep, json }: ReportFlags): Promise<void> {
   const { plain, printJson } = await import('../output.js');
   const { buildSite } = await import('../../results/site/index.js');
-  const { NIGHT_LOOKS, tallyOf, titleOf, verdictOfNight } = await import('../../results/campaigns/night.js');
+  const { NIGHT_LOOKS, tallyOf, titleOf, verdictOfAllAttempts } = await import('../../results/campaigns/night.js');
   const { frontPage, latest, warnings } = buildSite(stores, out, { keepNights: keep });
   for (const warning of warnings) console.error(`left out: ${plain(warning)}`);
   for (const night of latest) {
     const { missingShards } = night;
-    const verdict = verdictOfNight(night);
+    const verdict = verdictOfAllAttempts(night);
     if (json) printJson({ name: titleOf(night), verdict, missingShards, site: frontPage });
     else {
       console.log(plain(`${NIGHT_LOOKS[verdict].word}: ${titleOf(night)}; ${tallyOf(night)}`));

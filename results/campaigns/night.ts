@@ -109,6 +109,11 @@ export function verdictOfNight({ entries }: Night): Verdict {
   return tones.has('unsure') || !(tones.has('good') || tones.has('known')) ? 'unknown' : 'valid';
 }
 
+/** A second attempt that passes by luck gives the night's exit code, but what the first one found still needs a look. */
+export function verdictOfAllAttempts(night: Night): Verdict {
+  return night.superseded.length > 0 ? 'invalid' : verdictOfNight(night);
+}
+
 export const NIGHT_LOOKS: Record<Verdict, Look> = {
   valid: { sign: '✓', word: 'All as expected', tone: 'good' },
   invalid: { sign: '✗', word: 'Needs attention', tone: 'bad' },

@@ -1,8 +1,7 @@
 // What each night of a campaign changed.
 
 import { groupBy } from '../../history/collections.js';
-import type { Verdict } from '../../history/result.js';
-import { type Entry, type Night, needsAttention, type Status, verdictOfNight, worstFirst } from '../campaigns/night.js';
+import { type Entry, type Night, needsAttention, type Status, worstFirst } from '../campaigns/night.js';
 import type { Sighting, SightingGroup, Sightings } from './sightings.js';
 
 /**
@@ -110,11 +109,6 @@ export function newsOf(nights: Night[], groups: SightingGroup[]): NightNews[] {
     const unexpectedFirst = findings.sort((a, b) => Number(isExpected(a)) - Number(isExpected(b)));
     return { night, findings: unexpectedFirst, runs: runNewsOf(night, indexed[age + 1]) };
   });
-}
-
-/** A second attempt that passes by luck gives the night's exit code, but what the first one found still needs a look. */
-export function verdictOfNews({ night }: NightNews): Verdict {
-  return night.superseded.length > 0 ? 'invalid' : verdictOfNight(night);
 }
 
 const CHANGE_WORDS: Record<Change, string> = {

@@ -62,7 +62,11 @@ export async function launch({ config, client, member }: Setup, log: Host['log']
     sockets.close();
     if (isOpen && !config.forceSync) {
       isOpen = false;
-      await Promise.race([server.syncLog(), failure, sleep(LAST_SYNC_MS, undefined, { ref: false })]);
+      const synced = server.syncLog().then(() => true);
+      if (!(await Promise.race([synced, failure.then(() => false), sleep(LAST_SYNC_MS, false, { ref: false })])))
+        log(
+          'ERROR: The last sync of the log failed or hung, so with forceSync=no the latest writes may not be on disk.',
+        );
     }
     await files.close();
     for (const unlock of unlocks.splice(0)) unlock();

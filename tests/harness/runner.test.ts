@@ -27,6 +27,18 @@ it('starts the nodes again and ends the run when the runtime refuses a power los
   expect(events.map(({ f }) => f)).toContain('end');
 });
 
+it('ends the run when a fault runs into trouble while it holds a node down', async () => {
+  const { setup, events } = await simulatedSetup();
+  const holding = {
+    async run({ cluster }) {
+      await cluster.holdDown([1]);
+      throw new Trouble({ cause: 'It failed halfway.', nextStep: 'Repeat the run.' });
+    },
+  };
+  await conduct({ ...setup, packages: [...setup.packages, holding] });
+  expect(events.map(({ f }) => f)).toContain('end');
+});
+
 it('closes the net even when a package fails to close', async () => {
   const { setup } = await simulatedSetup();
   let closeNet;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { verdictOfNight } from '../../results/campaigns/night.js';
+import { verdictOfAllAttempts, verdictOfNight } from '../../results/campaigns/night.js';
 import { signatureOf } from '../../results/signature.js';
 import { buildSite } from '../../results/site/index.js';
 import { createRunFolder } from '../../results/store.js';
@@ -312,7 +312,7 @@ describe('merging', () => {
     const site = scratchFolder();
     buildSite([storeShard('2026-03-01', [['set', 'ours', 'finding', lost('/a', 1)]])], site);
     const [night] = buildSite([storeShard('2026-03-01', passing, { hour: '09' })], site).latest;
-    expect([verdictOfNight(night), night.superseded.length]).toEqual(['valid', 1]);
+    expect([verdictOfNight(night), verdictOfAllAttempts(night)]).toEqual(['valid', 'invalid']);
     expect(titlesIn(site)).toEqual(['2026-03-01 02 set', '2026-03-01 09 set']);
     expect(readFileSync(join(site, 'index.html'), 'utf8')).toContain('Node 1 lacks /a');
   });

@@ -2,11 +2,11 @@
 import type { VNode } from 'preact';
 import { distinct } from '../../../history/collections.js';
 import { count } from '../../../history/format.js';
-import { NIGHT_LOOKS, type Night, nameOf, tallyOf } from '../../campaigns/night.js';
+import { NIGHT_LOOKS, type Night, nameOf, tallyOf, verdictOfAllAttempts } from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, Section, Table } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
-import { type CampaignHistory, verdictOfNews } from '../news.js';
+import type { CampaignHistory } from '../news.js';
 import type { Sighting, SightingGroup } from '../sightings.js';
 import { Account } from './finding.js';
 import { summaryOf } from './news.js';
@@ -77,7 +77,7 @@ export function renderArchivePage({ name, news, groups }: CampaignHistory, links
                 <a href={links.night(each.night)}>{each.night.date}</a>
               </td>
               <td class="whole">
-                <Badge look={NIGHT_LOOKS[verdictOfNews(each)]} />
+                <Badge look={NIGHT_LOOKS[verdictOfAllAttempts(each.night)]} />
               </td>
               <td class="wide">{summaryOf([each])}</td>
               <td class="wide">{tallyOf(each.night)}</td>

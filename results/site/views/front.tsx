@@ -2,13 +2,12 @@
 import type { VNode } from 'preact';
 import { plural } from '../../../history/format.js';
 import { type Verdict, worstVerdict } from '../../../history/result.js';
-import { NIGHT_LOOKS, nameOf, tallyOf, titleOf } from '../../campaigns/night.js';
+import { NIGHT_LOOKS, nameOf, tallyOf, titleOf, verdictOfAllAttempts } from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, type Look } from '../../html/parts.js';
 import type { Links } from '../addresses.js';
 import { describeAge, overdueAt } from '../age.js';
 import type { CampaignHistory, NightNews } from '../news.js';
-import { verdictOfNews } from '../news.js';
 import { Grids } from './grids.js';
 import { News, summaryOf } from './news.js';
 import { MissingShards } from './night.js';
@@ -25,7 +24,7 @@ function CampaignLine({ campaign, links, now }: { campaign: CampaignHistory; lin
   const { night } = last;
   return (
     <li>
-      <Badge look={NIGHT_LOOKS[verdictOfNews(last)]} />{' '}
+      <Badge look={NIGHT_LOOKS[verdictOfAllAttempts(last.night)]} />{' '}
       <a href={links.campaign(campaign.name)}>{nameOf(campaign.name)}</a>, {night.date}:{' '}
       <a href={links.night(night)}>{tallyOf(night)}</a>.
       <Overdue campaign={campaign} now={now} />
@@ -60,7 +59,7 @@ export function renderFrontPage(campaigns: CampaignHistory[], links: Links, { is
   const only = campaigns.length === 1 ? campaigns[0] : undefined;
   const before = only?.news[1]?.night;
   const subject = only ? titleOf(only.news[0].night) : plural(campaigns.length, 'campaign');
-  const verdict: Verdict = worstVerdict(nights.map(verdictOfNews));
+  const verdict: Verdict = worstVerdict(nights.map(({ night }) => verdictOfAllAttempts(night)));
   const ifOverdue = verdict === 'invalid' ? NIGHT_LOOKS.invalid : OVERDUE;
   const look = campaigns.some((campaign) => now >= overdueOf(campaign)) ? ifOverdue : NIGHT_LOOKS[verdict];
   const headline = (shown: Look): VNode => (

@@ -8,13 +8,14 @@ import {
   standingsOf,
   tallyOf,
   titleOf,
+  verdictOfAllAttempts,
   worstFirst,
 } from '../../campaigns/night.js';
 import { renderDocument } from '../../html/document.js';
 import { Badge, Command, Section, Table } from '../../html/parts.js';
 import { StandingLine } from '../../html/standing.js';
 import type { Links } from '../addresses.js';
-import { type NightNews, verdictOfNews } from '../news.js';
+import type { NightNews } from '../news.js';
 import { Grids } from './grids.js';
 import { News, summaryOf } from './news.js';
 import { type Neighbours, WayBack } from './way-back.js';
@@ -69,7 +70,7 @@ function Runs({ entries, links, anchored }: { entries: Entry[]; links: Links; an
 
 export function renderNightPage(news: NightNews, neighbours: Neighbours, links: Links): string {
   const { night } = news;
-  const look = NIGHT_LOOKS[verdictOfNews(news)];
+  const look = NIGHT_LOOKS[verdictOfAllAttempts(news.night)];
   const body = (
     <>
       <header>

@@ -39,6 +39,8 @@ interface Connection {
 const SILENT_SHARE = 0.9;
 /** Bounds the notes of one session, since a program may have a lock, and so a parent, for each of its keys. */
 const MOST_PARENTS = 100;
+/** A connection that is reset leaves no packet, so the oldest are forgotten by their number. */
+const MOST_CONNECTIONS = 10_000;
 
 /** Follows the sessions of a user's program in the packets that reach the proxy, and notes what becomes of them. */
 export class ProgramSessions {
@@ -112,8 +114,10 @@ export class ProgramSessions {
     if (type === 'OPEN') {
       this.dialled.set(program.copy, this.connectionsOf(program.copy) + 1);
       this.connections.set(program.connection, { writes: new Map(), listings: new Map() });
+      if (this.connections.size > MOST_CONNECTIONS) this.forgetOldConnections();
     }
-    const connection = this.connections.get(program.connection) as Connection;
+    const connection = this.connections.get(program.connection);
+    if (!connection) return;
     if (type === 'CONNECT') connection.session = packet.session;
     else if (type === 'CONNECTED') this.connected(packet, program, connection);
     const session = this.of(packet);
@@ -125,6 +129,12 @@ export class ProgramSessions {
       if (session.connection !== undefined) this.note(session, 'disconnected');
       session.connection = undefined;
     }
+  }
+
+  private forgetOldConnections(): void {
+    const inUse = new Set(this.live.map(({ connection }) => connection));
+    for (const old of [...this.connections.keys()].slice(0, MOST_CONNECTIONS / 2))
+      if (!inUse.has(old)) this.connections.delete(old);
   }
 
   private connected(packet: Packet, program: NonNullable<Packet['program']>, connection: Connection): void {
