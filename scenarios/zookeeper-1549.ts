@@ -1,6 +1,37 @@
-import { compareZxids, epochOf } from '../systems/zookeeper/history/ids.js';
+import { isTreeWrite } from '../checkers/zookeeper/calls.js';
+import type { NoteEvent } from '../history/event.js';
+import { notesOf } from '../history/history.js';
+import { compareZxids, epochOf, NO_ID } from '../systems/zookeeper/history/ids.js';
+import { parentOf } from '../systems/zookeeper/history/paths.js';
+import type { Call } from '../systems/zookeeper/history/requests.js';
 import { defineScenario } from './support/scenario.js';
 import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from './support/staging.js';
+import { makesEphemeral, type Trace } from './support/trace.js';
+
+type Cut = NoteEvent<'catch-up'>;
+
+const ABOUT_THE_TREE = /^(diverged-replica|lost-write|wrong-(stat|reply|sequence-number)|(orphaned|lost)-ephemeral)$/;
+
+/** The TRUNCs whose node had a snapshot with some of what it was to cut. */
+function cutsUnderSnapshots(trace: Trace): Cut[] {
+  return notesOf(trace.history, 'catch-up').filter(({ value: { node, truncatedTo, from, startedAt } }) => {
+    const last = trace.snapshotsOf(node, 0, startedAt).at(-1);
+    return truncatedTo && last && compareZxids(truncatedTo, last) < 0 && compareZxids(last, from) <= 0;
+  });
+}
+
+/** Whether a transaction that was cut may have changed this znode: an unanswered write, or the end of an owner's session. */
+function mayBeInCut(trace: Trace, { index, value: { truncatedTo = NO_ID } }: Cut, path: string): boolean {
+  const lastKept = trace.history.calls.findLast(
+    (call) => call.invoked < index && isTreeWrite(call) && call.zxid && compareZxids(call.zxid, truncatedTo) <= 0,
+  );
+  const since = lastKept?.invoked ?? 0;
+  const isOwner = (write: Call): boolean => makesEphemeral(write) && trace.mayHaveEnded(write.session, since, index);
+  const sequenced = path.replace(/\d{10}$/, '');
+  return [...trace.writesUnder(path), ...trace.writesUnder(sequenced)].some(
+    (write) => write.invoked < index && ((write.type === 'info' && write.completed > since) || isOwner(write)),
+  );
+}
 
 export default defineScenario({
   id: 'ZOOKEEPER-1549',
@@ -19,10 +50,20 @@ export default defineScenario({
 
   explains(finding, trace) {
     const origin = trace.originOf(finding);
-    if (origin?.kind !== 'kept' || origin.catchUp?.value.how !== 'TRUNC') return false;
-    const { node, zxid, catchUp } = origin;
-    const stamps = trace.snapshotsOf(node, 0, catchUp.value.startedAt);
-    return stamps.some((stamp) => epochOf(stamp) === epochOf(zxid) && compareZxids(stamp, zxid) >= 0);
+    const cuts = cutsUnderSnapshots(trace).filter(({ index }) => index < Math.max(...finding.events));
+    if (origin?.kind === 'kept') {
+      const { node, zxid, catchUp } = origin;
+      if (catchUp?.value.how !== 'TRUNC') return false;
+      const stamps = trace.snapshotsOf(node, 0, catchUp.value.startedAt);
+      return stamps.some((stamp) => epochOf(stamp) === epochOf(zxid) && compareZxids(stamp, zxid) >= 0);
+    }
+    // A delete, a setACL or a close that the snapshot kept leaves no zxid behind, and looks like a loss.
+    if (!ABOUT_THE_TREE.test(finding.type) || (origin && !cuts.some(({ value }) => value.node === origin.node)))
+      return false;
+    const paths =
+      finding.paths ??
+      trace.callsOf(finding).flatMap(({ value }) => ('path' in value ? (parentOf(value.path) ?? []) : []));
+    return cuts.some((cut) => paths.length > 0 && paths.every((path) => mayBeInCut(trace, cut, path)));
   },
 
   async run(stage) {

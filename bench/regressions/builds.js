@@ -76,7 +76,7 @@ export class Builds {
   }
 }
 
-export function faultsAt({ kind, detail }) {
+function faultsAt({ kind, detail }) {
   if (kind !== 'condition') return ['dropped'];
   return detail === '==' ? ['negated'] : ['negated', 'shifted'];
 }

@@ -83,8 +83,10 @@ async function tryToCatch(fault, home, store) {
   for (const stage of Object.keys(STAGES)) {
     for await (const run of search.runs(stage, home, store)) {
       const news = (await newsOf(run)).find(({ signature }) => !usual.has(signature));
-      if (news) return { caughtBy: stage, news, misses };
-      misses.push({ verdict: run.verdict, tested: run.tested, doubt: run.doubts[0]?.cause });
+      // A rare bug of the release itself may have no name, and is no catch.
+      if (news && wasReached(home, fault)) return { caughtBy: stage, news, misses };
+      const known = [...new Set(run.anomalies.map((each) => `${each.type}: ${each.known}`))];
+      misses.push({ verdict: run.verdict, tested: run.tested, known, doubt: run.doubts[0]?.cause });
       rmSync(run.run, { recursive: true });
     }
   }
@@ -94,7 +96,7 @@ async function tryToCatch(fault, home, store) {
 function describeOutcome(outcome, reason) {
   if (reason) return `unseen (${reason})`;
   if (!outcome) return 'left to another shard';
-  if (outcome.caughtBy) return `caught by ${outcome.caughtBy} as ${outcome.news.type}`;
+  if (outcome.caughtBy) return `caught by ${outcome.caughtBy}: ${outcome.news.message}`;
   return `SURVIVED; its code ${outcome.wasReached ? 'ran' : 'never ran'}`;
 }
 

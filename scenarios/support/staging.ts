@@ -9,7 +9,7 @@ import { majorityOf } from '../../history/ids.js';
 import type { Client } from '../../systems/zookeeper/client/client.js';
 import type { CatchUp } from '../../systems/zookeeper/history/notes.js';
 import type { Outcome } from '../../systems/zookeeper/history/requests.js';
-import { commitPastDiff, cutOff, depose, whileUnheard } from '../../systems/zookeeper/moves.js';
+import { BALLAST, cutOff, depose, TOO_MANY_FOR_A_DIFF, whileUnheard } from '../../systems/zookeeper/moves.js';
 import type { Roles, Stage } from './stage.js';
 
 export { cutOff, TOO_MANY_FOR_A_DIFF } from '../../systems/zookeeper/moves.js';
@@ -26,8 +26,6 @@ export const FREQUENT_SNAPSHOT_SETTINGS: Settings = { ...PATIENT_SETTINGS, snapC
 /** For a server to finish a write to its disk, where no packet tells of that. */
 const DISK_WRITE_MS = 500;
 
-/** Together more than the socket buffers of a connection hold; each under the limit on a node's data. */
-const PADDING = { nodes: 14, bytes: 900_000 };
 /** The first write to a snapshot's file comes at a node with this data. */
 const FILE_BUFFER_OVERFLOW = 'x'.repeat(20_000);
 
@@ -162,7 +160,8 @@ export async function struck(stage: Stage, rule: ActiveDiskRule): Promise<void> 
 
 /** Commits so many transactions that a follower which is away will need a snapshot. They change nothing. */
 export async function outrunFollowers(client: Client): Promise<void> {
-  if (!(await commitPastDiff(client))) throw new Error('a write got no answer');
+  const zxids = await Promise.all(Array.from({ length: TOO_MANY_FOR_A_DIFF }, () => client.barrier()));
+  if (zxids.includes(undefined)) throw new Error('a write got no answer');
 }
 
 /**
@@ -175,10 +174,10 @@ export async function duringSnapshotTransfer(
   { to, client, padding }: { to: NodeId; client: Client; padding: string },
   meanwhile: (below: string) => Promise<unknown>,
 ): Promise<void> {
-  const chain = Array.from({ length: PADDING.nodes }, (_, depth) => padding + '/x'.repeat(depth));
+  const chain = Array.from({ length: BALLAST.count }, (_, depth) => padding + '/x'.repeat(depth));
   const below = `${chain.at(-1)}/below`;
   await stage.step('the tree grows large, and a follower falls far behind', async () => {
-    for (const path of chain) await stage.must(client.create(path, 'x'.repeat(PADDING.bytes)));
+    for (const path of chain) await stage.must(client.create(path, 'x'.repeat(BALLAST.bytes)));
     await stage.must(client.create(below));
     await outrunFollowers(client);
   });

@@ -3,10 +3,12 @@
 import type { Cluster } from '../../harness/cluster.js';
 import type { PacketRules } from '../../harness/net.js';
 import type { NodeId } from '../../history/ids.js';
-import type { Client } from './client/client.js';
 
 /** A leader remembers 500 transactions for DIFFs. */
 export const TOO_MANY_FOR_A_DIFF = 510;
+
+/** More than sockets and the proxy buffer, so that a leader whose snapshot is held has to stop halfway through its tree. */
+export const BALLAST = { count: 14, bytes: 900_000 };
 
 /**
  * Breaks a node's quorum connections and silences its votes, until what this gives is called. An `unaware` node's own
@@ -50,10 +52,4 @@ export async function whileUnheard<T>(
   links.refuse(sent).lift();
   silence.lift();
   return outcome;
-}
-
-/** Commits so many empty transactions that a follower which is away will need a snapshot. Gives whether all were answered. */
-export async function commitPastDiff(client: Client): Promise<boolean> {
-  const zxids = await Promise.all(Array.from({ length: TOO_MANY_FOR_A_DIFF }, () => client.barrier()));
-  return !zxids.includes(undefined);
 }

@@ -1,7 +1,7 @@
 import type { FaultContext } from '../../../harness/nemesis.js';
 import type { Random } from '../../../harness/random.js';
 import { majorityOf } from '../../../history/ids.js';
-import { TOO_MANY_FOR_A_DIFF } from '../../../systems/zookeeper/moves.js';
+import { BALLAST, TOO_MANY_FOR_A_DIFF } from '../../../systems/zookeeper/moves.js';
 import { CHANGES, type Change } from './backlog.js';
 import type { Episode, Handicap, Leave, Move } from './episode.js';
 import { isAboutSnapshot, isFatal, planRecoveryTrap, planServingTrap, type Trap } from './traps.js';
@@ -10,8 +10,6 @@ import { isAboutSnapshot, isFatal, planRecoveryTrap, planServingTrap, type Trap 
 const WAYS_TO_LEAVE = weighted<Leave['how']>({ 'cut-off': 13, unaware: 1, crash: 4, 'power-loss': 2 });
 /** For a node that leaves only so that another is needed. How it leaves is tested in acts of its own. */
 const WAYS_TO_STEP_ASIDE = weighted<Leave['how']>({ 'cut-off': 9, crash: 1 });
-/** More than sockets and the proxy buffer, so that a leader whose snapshot is held has to stop halfway through its tree. */
-const BALLAST = { count: 14, bytes: 900_000 };
 /** Each of these is more than a server buffers for a file, so a snapshot that is stalled stops among them. */
 const PADDING = { count: 6, bytes: 9000 };
 
