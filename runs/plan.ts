@@ -43,7 +43,7 @@ export interface RunOptions
 export interface TestOptions
   extends RunOptions,
     Omit<Values<typeof TEST_OPTIONS>, 'workload' | 'nemeses'>,
-    Pick<RunContext, 'system' | 'workload' | 'nemeses' | 'enough' | 'allowKnown'> {
+    Pick<RunContext, 'system' | 'workload' | 'nemeses' | 'enough' | 'allowKnown' | 'limits'> {
   schedule?: Schedule;
 }
 

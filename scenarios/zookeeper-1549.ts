@@ -1,11 +1,13 @@
 import { isTreeWrite } from '../checkers/zookeeper/calls.js';
 import type { NoteEvent } from '../history/event.js';
 import { notesOf } from '../history/history.js';
+import type { Client } from '../systems/zookeeper/client/client.js';
 import { compareZxids, epochOf, NO_ID } from '../systems/zookeeper/history/ids.js';
 import { parentOf } from '../systems/zookeeper/history/paths.js';
 import type { Call } from '../systems/zookeeper/history/requests.js';
 import { defineScenario } from './support/scenario.js';
-import { electAmong, leaderOnlyWrite, PATIENT_SETTINGS, rejoin } from './support/staging.js';
+import type { Stage } from './support/stage.js';
+import { electAmong, leaderOnlyWrite, loggedBy, PATIENT_SETTINGS, rejoin } from './support/staging.js';
 import { makesEphemeral, type Trace } from './support/trace.js';
 
 type Cut = NoteEvent<'catch-up'>;
@@ -31,6 +33,32 @@ function mayBeInCut(trace: Trace, { index, value: { truncatedTo = NO_ID } }: Cut
   return [...trace.writesUnder(path), ...trace.writesUnder(sequenced)].some(
     (write) => write.invoked < index && ((write.type === 'info' && write.completed > since) || isOwner(write)),
   );
+}
+
+export async function keepInSnapshot(stage: Stage, write: (client: Client) => Promise<unknown>): Promise<void> {
+  const { cluster } = stage;
+  const { leader, followers } = await stage.form();
+  const [voter] = followers;
+  const client = await stage.step('a client connects, and makes a znode', async () => {
+    const session = await stage.session(leader);
+    await loggedBy(stage, voter, () => session.create('/committed'));
+    return session;
+  });
+  await stage.step("a write reaches the leader's log alone, and all crash", () =>
+    leaderOnlyWrite(stage, leader, () => write(client)),
+  );
+
+  const greeting = stage.links.hold({ from: leader, type: ['LEADERINFO', 'NEWLEADER'] });
+  await stage.step('that node is elected again, and is ready to greet its follower', () =>
+    Promise.all([greeting.struck, cluster.start(leader), cluster.start(voter)]),
+  );
+  await stage.step('it crashes before the follower has joined', async () => {
+    await cluster.kill(leader);
+    greeting.lift();
+  });
+  // A write now, even a new session, would turn the TRUNC into a SNAP.
+  await stage.step('the other two elect one of themselves', () => electAmong(stage, followers));
+  await stage.step('the old leader returns, and is told to truncate its log', () => rejoin(stage, leader, 'TRUNC'));
 }
 
 export default defineScenario({
@@ -66,25 +94,5 @@ export default defineScenario({
     return cuts.some((cut) => paths.length > 0 && paths.every((path) => mayBeInCut(trace, cut, path)));
   },
 
-  async run(stage) {
-    const { cluster } = stage;
-    const { leader, followers } = await stage.form();
-    const [voter] = followers;
-    const client = await stage.step('a client connects', () => stage.session(leader));
-    await stage.step("a write reaches the leader's log alone, and all crash", () =>
-      leaderOnlyWrite(stage, leader, () => client.create('/discarded', 'never committed')),
-    );
-
-    const greeting = stage.links.hold({ from: leader, type: ['LEADERINFO', 'NEWLEADER'] });
-    await stage.step('that node is elected again, and is ready to greet its follower', () =>
-      Promise.all([greeting.struck, cluster.start(leader), cluster.start(voter)]),
-    );
-    await stage.step('it crashes before the follower has joined', async () => {
-      await cluster.kill(leader);
-      greeting.lift();
-    });
-    // A write now, even a new session, would turn the TRUNC into a SNAP.
-    await stage.step('the other two elect one of themselves', () => electAmong(stage, followers));
-    await stage.step('the old leader returns, and is told to truncate its log', () => rejoin(stage, leader, 'TRUNC'));
-  },
+  run: (stage) => keepInSnapshot(stage, (client) => client.create('/discarded', 'never committed')),
 });

@@ -19,14 +19,12 @@ export default defineScenario({
   cameIn: ['3.8.4', '3.9.2'],
 
   explains(finding, trace) {
-    const { type, evidence } = finding;
+    const { type, evidence, nodes: [node] = [] } = finding;
     // After a TRUNC it loads its data again without a start, and then fails again and again in place of exiting.
-    if (evidence?.kind !== 'log' || !(type === 'no-recovery' || trace.failedStartOf(finding))) return false;
+    if (!node || evidence?.kind !== 'log' || !(type === 'no-recovery' || trace.failedStartOf(finding))) return false;
     if (!/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(evidence.lines.join('\n')))
       return false;
-    return trace.history.calls.some(
-      (call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(evidence.node, call),
-    );
+    return trace.history.calls.some((call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(node, call));
   },
 
   async run(stage) {

@@ -1,8 +1,8 @@
-import { QUOTA_LIMITS, type QuotaWrite, type Usage } from '../checkers/workloads/quota.js';
 import type { GeneratorContext } from '../harness/generators.js';
 import type { Worker } from '../harness/workload.js';
 import type { Client } from '../systems/zookeeper/client/client.js';
 import type { WorkerContext, Workload } from '../systems/zookeeper/client/clients.js';
+import { QUOTA_LIMITS, type QuotaWrite, type Usage } from '../systems/zookeeper/history/quota.js';
 import type { Outcome, RequestName } from '../systems/zookeeper/history/requests.js';
 import { deal, type OperationOf } from './support/deck.js';
 

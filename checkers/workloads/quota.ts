@@ -1,26 +1,9 @@
 import { type Checker, isDue, type OperationCall } from '../../history/history.js';
-import type { NodeId } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
+import { QUOTA_LIMITS, type QuotaWrite, type Usage } from '../../systems/zookeeper/history/quota.js';
 import { runningTotals } from '../collections.js';
 import { eventsOfWitnesses, witnessOf } from '../witness.js';
 import { finding } from '../zookeeper/sentences.js';
-
-export interface Usage {
-  count: number;
-  bytes: number;
-}
-
-/** The hard limits of every folder of the `quota` workload. The folder itself counts. */
-export const QUOTA_LIMITS: Usage = { count: 3, bytes: 40 };
-
-/** A write under a quota, with what each replica had just before it. No other write to the folder was in flight. */
-export interface QuotaWrite {
-  folder: string;
-  isEnforced: boolean;
-  replicas: { node: NodeId; held: Usage; counted: Usage }[];
-  adds: Usage;
-  isRefused?: boolean;
-}
 
 const describe = ({ count, bytes }: Usage): string => `${count} znodes and ${bytes} bytes`;
 const totalsOf = runningTotals();

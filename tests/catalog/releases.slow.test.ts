@@ -50,3 +50,19 @@ test.skipIf(lacksCommands('java', 'mvn'))('ZOOQUAKE-6 is named in each of its fo
     expect.stringMatching(/^missed-watch-event .* ZOOQUAKE-6$/),
   ]);
 });
+
+test.skipIf(lacksCommands('java', 'mvn')).each([
+  ['a delete', `client.delete('/committed')`],
+  [
+    'a setACL',
+    `client.send('setAcl', { path: '/committed', acl: [{ perms: 15, scheme: 'world', id: 'anyone' }], version: -1 })`,
+  ],
+])('ZOOKEEPER-1549 is named where the snapshot kept %s', { timeout: PATIENCE_MS }, async (_, write) => {
+  const cwd = scratchFolder();
+  const original = new URL('../../dist/scenarios/zookeeper-1549.js', import.meta.url);
+  const run = `(stage) => keepInSnapshot(stage, (client) => ${write})`;
+  const source = `import bug, { keepInSnapshot } from '${original}'; export default { ...bug, control: undefined, run: ${run} };`;
+  writeFileSync(join(cwd, 'bug.ts'), source);
+  const [{ anomalies }] = jsonLines((await zooquake(['reproduce', './bug.ts', '--json'], { cwd })).stdout);
+  expect([...new Set(anomalies.map(({ known }) => known))]).toEqual(['ZOOKEEPER-1549']);
+});
