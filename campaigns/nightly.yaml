@@ -20,8 +20,14 @@ tests:
     time-limit: 60s
 
   - targets: builtin
-    workloads: races
+    workloads: [races, churn]
     nemeses: all
+    time-limit: 60s
+
+  - targets: 3.9.7
+    workloads: quota
+    nemeses: [[restart, partition]]
+    rate: 30
     time-limit: 60s
 
   - targets: [image-3.9, image-3.8]

@@ -19,7 +19,7 @@ import { describeRun } from './describe.js';
 import { packagesFor } from './packages/index.js';
 
 /** A part can end once it has lasted this long, or has this many events. So most runs of a minute are judged whole. */
-export const LEAST_PART = { ms: 50_000, events: 150_000 };
+export const LEAST_PART = { ms: 50_000, events: 75_000 };
 /** The settler is asked for the end of a part this many times in the span of LEAST_PART. */
 const LOOKS = 50;
 

@@ -33,8 +33,8 @@ import type { Position } from './timeline.js';
 import { settleWatches } from './watches/index.js';
 import type { Watch } from './watches/watch.js';
 
-/** How far a part sees on each side of its own events. It is longer than a request may wait for its answer. */
-const MARGIN_TICKS = 25;
+/** How far a part sees on each side of its own events. It outlasts the wait for an answer, and a session of the usual length. */
+const MARGIN_TICKS = 50;
 /** The unanswered writes of a session that has been silent for so many of its timeouts, and a whole part, are dead. */
 const SILENT_TIMEOUTS = 10;
 

@@ -15,7 +15,7 @@ const NO_QUORUM_LEFT = {
   nextStep: "Read those nodes' logs for why they do not start.",
 };
 /** A long run is judged from one quiet point to another, so these bound what is held in memory. */
-const MOST_BETWEEN_QUIET_POINTS = { ms: 60_000, events: 200_000 };
+const MOST_BETWEEN_QUIET_POINTS = { ms: 60_000, events: 100_000 };
 
 export function formationPackage({ drive }: NewPlan): Package | undefined {
   return drive.kind === 'test' ? { setUp: (run) => form(run, run.cluster.nodes) } : undefined;

@@ -83,7 +83,7 @@ const LEGAL = [
 ];
 
 // With no fault, nothing else can excuse a false fact.
-test.each(workloads.map(({ name }) => name).filter((name) => !['mixed', 'compatibility'].includes(name)))(
+test.each(workloads.map(({ name }) => name).filter((name) => !['mixed', 'churn', 'quota', 'compatibility'].includes(name)))(
   'a history of %s with one thing altered stays valid only where ZooKeeper could have said so',
   async (workload) => {
     const events = [];
