@@ -139,7 +139,11 @@ export class Trace {
   orphanOf(finding: Anomaly): { create: Call; opening?: Call; close?: Call } | undefined {
     const [session] = finding.sessions ?? [];
     const [path = ''] = finding.paths ?? [];
-    if (finding.type !== 'orphaned-ephemeral' || !session || this.originOf(finding)) return undefined;
+    if (finding.type !== 'orphaned-ephemeral' || !session) return undefined;
+    // A node that later comes to lead removes the orphan by itself, which gives the finding an origin that is not its cause.
+    const last = notesOf(this.history, 'replica').filter(({ value }) => value.occasion === 'final');
+    const isOnAll = last.length > 1 && last.every(({ value }) => value.entries.some((entry) => entry.path === path));
+    if (this.originOf(finding) && !isOnAll) return undefined;
     const create = this.writesUnder(parentOf(path) ?? path).findLast(
       (write) => write.session === session && makesEphemeral(write),
     );

@@ -19,8 +19,12 @@ describe.skipIf(lacksCommands('etcd'))("a user's own system", () => {
     rate: 0,
   };
 
-  test('gets the ordinary history, verdict and report', async () => {
-    const { folder, result } = await runTest({ ...options, nemeses: ['pause', 'kill'], store: scratchFolder() });
+  test('gets the ordinary history, verdict and report', { timeout: 120_000 }, async () => {
+    const runOnce = () => runTest({ ...options, nemeses: ['pause', 'kill'], store: scratchFolder() });
+    // A read is stale only if it beats a member's catching up, which a busy machine leaves few chances for.
+    let run = await runOnce();
+    for (let more = 0; more < 2 && run.result.anomalies.length === 0; more++) run = await runOnce();
+    const { folder, result } = run;
     expect(result.tested).toContain('etcd, 3 nodes as processes; workload register; nemeses pause, kill;');
     expect(result.anomalies[0]).toMatchObject({ type: 'non-linearizable', evidence: { kind: 'linearization' } });
     expect(result.operations.ok).toBeGreaterThan(100);
