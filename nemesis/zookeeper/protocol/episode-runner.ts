@@ -42,13 +42,8 @@ export class EpisodeRunner {
   ) {
     this.cluster = run.cluster;
     this.ensemble = new Ensemble(run, episode.order);
-    // By nothing that shrinking takes out of an episode, so that a smaller one picks the same znodes.
-    const changes = episode.moves.flatMap((move) => (move.do === 'write' && move.changes) || []);
-    this.backlog = new Backlog(
-      run,
-      run.random.fork(`backlog/${episode.order}/${changes[0]}`),
-      this.ensemble.patienceMs,
-    );
+    // Seeded by nothing that shrinking takes out of an episode, so that a smaller one picks the same znodes.
+    this.backlog = new Backlog(run, run.random.fork(`backlog/${episode.order}`), this.ensemble.patienceMs);
   }
 
   async play(timeIsUp: AbortSignal): Promise<Strike> {

@@ -83,25 +83,24 @@ const LEGAL = [
 ];
 
 // With no fault, nothing else can excuse a false fact.
-test.each(workloads.map(({ name }) => name).filter((name) => !['mixed', 'churn', 'quota', 'compatibility'].includes(name)))(
-  'a history of %s with one thing altered stays valid only where ZooKeeper could have said so',
-  async (workload) => {
-    const events = [];
-    const observer = { onEvent: (event) => events.push(JSON.parse(JSON.stringify(event))) };
-    const load = { workload, nemeses: ['none'], concurrency: 4, rate: 40, timeLimitMs: 3000 };
-    const { plan, result } = await runTest({
-      runtime: 'simulation',
-      seed: 2,
-      ...load,
-      observer,
-      store: scratchFolder(),
-    });
-    expect(result.verdict).toBe('valid');
-    const alterations = sampleAlterations(events, new Random(workload), 1);
-    expect(alterations.length).toBeGreaterThan(60);
-    const unexcused = alterations
-      .filter(({ history }) => judgeRun(plan, historyOf(history())).verdict === 'valid')
-      .filter((each) => !LEGAL.some(([kinds, applies]) => kinds.test(each.kind) && applies(each, events)));
-    expect(unexcused.map(({ kind, altered }) => `${kind}: ${JSON.stringify(altered)}`)).toEqual([]);
-  },
-);
+test.each(
+  workloads.map(({ name }) => name).filter((name) => !['mixed', 'churn', 'quota', 'compatibility'].includes(name)),
+)('a history of %s with one thing altered stays valid only where ZooKeeper could have said so', async (workload) => {
+  const events = [];
+  const observer = { onEvent: (event) => events.push(JSON.parse(JSON.stringify(event))) };
+  const load = { workload, nemeses: ['none'], concurrency: 4, rate: 40, timeLimitMs: 3000 };
+  const { plan, result } = await runTest({
+    runtime: 'simulation',
+    seed: 2,
+    ...load,
+    observer,
+    store: scratchFolder(),
+  });
+  expect(result.verdict).toBe('valid');
+  const alterations = sampleAlterations(events, new Random(workload), 1);
+  expect(alterations.length).toBeGreaterThan(60);
+  const unexcused = alterations
+    .filter(({ history }) => judgeRun(plan, historyOf(history())).verdict === 'valid')
+    .filter((each) => !LEGAL.some(([kinds, applies]) => kinds.test(each.kind) && applies(each, events)));
+  expect(unexcused.map(({ kind, altered }) => `${kind}: ${JSON.stringify(altered)}`)).toEqual([]);
+});
