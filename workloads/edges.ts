@@ -27,6 +27,8 @@ const BAD_ACLS: Acl[][] = [
   [{ perms: PERMISSIONS.all, scheme: 'world', id: 'someone' }],
   [{ perms: PERMISSIONS.all, scheme: 'nonesuch', id: 'anyone' }],
 ];
+/** Releases differ in the longest that they take. */
+const BAD_TTLS = [0, -1];
 const LEASE_TICKS = 2;
 
 const variant = ({ random }: GeneratorContext): { variant: number } => ({ variant: random.integer(0, 59) });
@@ -83,7 +85,13 @@ class EdgeWorker implements Worker<EdgeOperation> {
       case 'malformed': {
         const create = { path: `${folder}/a`, data: value, mode: 'persistent' } as const;
         const acl = choose(operation.variant, BAD_ACLS);
+        // 3.5.3 would log such a create, and could never apply it. Whatever answers tree queries is newer.
+        const checksTtls = (['ttl-nodes', 'tree-queries'] as const).every((it) =>
+          this.context.capabilities.includes(it),
+        );
+        const badTtls = checksTtls ? [choose(operation.variant, BAD_TTLS)] : [];
         return areAnswered(
+          ...badTtls.map((ttlMs) => client.send('create', { ...create, mode: 'ttl', ttlMs })),
           client.send('create', { ...create, path: `${folder}/${choose(operation.variant, BAD_NAMES)}` }),
           client.send('create', { ...create, acl }),
           client.send('setAcl', { path: folder, acl, version: -1 }),

@@ -208,6 +208,7 @@ function hasBadArguments(step: Step): boolean {
 }
 
 function isMalformed(history: History, step: Step): boolean {
+  if (step.f === 'create' && step.mode === 'ttl' && (step.ttlMs ?? 0) <= 0) return true;
   if (step.f === 'create' && /\/\.{1,2}$|\p{Cc}/u.test(step.path) && !isSequential(step)) return true;
   const acl = 'acl' in step && conditionsOf(history).has('acls') ? step.acl : undefined;
   return acl?.length === 0 || (acl?.some(({ scheme, id }) => scheme === 'world' && id !== 'anyone') ?? false);

@@ -137,7 +137,7 @@ const SENTENCES = {
   'wrong-reply/data': '{seen} found {found} in {path}, although its write at zxid {otherZxid} was of {expected}.',
   'wrong-reply/impossible-error': '{seen} was refused with {error}, which cannot apply to it.',
   'wrong-reply/incarnation': '{seen} found {path} with czxid {found}, although {by} had shown {expected} there.',
-  'wrong-reply/malformed': '{call} succeeded, although its path or its ACL is malformed.',
+  'wrong-reply/malformed': '{call} succeeded, although its path, its ACL or its TTL is malformed.',
   'wrong-reply/missing': '{seen} found no {path}, although it was there as of {by} and nothing could have deleted it.',
   'wrong-reply/multi-step': '{seen} gave {error} for its {step}, where its own earlier steps call for {expected}.',
   'wrong-reply/name': '{seen} made a znode called {found}.',

@@ -38,7 +38,8 @@ test.each([
     saying(({ stat }) => ({ stat: { ...stat, version: 1 } })),
     /version/,
   ],
-  ['a bad path is taken', refused('BadArguments'), granted, /malformed/],
+  ['a bad path is taken', (call) => refused('BadArguments')(call) && call.value.mode !== 'ttl', granted, /malformed/],
+  ['a TTL of 0 or less is taken', ({ value }) => value.ttlMs <= 0, granted, /malformed/],
   [
     'a watch that is set is not found',
     answered('removeWatches'),

@@ -61,6 +61,8 @@ const MIXES: ((random: Random) => Mix)[] = [
   }),
   () => ({ ...FEATURES, settings: LOCAL_SESSIONS, needs: 'local-sessions' }),
   () => ({ ...FEATURES, settings: GATES }),
+  // Under any other load, a write of some other client comes between each two of one's own.
+  () => ({ theme: 'races', workload: 'races', nemeses: ['none'], concurrency: 1, ticks: 25 }),
   (random) => ({ ...EPISODES, nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
   () => EPISODES,
   (random) => ({

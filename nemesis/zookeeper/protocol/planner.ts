@@ -37,6 +37,7 @@ class Planner {
   act(): void {
     const { random } = this;
     if (this.hasQuorum() && random.chance(0.15)) this.stumble();
+    else if (this.hasQuorum() && this.size > 1 && random.chance(0.25)) this.relay();
     else {
       if (this.away === 0 || (this.hasQuorum() && random.chance(0.3))) this.depart();
       if (random.chance(0.2)) this.moves.push({ do: 'hush' });
@@ -48,18 +49,22 @@ class Planner {
     }
   }
 
-  private hasQuorum(): boolean {
-    return this.size - this.away >= majorityOf(this.size);
+  private hasQuorum(without = 0): boolean {
+    return this.size - this.away - without >= majorityOf(this.size);
   }
 
-  private leave(who: Leave['who'], handicap?: Handicap, how = this.random.pick(WAYS_TO_LEAVE)): void {
+  private leave(
+    who: Leave['who'],
+    handicap?: Handicap,
+    how = this.random.pick(WAYS_TO_LEAVE),
+    writes = this.random.pick([0, 0, 3, 3, 3, 30, TOO_MANY_FOR_A_DIFF]),
+  ): void {
     const { random, tickMs } = this;
     // A node that is alone has no links.
     if (this.size === 1) {
       handicap &&= 'unlogged';
       if (how === 'cut-off' || how === 'unaware') how = 'crash';
     }
-    const writes = random.pick([0, 0, 3, 3, 3, 30, TOO_MANY_FOR_A_DIFF]);
     const bytes = random.pick([0, 20_000]);
     const ms = random.integer(tickMs / 2, 2 * tickMs) + writes;
     this.moves.push({ do: 'leave', who, how, ...(handicap && { after: { handicap, ms, writes, bytes } }) });
@@ -77,6 +82,20 @@ class Planner {
     const handicap = random.chance(who === 'follower' ? 0.4 : 0.8) ? random.pick(handicaps) : undefined;
     if (who === 'all') this.leave(who, handicap, random.pick(['crash', 'power-loss', 'cut-off']));
     else this.leave(who, handicap, handicap && random.chance(0.15) ? 'stays' : undefined);
+  }
+
+  /** Several nodes miss the same writes. One takes them in by a catch-up, and the others then have only it to learn from. */
+  private relay(): void {
+    const { random, tickMs } = this;
+    while (this.hasQuorum(1)) this.stepAside('follower');
+    this.leave('follower', 'deaf', random.pick(WAYS_TO_STEP_ASIDE), random.pick([3, TOO_MANY_FOR_A_DIFF]));
+    const trap = random.chance(0.5) ? planRecoveryTrap(random, tickMs, { isNeeded: true }) : undefined;
+    this.away--;
+    this.push({ do: 'return', which: 'last', trap });
+    if (this.hasQuorum()) this.moves.push({ do: 'write', count: random.pick([1, 10]), bytes: 0 });
+    this.stepAside('leader');
+    while (!this.hasQuorum()) this.back('first');
+    this.moves.push({ do: 'look' });
   }
 
   /** What the others do while a node is away. */
