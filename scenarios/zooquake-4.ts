@@ -1,3 +1,4 @@
+import type { Call } from '../systems/zookeeper/history/requests.js';
 import { defineScenario } from './support/scenario.js';
 import { crashAfterOwnSnapshot, FREQUENT_SNAPSHOT_SETTINGS } from './support/staging.js';
 
@@ -10,7 +11,8 @@ export default defineScenario({
     'A snapshot writes the table of ACLs before the nodes, so a node that gets a new ACL in between is saved with a ' +
     'number that the table lacks. Replaying the setACL would mend that. But since 3.8.4 and 3.9.2, replaying an ' +
     'earlier write to the node looks its ACL up first, to decide who may hear of the change, and the server exits. ' +
-    'The fix for ZOOKEEPER-4846 covers only nodes that were created in between. We know of no ticket for the rest.',
+    'The same happens to a node that is deleted and made again. The fix for ZOOKEEPER-4846 covers only nodes that ' +
+    'were first created in between. We know of no ticket for the rest.',
   anomaly: 'failed-restart',
   needs: ['zab-packets', 'disks'],
   settings: FREQUENT_SNAPSHOT_SETTINGS,
@@ -24,7 +26,15 @@ export default defineScenario({
     if (!node || evidence?.kind !== 'log' || !(type === 'no-recovery' || trace.failedStartOf(finding))) return false;
     if (!/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(evidence.lines.join('\n')))
       return false;
-    return trace.history.calls.some((call) => call.f === 'setAcl' && trace.startedFromSnapshotBefore(node, call));
+    const isReplayed = (call: Call): boolean => trace.startedFromSnapshotBefore(node, call);
+    const isMadeAgain = ({ value: { path, acl }, invoked }: Call<'create'>): boolean =>
+      acl !== undefined &&
+      trace
+        .writesUnder(path)
+        .some((it) => it.f === 'delete' && it.value.path === path && it.invoked < invoked && isReplayed(it));
+    return trace.history.calls.some(
+      (call) => (call.f === 'setAcl' && isReplayed(call)) || (call.f === 'create' && isMadeAgain(call)),
+    );
   },
 
   async run(stage) {

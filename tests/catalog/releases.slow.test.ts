@@ -66,3 +66,27 @@ test.skipIf(lacksCommands('java', 'mvn')).each([
   const [{ anomalies }] = jsonLines((await zooquake(['reproduce', './bug.ts', '--json'], { cwd })).stdout);
   expect([...new Set(anomalies.map(({ known }) => known))]).toEqual(['ZOOKEEPER-1549']);
 });
+
+test.skipIf(lacksCommands('java', 'mvn', 'cc'))(
+  'ZOOQUAKE-4 is named where a znode was made again during the snapshot',
+  { timeout: PATIENCE_MS },
+  async () => {
+    const cwd = scratchFolder();
+    const built = (name) => new URL(`../../dist/scenarios/${name}.js`, import.meta.url);
+    const source = `
+      import bug from '${built('zooquake-4')}';
+      import { crashAfterOwnSnapshot } from '${built('support/staging')}';
+      async function run(stage) {
+        const [victim] = (await stage.form()).followers;
+        const client = await stage.session(victim);
+        await crashAfterOwnSnapshot(stage, { of: victim, client, padding: '/padding' }, async (path) => {
+          await client.delete(path);
+          await client.send('create', { path, data: '', mode: 'persistent', acl: [{ perms: 15, scheme: 'world', id: 'anyone' }] });
+        });
+      }
+      export default { ...bug, control: undefined, run };`;
+    writeFileSync(join(cwd, 'bug.ts'), source);
+    const [{ anomalies }] = jsonLines((await zooquake(['reproduce', './bug.ts', '--json'], { cwd })).stdout);
+    expect(anomalies).toMatchObject([{ type: 'failed-restart', known: 'ZOOQUAKE-4' }]);
+  },
+);

@@ -3,15 +3,20 @@ import type { Random } from '../../harness/random.js';
 import type { Episode } from '../../nemesis/zookeeper/protocol/episode.js';
 import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
 import { describeTrap, isFatal, killsItsNode } from '../../nemesis/zookeeper/protocol/traps.js';
+import { TOO_MANY_FOR_A_DIFF } from '../../systems/zookeeper/moves.js';
 
 const CHANCE_PER_BLAME = 0.4;
 /** A new bug may lie behind the same moves as a known one. */
 const LEAST_CHANCE = 0.1;
 
-/** Each trap that does harm, both by its sort and by its very moment, and each kind of change that is made meanwhile. */
+/**
+ * Each trap that does harm, both by its sort and by its very moment, each kind of change that is made meanwhile, and each
+ * handicap under which a node falls too far behind for a DIFF.
+ */
 export function hazardsOf({ moves }: Episode): string[] {
   return moves.flatMap((move) => {
     if (move.do === 'write') return move.changes ?? [];
+    if (move.do === 'leave') return move.after && move.after.writes >= TOO_MANY_FOR_A_DIFF ? move.after.handicap : [];
     const trap = 'trap' in move ? move.trap : undefined;
     if (!trap || !(isFatal(trap) || 'file' in trap)) return [];
     const sort = `${killsItsNode(trap) ? 'crash' : trap.effect} ${'file' in trap ? 'at a file' : 'at a packet'}`;

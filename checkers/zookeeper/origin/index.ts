@@ -12,7 +12,7 @@ import { carries } from '../../../systems/zookeeper/history/notes.js';
 import { memoized } from '../../collections.js';
 import { isTreeWrite } from '../calls.js';
 import type { Suspect } from './suspect.js';
-import { suspectOfLoss, suspectsOfDivergence } from './suspect.js';
+import { isAboutDivergence, suspectOfLoss, suspectsOfDivergence } from './suspect.js';
 
 export type CatchUpNote = NoteEvent<'catch-up'>;
 
@@ -133,12 +133,16 @@ export function originsOf(history: History, finding: Anomaly, all: readonly Anom
   }
   if (!['lost-write', 'orphaned-ephemeral', 'lost-ephemeral'].includes(finding.type)) return [];
   // Replicas that were compared tell more than one reply does.
-  const divergence = all.find(
-    (other) => other.type === 'diverged-replica' && finding.paths?.some((path) => other.paths?.includes(path)),
-  );
+  const divergences = all.filter(({ type }) => type === 'diverged-replica');
+  const divergence = divergences.find((other) => isAboutDivergence(history, finding, other));
   if (divergence) return originsOf(history, divergence, all);
   const suspect = finding.type === 'orphaned-ephemeral' ? undefined : suspectOfLoss(history, finding);
   if (!suspect) return [];
+  // A catch-up that is known to have left something out needs no leader that lacked it.
+  const own = originOfLack(history, suspect, suspect.lacking[0] as NodeId);
+  const isSameGap = (other: Origin): boolean =>
+    own.kind === 'skipped' && other.kind === 'skipped' && other.catchUp === own.catchUp;
+  if (divergences.some((other) => originsOf(history, other, all).some(isSameGap))) return [own];
   // No replica was found to differ, so a later leader that did not pass the transaction on did not have it.
   const election = electionWithout(history, suspect);
   const before = election && originOfLack(history, { ...suspect, seenAt: election.at }, election.node);

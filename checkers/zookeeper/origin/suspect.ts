@@ -13,6 +13,7 @@ import { isTreeWrite, stepsOf } from '../calls.js';
 import type { Witness } from '../proof.js';
 import type { Replica } from '../replicas.js';
 import { entriesOf } from '../replicas.js';
+import { sessionsOf } from '../session-lives.js';
 
 export interface Suspect {
   zxid: Id;
@@ -21,6 +22,8 @@ export interface Suspect {
   holding: NodeId[];
   /** When that was seen, as an index of the history. */
   seenAt: number;
+  /** The holders may be the ones at fault: they missed a removal whose zxid nobody was told, or made it later than the rest. */
+  isAmbiguous?: boolean;
 }
 
 const statOf = (entry: ReplicaEntry | undefined): Stat | undefined =>
@@ -48,15 +51,20 @@ const removalsOf = memoized(({ calls }: History) => {
   return removals;
 });
 
+const unansweredDeletesOf = memoized(({ calls }: History) => {
+  const steps = calls.flatMap((call) => (call.type === 'info' && isTreeWrite(call) ? stepsOf(call) : []));
+  return new Set(steps.flatMap(({ f, path }) => (f === 'delete' ? path : [])));
+});
+
 /** A Stat names the last transaction of each kind, so a replica whose Stat is older lacks that of the newer one. */
 function suspectsAt(history: History, round: Replica[], path: string): Suspect[] {
   const stats = round.map((replica) => statOf(entriesOf(replica).get(path)));
-  const split = (zxid: Id, holds: (at: number) => boolean): Suspect[] => {
+  const split = (zxid: Id, holds: (at: number) => boolean, isAmbiguous = false): Suspect[] => {
     const nodes = (wanted: boolean): NodeId[] =>
       round.filter((_, at) => holds(at) === wanted).map(({ value }) => value.node);
     const [lacking, holding] = [nodes(false), nodes(true)];
     return lacking.length > 0 && holding.length > 0
-      ? [{ zxid, lacking, holding, seenAt: (round[0] as Replica).index }]
+      ? [{ zxid, lacking, holding, seenAt: (round[0] as Replica).index, isAmbiguous }]
       : [];
   };
   const newest = (field: 'czxid' | 'mzxid' | 'pzxid'): Id =>
@@ -67,7 +75,7 @@ function suspectsAt(history: History, round: Replica[], path: string): Suspect[]
   const made = newest('czxid');
   if (stats.every((stat) => stat?.czxid === made)) {
     return (['mzxid', 'pzxid'] as const).flatMap((field) =>
-      split(newest(field), (at) => stats[at]?.[field] === newest(field)),
+      split(newest(field), (at) => stats[at]?.[field] === newest(field), field === 'pzxid'),
     );
   }
   // The znode is missing where its create is, or present where its removal is missing.
@@ -76,15 +84,26 @@ function suspectsAt(history: History, round: Replica[], path: string): Suspect[]
     .flatMap((key) => removalsOf(history).get(key) ?? [])
     .find((zxid) => compareZxids(zxid, made) > 0);
   const wasRemoved = removal !== undefined && compareZxids(removal, round[0]?.value.barrier ?? NO_ID) <= 0;
-  return wasRemoved
-    ? split(removal, (at) => stats[at]?.czxid !== made)
-    : split(made, (at) => stats[at]?.czxid === made);
+  if (wasRemoved) return split(removal, (at) => stats[at]?.czxid !== made);
+  const session = sessionsOf(history).get(owner);
+  const mayHaveEnded = session !== undefined && (session.lastWrite?.invoked ?? 0) < (round[0] as Replica).index;
+  return split(made, (at) => stats[at]?.czxid === made, mayHaveEnded || unansweredDeletesOf(history).has(path));
+}
+
+/** Whether a finding is about a znode in which replicas differ. A session seems to have ended where one of its own is lost. */
+export function isAboutDivergence(history: History, finding: Anomaly, { events, paths = [] }: Anomaly): boolean {
+  if (finding.paths?.some((path) => paths.includes(path))) return true;
+  const round = notesOf(history, 'replica').filter(({ index }) => events.includes(index));
+  const owners = round.flatMap((replica) => paths.map((path) => statOf(entriesOf(replica).get(path))?.ephemeralOwner));
+  return finding.cause === 'sibling-gone' && owners.includes(finding.sessions?.[0] ?? '');
 }
 
 /** One suspect for each set of nodes that lacks something, since a run may have met several faults. */
 export function suspectsOfDivergence(history: History, { events, paths = [] }: Anomaly): Suspect[] {
   const round = notesOf(history, 'replica').filter(({ index }) => events.includes(index));
-  const suspects = paths.flatMap((path) => suspectsAt(history, round, path));
+  const all = paths.flatMap((path) => suspectsAt(history, round, path));
+  const surelyLacking = new Set(all.flatMap(({ isAmbiguous, lacking }) => (isAmbiguous ? [] : `${lacking}`)));
+  const suspects = all.filter(({ isAmbiguous, holding }) => !(isAmbiguous && surelyLacking.has(`${holding}`)));
   return [...groupBy(suspects, ({ lacking }) => `${lacking}`).values()].flatMap((alike) => earliest(alike) ?? []);
 }
 
@@ -94,11 +113,13 @@ export function suspectOfLoss(history: History, finding: Anomaly): Suspect | und
   const readings = notesOf(history, 'replica').filter(({ index }) => finding.events.includes(index));
   const indexOf = (witness: Witness): number => (witness.f === 'replica' ? witness.index : witness.completed);
   const witnesses = [...callsOf(history, finding), ...readings].sort((a, b) => indexOf(a) - indexOf(b));
-  const [shown, last] = [witnesses[0], witnesses.at(-1)];
+  // A write that was not answered has its zxid only in the Stat that showed it to have happened.
+  const shown = witnesses.find((witness) => witness.f === 'replica' || witness.type !== 'info');
+  const last = witnesses.at(-1);
   if (!shown || !last || shown === last) return undefined;
   const stat =
     shown.f === 'replica' ? statOf(entriesOf(shown).get(path)) : 'stat' in shown.value ? shown.value.stat : undefined;
-  const isWrite = shown.f !== 'replica' && (isTreeWrite(shown) || shown.f === 'close');
+  const isWrite = shown === witnesses[0] && shown.f !== 'replica' && (isTreeWrite(shown) || shown.f === 'close');
   const zxid = isWrite ? shown.zxid : shown.f === 'getChildren' ? stat?.pzxid : stat?.mzxid;
   const node = last.f === 'replica' ? last.value.node : last.node;
   return zxid ? { zxid, lacking: [node], holding: [], seenAt: indexOf(last) } : undefined;

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { suspectOfLoss, suspectsOfDivergence } from '../../checkers/zookeeper/origin/suspect.js';
+
+const stat = (czxid, more) => ({ czxid, mzxid: czxid, pzxid: czxid, ephemeralOwner: '0x0', ...more });
+const reading = (node, znodes) => ({
+  index: 100 + node,
+  f: 'replica',
+  value: { node, barrier: '0x99', entries: Object.entries(znodes).map(([path, stat]) => ({ path, data: '', stat })) },
+});
+const call = (invoked, fields) => ({ invoked, completed: invoked + 1, process: invoked, node: 1, ...fields });
+const unansweredDelete = call(1, { f: 'delete', type: 'info', value: { path: '/old' } });
+
+/** Who lacks what, where node 2 has a znode that node 1 has not. */
+function blamed(calls, onNode1, onNode2) {
+  const notes = [reading(1, onNode1), reading(2, { '/made': stat('0x20'), ...onNode2 })];
+  const paths = ['/made', ...Object.keys({ ...onNode1, ...onNode2 })];
+  return suspectsOfDivergence({ calls, notes, faults: [], operations: [] }, { events: [101, 102], paths }).map(
+    ({ lacking, zxid }) => `${lacking} lacks ${zxid}`,
+  );
+}
+
+test('a znode that a lossy replica has alone is put down to a removal that it missed, if there may have been one', () => {
+  expect(blamed([unansweredDelete], { '/old': stat('0x10') }, {})).toEqual(['1 lacks 0x20']);
+  expect(blamed([], { '/old': stat('0x10') }, {})).toEqual(['1 lacks 0x20', '2 lacks 0x10']);
+});
+
+test('a lossy replica that removes a child late does not make the others look as if they lacked that', () => {
+  expect(blamed([], { '/p': stat('0x1', { pzxid: '0x30' }) }, { '/p': stat('0x1') })).toEqual(['1 lacks 0x20']);
+  expect(blamed([], { '/p': stat('0x1', { mzxid: '0x30' }) }, { '/p': stat('0x1') })).toHaveLength(2);
+});
+
+test('a lost write that was never answered gets its zxid from the Stat that showed it', () => {
+  const calls = [
+    call(1, { f: 'setData', type: 'info', value: { path: '/a' } }),
+    call(3, { f: 'setAcl', type: 'ok', zxid: '0x30', value: { path: '/a', stat: stat('0x1', { mzxid: '0x20' }) } }),
+    call(5, { f: 'getData', type: 'ok', node: 2, value: { path: '/a', stat: stat('0x1') } }),
+  ];
+  expect(suspectOfLoss({ calls, notes: [] }, { paths: ['/a'], events: [1, 3, 5] })).toMatchObject({
+    zxid: '0x20',
+    lacking: [2],
+  });
+});
