@@ -31,6 +31,9 @@ const RATE = 100;
 const EPISODES: Mix = { theme: 'recovery', workload: 'churn', nemeses: ['protocol'], ticks: 300, rate: 30 };
 const FEW = 3;
 
+/** Most races between requests are within one server, and one is the cheapest to start. */
+const RACES: Mix = { theme: 'races', workload: 'races', nemeses: ['slow-disk'], nodes: 1, ticks: 50 };
+
 /** Code that runs only with a setting of its own. */
 const FEATURES: Mix = { theme: 'features', workload: 'churn', nemeses: ['restart'], ticks: 30 };
 const LOCAL_SESSIONS = { localSessionsEnabled: 'true', localSessionsUpgradingEnabled: 'true' };
@@ -44,11 +47,12 @@ const GATES = { enableEagerACLCheck: 'true', largeRequestThreshold: '100' };
 const MIXES: ((random: Random) => Mix)[] = [
   () => EPISODES,
   () => ({ ...EPISODES, observers: 1 }),
-  (random) => ({ theme: 'races', workload: 'races', nemeses: [random.pick(['delay', 'slow-disk'])], ticks: 40 }),
+  (random) => ({ ...RACES, nodes: 3, nemeses: [random.pick(['delay', 'slow-disk'])] }),
   () => ({ theme: 'slowness', workload: 'ephemeral', nemeses: ['delay'], ticks: 50 }),
   () => ({ theme: 'standalone', workload: 'mixed', nemeses: ['protocol'], nodes: 1, ticks: 75 }),
   () => ({ theme: 'clocks', workload: 'session', nemeses: ['clock'], ticks: 50, rate: 50, observers: 1 }),
   (random) => ({ ...EPISODES, workload: random.pick(['watch', 'edges']), concurrency: FEW, rate: 10 }),
+  () => RACES,
   () => ({ ...EPISODES, nodes: 5 }),
   () => ({ theme: 'membership', workload: 'churn', nemeses: ['membership'], ticks: 75, rate: 30, needs: 'reconfig' }),
   () => ({
@@ -62,7 +66,7 @@ const MIXES: ((random: Random) => Mix)[] = [
   () => ({ ...FEATURES, settings: LOCAL_SESSIONS, needs: 'local-sessions' }),
   () => ({ ...FEATURES, settings: GATES }),
   // Under any other load, a write of some other client comes between each two of one's own.
-  () => ({ theme: 'races', workload: 'races', nemeses: ['none'], concurrency: 1, ticks: 25 }),
+  () => ({ ...RACES, nemeses: ['none'], concurrency: 1, ticks: 25 }),
   (random) => ({ ...EPISODES, nemeses: ['protocol', random.pick(['partition', 'pause', 'delay', 'slow-disk'])] }),
   () => EPISODES,
   (random) => ({
