@@ -6,7 +6,7 @@ import type { Plan } from '../history/plan.js';
 import type { Result } from '../history/result.js';
 import type { Run } from './run.js';
 import type { Ability } from './runtime.js';
-import type { TargetContext } from './system.js';
+import type { Preparation } from './system.js';
 import type { Target } from './target.js';
 import type { Time } from './time.js';
 
@@ -22,7 +22,7 @@ export type Occasion = 'quiet' | 'final' | 'restarted';
 export interface Package<R extends Run = Run> {
   needs?: Need[];
   /** Before anything is started: may change the target that the nodes begin with, and fill in the plan. */
-  prepare?(target: Target, plan: Plan, context: TargetContext): Promise<Target>;
+  prepare?(target: Target, plan: Plan, context: Preparation): Promise<Target>;
   /** Before any node starts. What it gives is added to the history's first note. */
   open?(run: R): Promise<Partial<StartNote>>;
   /** As soon as these nodes take writes for the first time. */

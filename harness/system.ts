@@ -23,17 +23,17 @@ export interface ClientSource<C> {
   abandonAll?(): void;
 }
 
-export interface TargetContext {
+export interface Preparation {
   signal?: AbortSignal;
   /** Hears of slow work, such as a download. */
-  progress?(text: string): void;
+  progress?: (text: string) => void;
 }
 
 /** A kind of system to test. ZooKeeper is one, and `examples/etcd` shows another. */
 export interface System<C = unknown, S extends ClientSource<C> = ClientSource<C>> {
   name: string;
   /** Gets ready the software that the plan names. What is missing or mistyped is an InputError. */
-  target(plan: NewPlan, context: TargetContext): Target | Promise<Target>;
+  target(plan: NewPlan, context: Preparation): Target | Promise<Target>;
   /** What the nodes get, where that is more than the plan's own `settings`. */
   settings?(plan: NewPlan): Settings;
   clients(context: ClientsContext): S;

@@ -13,6 +13,7 @@ import {
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Preparation } from '../harness/system.js';
 import { InputError } from '../history/input-error.js';
 import { makeFolders } from '../history/make-folders.js';
 
@@ -22,11 +23,6 @@ const DRAFT_LIFE_MS = 86_400_000;
 const LOCK_POLL_MS = 100;
 
 /** For the slow steps before a run: fetching, compiling, pulling. */
-export interface Preparation {
-  signal?: AbortSignal;
-  progress?: (text: string) => void;
-}
-
 export interface CacheSlot {
   shelf: string;
   name: string;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../harness/env.js';
 import type { Ability, NodeData, RunningNode, Runtime } from '../harness/runtime.js';
 import type { Launch } from '../harness/target.js';
@@ -34,6 +35,9 @@ export interface Host extends Pick<Runtime, 'openNet' | 'place' | 'takenPort' | 
   close(): Promise<void>;
 }
 
+/** A server may listen only once its peers run, so a start waits no longer than this for proof of the shim. */
+const PROOF_PATIENCE_MS = 10_000;
+
 /** What real runtimes share: the nodes' folders, the shim, and ending every node that was started. */
 export async function runtimeOn(
   openHost: () => Promise<Host>,
@@ -46,6 +50,8 @@ export async function runtimeOn(
   const shims = new Shims(host.shimFiles ?? new LocalShimFiles(folder), abilities);
   const lives = new Map<NodeId, Promise<RunningNode>>();
   const provenToLoadShim = new Set<string>();
+  /** It may come after the start has been given out. The run then meets it when it starts the killed node again. */
+  let refusal: unknown;
   let closed: Promise<void> | undefined;
 
   async function begin(node: NodeId, launch: Launch, control?: Control): Promise<RunningNode> {
@@ -55,6 +61,7 @@ export async function runtimeOn(
 
   async function start(node: NodeId, launch: Launch): Promise<RunningNode> {
     if (closed) throw new Error('The runtime is closed.');
+    if (refusal) throw refusal;
     if (lives.has(node)) throw new Error(`Node ${node} is running already.`);
     writeLaunchFiles(nodeFolder(folder, node), launch);
     const control = shims.prepare(node, launch, Boolean(launch.bindsEveryInterface) && !host.isolates);
@@ -65,9 +72,14 @@ export async function runtimeOn(
     const life = await starting;
 
     const program = launch.container ? `${launch.command} of the image ${launch.container.image}` : launch.command;
-    if (control && !provenToLoadShim.has(program) && (await proveByListening(life, control, program, host.dial))) {
-      provenToLoadShim.add(program);
-    }
+    if (!control || provenToLoadShim.has(program)) return life;
+    const proof = proveByListening(life, control, program, host.dial).then(
+      (has) => has && provenToLoadShim.add(program),
+    );
+    if ((await Promise.race([proof, sleep(PROOF_PATIENCE_MS, 'late', { ref: false })])) === 'late')
+      proof.catch((error) => {
+        refusal = error;
+      });
     return life;
   }
 

@@ -1,5 +1,5 @@
 import type { Package } from '../../harness/package.js';
-import type { TargetContext } from '../../harness/system.js';
+import type { Preparation } from '../../harness/system.js';
 import type { Settings, Target } from '../../harness/target.js';
 import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
@@ -89,7 +89,7 @@ export async function upgradePair(
   plan: NewPlan,
   first: Target,
   version: string,
-  context: TargetContext,
+  context: Preparation,
 ): Promise<Record<'older' | 'newer', Target>> {
   const release = parseRelease(version);
   refuseUpgrade(plan.target, first, release);

@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Dockerode from 'dockerode';
 import { getContainerRuntimeClient, ImageName } from 'testcontainers';
 import { getAuthConfig } from 'testcontainers/build/container-runtime/index.js';
+import type { Preparation } from '../../harness/system.js';
 import { InputError } from '../../history/input-error.js';
 import type { Exit } from '../../history/notes.js';
-import type { Preparation } from '../cache.js';
 import { newLabels, removeLabelled } from './labels.js';
 
 const ANSWER_MS = 30_000;

@@ -37,9 +37,9 @@ export async function proveBeforeStart(
 
 /**
  * Waits until the shim has seen the node bind a port, and tells whether it has. A node that listens without the shim
- * having seen it is killed, even after our patience has run out and the run has gone on.
+ * having seen it is killed, and refused.
  */
-export function proveByListening(
+export async function proveByListening(
   node: RunningNode,
   control: Control,
   subject: string,
@@ -49,16 +49,13 @@ export function proveByListening(
   void node.ended.then(() => {
     isAlive = false;
   });
-  const watch = async (): Promise<boolean> => {
-    for (; isAlive; await sleep(POLL_MS)) {
-      if (control.hasBound()) return true;
-      const socket = await dial(node.dial.client).catch(() => undefined);
-      socket?.end();
-      if (!socket || !isAlive || control.hasBound()) continue;
-      await node.kill();
-      throw notLoaded(subject, node.log());
-    }
-    return false;
-  };
-  return Promise.race([watch(), sleep(PATIENCE_MS, false, { ref: false })]);
+  for (; isAlive; await sleep(POLL_MS)) {
+    if (control.hasBound()) return true;
+    const socket = await dial(node.dial.client).catch(() => undefined);
+    socket?.end();
+    if (!socket || !isAlive || control.hasBound()) continue;
+    await node.kill();
+    throw notLoaded(subject, node.log());
+  }
+  return false;
 }

@@ -1,5 +1,5 @@
+import type { Preparation } from '../../../harness/system.js';
 import type { LogLevel } from '../../../history/plan.js';
-import type { Preparation } from '../../../runtimes/cache.js';
 
 /** ZooKeeper's code, wherever it came from. */
 export interface Build {

@@ -2,9 +2,10 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { askDirectly } from '../../../harness/probe.js';
+import type { Preparation } from '../../../harness/system.js';
 import type { Launch } from '../../../harness/target.js';
 import { Time } from '../../../harness/time.js';
-import { cached, keepNewest, type Preparation, sha256Of } from '../../../runtimes/cache.js';
+import { cached, keepNewest, sha256Of } from '../../../runtimes/cache.js';
 import { nodeFolder } from '../../../runtimes/node-folder.js';
 import { openProcessRuntime } from '../../../runtimes/process.js';
 import { realEnv } from '../../../runtimes/real-env.js';

@@ -1,7 +1,7 @@
 import { join, normalize } from 'node:path';
+import type { Preparation } from '../../../harness/system.js';
 import type { Target } from '../../../harness/target.js';
 import { InputError } from '../../../history/input-error.js';
-import type { Preparation } from '../../../runtimes/cache.js';
 import { Engine, type Image, NoSuchImage } from '../../../runtimes/container/engine.js';
 import { NODE_IMAGE } from '../../../runtimes/container/relay/relay.js';
 import type { Build, JvmTargetOptions } from './build.js';

@@ -2,9 +2,10 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import type { Preparation } from '../../../harness/system.js';
 import { distinct } from '../../../history/collections.js';
 import { InputError } from '../../../history/input-error.js';
-import { cached, type Preparation, sha256Of } from '../../../runtimes/cache.js';
+import { cached, sha256Of } from '../../../runtimes/cache.js';
 import type { Build, JvmTargetOptions } from './build.js';
 import { nettyFor } from './netty.js';
 import { compareVersions, KNOWN_RELEASES, OLDEST_LIVING, publishedVersion, within } from './releases.js';

@@ -1,4 +1,4 @@
-import type { TargetContext } from '../../../harness/system.js';
+import type { Preparation } from '../../../harness/system.js';
 import type { Access, Target } from '../../../harness/target.js';
 import { InputError, NotApplicable } from '../../../history/input-error.js';
 import { lookUp } from '../../../history/lookup.js';
@@ -21,7 +21,7 @@ const images = () => import('./images.js');
  * Fetches and checks what the choice needs. What is missing or mistyped is an InputError. The second target of an
  * upgrade is given the `access` of the first, so that their nodes trust each other.
  */
-export async function resolveTarget(plan: Planned, context: TargetContext = {}, access?: Access): Promise<Target> {
+export async function resolveTarget(plan: Planned, context: Preparation = {}, access?: Access): Promise<Target> {
   const stages = stagesOf({ ...plan, settings: plan.settings ?? {} });
   const properties = propertiesIn(plan.jvmArgs);
   const needsNetty = stages.some((settings) => wantsNetty(settings, plan.jvmArgs));
@@ -40,7 +40,7 @@ export async function resolveTarget(plan: Planned, context: TargetContext = {}, 
 
 async function findTarget(
   { target: choice, runtime, jvmArgs, logLevel, drive }: Planned,
-  context: TargetContext,
+  context: Preparation,
   needsNetty: boolean,
 ): Promise<Target> {
   const options = { jvmArgs, logLevel, needsNetty, ...context };
