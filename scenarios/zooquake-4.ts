@@ -21,11 +21,8 @@ export default defineScenario({
   cameIn: ['3.8.4', '3.9.2'],
 
   explains(finding, trace) {
-    const { type, evidence, nodes: [node] = [] } = finding;
-    // After a TRUNC it loads its data again without a start, and then fails again and again in place of exiting.
-    if (!node || evidence?.kind !== 'log' || !(type === 'no-recovery' || trace.failedStartOf(finding))) return false;
-    if (!/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(evidence.lines.join('\n')))
-      return false;
+    const { node, log = '' } = trace.failedLoadOf(finding) ?? {};
+    if (!node || !/Failed to fetch acls[\s\S]*DataTree\.(setData|createNode|deleteNode)/.test(log)) return false;
     const isReplayed = (call: Call): boolean => trace.startedFromSnapshotBefore(node, call);
     const isMadeAgain = ({ value: { path, acl }, invoked }: Call<'create'>): boolean =>
       acl !== undefined &&

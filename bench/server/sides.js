@@ -33,8 +33,7 @@ export function megabytesOf({ nodes }) {
 
 const figure = (value) => Math.round(value).toLocaleString('en').padStart(9);
 
-export function compare(what, [own, other], { atLeast = 0, atMost = Infinity }) {
-  const ratio = own / other;
+export function compare(what, [own, other], { atLeast = 0, atMost = Infinity, ratio = own / other }) {
   const text = `${figure(own)} ours ${figure(other)} ZooKeeper  ratio ${ratio.toFixed(2)}`;
   report(what, text, atLeast ? `at least ${atLeast}` : `at most ${atMost}`, ratio >= atLeast && ratio <= atMost);
 }

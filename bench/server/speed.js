@@ -3,7 +3,8 @@ import { LOADS, openClients, rateOf } from './loads.js';
 import { compare, megabytesOf, ours, theirs, withEnsemble } from './sides.js';
 
 const SAMPLE_MS = 300;
-const ROUNDS = 5;
+/** A shared disk can halve its speed from one second to the next, so each ratio is of two samples that are side by side. */
+const ROUNDS = 15;
 /** Each JVM compiles for itself, on cores that they share. */
 const WARM_UP_MS = { ours: 3000, zookeeper: 11_000 };
 const LONG_SESSIONS = { maxSessionTimeout: '600000' };
@@ -27,7 +28,8 @@ export function speed(size) {
         for (let round = 0; round < ROUNDS; round++) {
           for (const [side, clients] of sides.entries()) rates[side].push(await rateOf(clients, load, SAMPLE_MS));
         }
-        compare(`${label}: ${load.name}`, rates.map(median), { atLeast: 1 });
+        const ratio = median(rates[0].map((rate, round) => rate / rates[1][round]));
+        compare(`${label}: ${load.name}`, rates.map(median), { atLeast: 1, ratio });
       }
       compare(`${label}: MB after these loads`, [own, other].map(megabytesOf), { atMost: 0.5 });
     }),

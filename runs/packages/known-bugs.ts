@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isTreeWrite } from '../../checkers/zookeeper/calls.js';
 import { aboutAnyOf } from '../../checkers/zookeeper/consequences.js';
-import { originsOf } from '../../checkers/zookeeper/origin/index.js';
+import { type Origin, originsOf } from '../../checkers/zookeeper/origin/index.js';
 import { describeOrigin } from '../../checkers/zookeeper/origin/sentences.js';
 import type { Package } from '../../harness/package.js';
 import type { History } from '../../history/history.js';
@@ -25,6 +25,9 @@ import { isOpenSaf } from '../target-options.js';
 
 /** What a loss or a divergence brings with it, in later replies about the same znodes. */
 const CONSEQUENCES = /^(wrong-(reply|stat|sequence-number)|dirty-read|non-linearizable|acl-violation|\w+-watch-event)$/;
+
+/** What a replica shows that lacks a write, or the opening or close of a session. */
+const LOSSES = /^(lost-write|(orphaned|lost)-ephemeral|expired-early|resumed-after-end)$/;
 
 /** A bug of the catalog, with the releases of its server or library that took part in the run. */
 interface Candidate {
@@ -112,21 +115,36 @@ function withoutCoincidences(findings: Anomaly[]): Anomaly[] {
   );
 }
 
-/** A known loss or divergence also explains the wrong replies about its znodes that come after the write which it is about. */
+/**
+ * A known loss or divergence also explains the wrong replies about its znodes that come after the write which it is about.
+ * Between a catch-up with a gap and the comparison that shows it, other znodes differ too, and may be mended by chance.
+ */
 function withConsequences(findings: Anomaly[], history: History): Anomaly[] {
   const causes = findings
     .filter(({ known, origin }) => known && origin)
     .map((cause) => {
-      const zxids = originsOf(history, cause, findings).map(({ zxid }) => zxid);
+      const origins = originsOf(history, cause, findings);
+      const zxids = origins.map(({ zxid }) => zxid);
       const since =
         history.calls.findLast(
           (call) => call.zxid && zxids.every((zxid) => compareZxids(call.zxid as Id, zxid) < 0) && isTreeWrite(call),
         )?.invoked ?? 0;
-      return { cause, since, isAbout: aboutAnyOf([cause]) };
+      const isAbout = aboutAnyOf([cause]);
+      const explains = (finding: Anomaly): boolean => {
+        const seenAt = Math.max(...finding.events);
+        const isReply = CONSEQUENCES.test(finding.type);
+        const followsGap = (origin: Origin): boolean =>
+          origin.kind === 'skipped' &&
+          origin.catchUp.index < seenAt &&
+          seenAt <= Math.max(...cause.events) &&
+          (isReply || (LOSSES.test(finding.type) && !!finding.nodes?.includes(origin.node)));
+        return (isReply && !!finding.paths?.length && isAbout(finding) && seenAt > since) || origins.some(followsGap);
+      };
+      return { cause, explains };
     });
   return findings.map((finding) => {
-    if (finding.known || !CONSEQUENCES.test(finding.type) || !finding.paths?.length) return finding;
-    const found = causes.find(({ since, isAbout }) => isAbout(finding) && Math.max(...finding.events) > since);
-    return found ? { ...finding, known: found.cause.known, regressionOf: undefined } : finding;
+    if (finding.known) return finding;
+    const { known, origin } = causes.find(({ explains }) => explains(finding))?.cause ?? {};
+    return known ? { ...finding, known, origin: finding.origin && origin, regressionOf: undefined } : finding;
   });
 }

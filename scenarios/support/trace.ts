@@ -232,12 +232,19 @@ export class Trace {
 
   /** Whether a node found a bad checksum in a log that no fault had damaged, after a write of more than its 8 kB buffer. */
   failsOnChecksumOfLargeWrite(finding: Anomaly): boolean {
-    const start = this.failedStartOf(finding);
+    const start = this.failedLoadOf(finding);
     if (!start || !/CRC check failed\n.*FileTxnIterator\.next/.test(start.log)) return false;
     const wasDamaged = notesOf(this.history, 'rule').some(({ value }) => value.node === start.node && value.leaves);
     const isLarge = (call: Call): boolean =>
       isTreeWrite(call) && stepsOf(call).some((step) => 'data' in step && lengthOfRecorded(step.data) > 8192);
     return !wasDamaged && this.history.calls.some(isLarge);
+  }
+
+  /** After a TRUNC a node loads its data again without a start, and then fails again and again in place of exiting. */
+  failedLoadOf(finding: Anomaly): Pick<FailedStart, 'node' | 'log'> | undefined {
+    const { type, nodes: [node] = [], evidence } = finding;
+    if (type !== 'no-recovery') return this.failedStartOf(finding);
+    return node && evidence?.kind === 'log' ? { node, log: evidence.lines.join('\n') } : undefined;
   }
 
   failedStartOf({ type, nodes: [node] = [], evidence, events }: Anomaly): FailedStart | undefined {

@@ -24,6 +24,19 @@ test('a znode that a lossy replica has alone is put down to a removal that it mi
   expect(blamed([], { '/old': stat('0x10') }, {})).toEqual(['1 lacks 0x20', '2 lacks 0x10']);
 });
 
+test('a znode that may have been removed is put down to a gap in the catch-up of the replica that has it', () => {
+  const runs = [
+    ['0x100000011', '0x100000012'],
+    ['0x100000015', '0x100000016'],
+  ];
+  const catchUp = { index: 50, f: 'catch-up', value: { node: 1, proposals: { runs } } };
+  const notes = [catchUp, reading(1, { '/old': stat('0x100000010') }), reading(2, {})];
+  const history = { calls: [unansweredDelete], notes, faults: [], operations: [] };
+  expect(suspectsOfDivergence(history, { events: [101, 102], paths: ['/old'] })).toMatchObject([
+    { lacking: [1], zxid: '0x100000013' },
+  ]);
+});
+
 test('a lossy replica that removes a child late does not make the others look as if they lacked that', () => {
   expect(blamed([], { '/p': stat('0x1', { pzxid: '0x30' }) }, { '/p': stat('0x1') })).toEqual(['1 lacks 0x20']);
   expect(blamed([], { '/p': stat('0x1', { mzxid: '0x30' }) }, { '/p': stat('0x1') })).toHaveLength(2);

@@ -11,12 +11,15 @@ const LEAST_CHANCE = 0.1;
 
 /**
  * Each trap that does harm, both by its sort and by its very moment, each kind of change that is made meanwhile, and each
- * handicap under which a node falls too far behind for a DIFF.
+ * handicap under which writes are sent.
  */
 export function hazardsOf({ moves }: Episode): string[] {
   return moves.flatMap((move) => {
     if (move.do === 'write') return move.changes ?? [];
-    if (move.do === 'leave') return move.after && move.after.writes >= TOO_MANY_FOR_A_DIFF ? move.after.handicap : [];
+    if (move.do === 'leave') {
+      const { handicap, writes = 0 } = move.after ?? {};
+      return writes > 0 ? `${move.who} ${handicap} for ${writes < TOO_MANY_FOR_A_DIFF ? 'few' : 'many'} writes` : [];
+    }
     const trap = 'trap' in move ? move.trap : undefined;
     if (!trap || !(isFatal(trap) || 'file' in trap)) return [];
     const sort = `${killsItsNode(trap) ? 'crash' : trap.effect} ${'file' in trap ? 'at a file' : 'at a packet'}`;

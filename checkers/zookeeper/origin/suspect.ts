@@ -5,7 +5,7 @@ import type { History } from '../../../history/history.js';
 import { notesOf } from '../../../history/history.js';
 import type { Id, NodeId } from '../../../history/ids.js';
 import type { Anomaly } from '../../../history/result.js';
-import { compareZxids, NO_ID } from '../../../systems/zookeeper/history/ids.js';
+import { compareZxids, epochOf, formatId, NO_ID, parseId } from '../../../systems/zookeeper/history/ids.js';
 import type { ReplicaEntry } from '../../../systems/zookeeper/history/notes.js';
 import type { Call, Stat } from '../../../systems/zookeeper/history/requests.js';
 import { append, countLeading, memoized } from '../../collections.js';
@@ -87,7 +87,21 @@ function suspectsAt(history: History, round: Replica[], path: string): Suspect[]
   if (wasRemoved) return split(removal, (at) => stats[at]?.czxid !== made);
   const session = sessionsOf(history).get(owner);
   const mayHaveEnded = session !== undefined && (session.lastWrite?.invoked ?? 0) < (round[0] as Replica).index;
-  return split(made, (at) => stats[at]?.czxid === made, mayHaveEnded || unansweredDeletesOf(history).has(path));
+  const isAmbiguous = mayHaveEnded || unansweredDeletesOf(history).has(path);
+  const holder = round.find((_, at) => stats[at]?.czxid === made) as Replica;
+  const gap = isAmbiguous ? gapsSentTo(history, holder).find((zxid) => compareZxids(zxid, made) > 0) : undefined;
+  if (gap) return split(gap, (at) => stats[at]?.czxid !== made);
+  return split(made, (at) => stats[at]?.czxid === made, isAmbiguous);
+}
+
+/** The first zxid of each jump within an epoch, in the catch-ups that a node had before this reading. */
+function gapsSentTo(history: History, { index, value: { node } }: Replica): Id[] {
+  return notesOf(history, 'catch-up').flatMap((note) => {
+    const runs = (note.index < index && note.value.node === node && note.value.proposals?.runs) || [];
+    return runs.flatMap(([, last], at) =>
+      epochOf(runs[at + 1]?.[0] ?? NO_ID) === epochOf(last) ? formatId(parseId(last) + 1n) : [],
+    );
+  });
 }
 
 /** Whether a finding is about a znode in which replicas differ. A session seems to have ended where one of its own is lost. */
