@@ -77,6 +77,9 @@ export default defineScenario({
   cameIn: ['3.4.7', '3.5.0'],
 
   explains(finding, trace) {
+    // With enough such snapshots, a purge takes the log that was to be cut.
+    if (finding.evidence?.kind === 'log' && /No log files found to truncate/.test(finding.evidence.lines.join('\n')))
+      return cutsUnderSnapshots(trace).some(({ value }) => finding.nodes?.includes(value.node));
     const origin = trace.originOf(finding);
     const cuts = cutsUnderSnapshots(trace).filter(({ index }) => index < Math.max(...finding.events));
     if (origin?.kind === 'kept') {

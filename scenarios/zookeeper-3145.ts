@@ -23,7 +23,12 @@ export default defineScenario({
     const closes = trace
       .writesUnder(parent)
       .flatMap((write) => (makesEphemeral(write) && trace.closeOf(write.session)) || []);
-    return closes.some((close) => finding.nodes?.some((node) => trace.wasBeingSentSnapshot(node, close)));
+    if (closes.some((close) => finding.nodes?.some((node) => trace.wasBeingSentSnapshot(node, close)))) return true;
+    // The snapshot may be the node's own.
+    const origin = trace.originOf(finding);
+    return closes.some(
+      (close) => origin && close.zxid === origin.zxid && trace.startedFromSnapshotBefore(origin.node, close),
+    );
   },
 
   async run(stage) {

@@ -18,8 +18,8 @@ export default defineScenario({
   control: { zookeeper: '3.6.0' },
 
   explains(finding, trace) {
-    const unreadable = trace.unreadableAclOf(finding);
-    return unreadable?.write.f === 'create' && trace.wasBeingSentSnapshot(unreadable.node, unreadable.write);
+    const lost = trace.lostAclOf(finding);
+    return lost?.write.f === 'create' && trace.wasBeingSentSnapshot(lost.node, lost.write);
   },
 
   async run(stage) {

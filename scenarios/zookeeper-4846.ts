@@ -20,8 +20,8 @@ export default defineScenario({
   fixedIn: ['3.8.5', '3.9.4'],
 
   explains(finding, trace) {
-    const unreadable = trace.unreadableAclOf(finding);
-    return unreadable?.write.f === 'create' && trace.startedFromSnapshotBefore(unreadable.node, unreadable.write);
+    const lost = trace.lostAclOf(finding);
+    return lost?.write.f === 'create' && trace.startedFromSnapshotBefore(lost.node, lost.write);
   },
 
   async run(stage) {

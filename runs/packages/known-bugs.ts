@@ -18,6 +18,7 @@ import { remedyFor, standingOf } from '../../scenarios/support/releases.js';
 import type { Scenario } from '../../scenarios/support/scenario.js';
 import { Trace } from '../../scenarios/support/trace.js';
 import { compareZxids } from '../../systems/zookeeper/history/ids.js';
+import type { Call } from '../../systems/zookeeper/history/requests.js';
 import { parseClient } from '../../systems/zookeeper/libraries/libraries.js';
 import { runsOnJvm } from '../../systems/zookeeper/targets/resolve.js';
 import { stagingFor } from '../opensaf.js';
@@ -121,14 +122,15 @@ function withoutCoincidences(findings: Anomaly[]): Anomaly[] {
  */
 function withConsequences(findings: Anomaly[], history: History): Anomaly[] {
   const causes = findings
-    .filter(({ known, origin }) => known && origin)
+    .filter(({ known, origin, type }) => known && (origin || type === 'diverged-replica'))
     .map((cause) => {
       const origins = originsOf(history, cause, findings);
       const zxids = origins.map(({ zxid }) => zxid);
+      const isEarlier = (call: Call): boolean =>
+        !!call.zxid && zxids.every((zxid) => compareZxids(call.zxid as Id, zxid) < 0) && isTreeWrite(call);
+      // A difference in an ACL has no zxid, and explains only what the same readings show, or later ones.
       const since =
-        history.calls.findLast(
-          (call) => call.zxid && zxids.every((zxid) => compareZxids(call.zxid as Id, zxid) < 0) && isTreeWrite(call),
-        )?.invoked ?? 0;
+        zxids.length > 0 ? (history.calls.findLast(isEarlier)?.invoked ?? 0) : Math.min(...cause.events) - 1;
       const isAbout = aboutAnyOf([cause]);
       const explains = (finding: Anomaly): boolean => {
         const seenAt = Math.max(...finding.events);

@@ -17,7 +17,7 @@ import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { CatchUp } from '../../systems/zookeeper/history/notes.js';
 import { carries } from '../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../systems/zookeeper/history/paths.js';
-import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { type Call, OPEN_ACL } from '../../systems/zookeeper/history/requests.js';
 
 /** A node that could not load what was on its disk. */
 export interface FailedStart {
@@ -185,17 +185,24 @@ export class Trace {
     return stamps.some((stamp) => compareZxids(stamp, zxid) < 0);
   }
 
-  /** For a znode whose ACL one node cannot find: that node, and the write that gave the znode its ACL. */
-  unreadableAclOf({ type, cause, evidence }: Anomaly): { node: NodeId; write: Call } | undefined {
-    if (type !== 'diverged-replica' || cause !== 'unreadable' || evidence?.kind !== 'replicas') return undefined;
+  /**
+   * For a znode whose ACL's number leads nowhere on one node, or to an ACL that came later: that node, and the write that
+   * gave the znode its ACL.
+   */
+  lostAclOf({ type, cause, evidence }: Anomaly): { node: NodeId; write: Call } | undefined {
+    if (type !== 'diverged-replica' || evidence?.kind !== 'replicas') return undefined;
     const [{ path = '', replicas = [] } = {}] = evidence.differences;
-    const node = replicas.find(({ entry }) => entry && 'error' in entry && entry.error !== 'NoAuth')?.node;
     const write = this.writesUnder(path).findLast(
       (call) => call.type === 'ok' && 'acl' in call.value && 'path' in call.value && call.value.path === path,
     );
-    return node && write && /ACL not available for long|Failed to fetch acls/.test(this.logOf(node))
-      ? { node, write }
-      : undefined;
+    if (!write || !('acl' in write.value)) return undefined;
+    const { acl } = write.value;
+    const hasLostIt = ({ node, entry }: (typeof replicas)[number]): boolean =>
+      entry && 'error' in entry
+        ? entry.error !== 'NoAuth' && /ACL not available for long|Failed to fetch acls/.test(this.logOf(node))
+        : cause === 'acl' && JSON.stringify(entry?.acl ?? OPEN_ACL) !== JSON.stringify(acl);
+    const node = replicas.find(hasLostIt)?.node;
+    return node ? { node, write } : undefined;
   }
 
   /** Where a node was sent the lost write in a DIFF, crashed in that life, and was then elected without it: that DIFF. */

@@ -80,9 +80,12 @@ function originOfLack(history: History, suspect: Suspect, node: NodeId): Origin 
   const beforeGap = gap && own.findLast(({ index }) => index < gap.index);
   if (gap && beforeGap) return { kind: 'in-flight', node, zxid, catchUp: beforeGap, next: gap.value.next };
   const isPast = ({ value }: CatchUpNote): boolean => !isBefore(value.from, zxid) && !isBefore(baseOf(value), zxid);
-  const place = own.findLastIndex(
-    (note) => spans(note.value, zxid) || (note.value.reached === 'opening' && !isPast(note)),
-  );
+  // A catch-up that broke off is to blame only if no whole one came between it and the node's claim.
+  const brokeOff = (note: CatchUpNote, at: number): boolean => {
+    const next = own.slice(at + 1).find((later) => isPast(later) || later.value.reached !== 'opening');
+    return note.value.reached === 'opening' && !isPast(note) && (!next || isPast(next));
+  };
+  const place = own.findLastIndex((note, at) => spans(note.value, zxid) || brokeOff(note, at));
   const [catchUp, claim] = [own[place], own.slice(place + 1).find(isPast)];
   if (!catchUp) return { kind: 'unlogged', node, zxid };
   if (delivers(catchUp.value, zxid))
