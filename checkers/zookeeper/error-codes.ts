@@ -104,7 +104,8 @@ export const errorCodeChecker: Checker = {
 
 function flawIn(history: History, call: Call): Anomaly | undefined {
   // A write with no zxid is a doubt, since some servers never give one.
-  const isRead = tellsOfState(call) && !isTreeWrite(call) && call.f !== 'connect' && call.f !== 'addAuth';
+  const isJudged = tellsOfState(call) || (call.type === 'fail' && call.error === 'NoWatcher');
+  const isRead = isJudged && !isTreeWrite(call) && call.f !== 'connect' && call.f !== 'addAuth';
   const isMalformedWrite =
     call.type === 'fail' && isTreeWrite(call) && ['InvalidACL', 'BadArguments'].includes(call.error);
   if (call.zxid === undefined && (isRead || isMalformedWrite)) {
