@@ -9,7 +9,9 @@ export default defineScenario({
   account:
     'The transaction that closes a session does not say which nodes it removes. A snapshot can hold a parent from ' +
     'before the close and lack the child from after it. Replaying the close then finds nothing to remove, so the ' +
-    'parent never records that its children changed, and a watch that is set again on that replica is not fired.',
+    'parent never records that its children changed, and a watch that is set again on that replica is not fired. ' +
+    'The same fix ends a race, in which a close overlooks a node that is just being made, so that for a moment nobody ' +
+    'can make that node again.',
   anomaly: 'missed-watch-event',
   needs: ['zab-packets'],
   settings: SNAPSHOT_SETTINGS,
@@ -17,6 +19,13 @@ export default defineScenario({
   control: { zookeeper: '3.6.0' },
 
   explains(finding, trace) {
+    if (finding.type === 'orphaned-ephemeral') {
+      const { create, close } = trace.orphanOf(finding) ?? {};
+      const refused = trace.callsOf(finding).find((call) => call.type === 'fail' && call.error === 'NodeExists');
+      if (!create || !close || !refused || !finding.events.includes(refused.completed)) return false;
+      // The close was judged while the create was being applied, and the second create while the close was in flight.
+      return create.invoked < close.invoked && close.invoked < create.completed && refused.invoked < close.completed;
+    }
     if (finding.type !== 'missed-watch-event' && !(finding.type === 'diverged-replica' && finding.cause === 'pzxid'))
       return false;
     const [parent = ''] = finding.paths ?? [];

@@ -145,7 +145,11 @@ export class Trace {
     const isOnAll = last.length > 1 && last.every(({ value }) => value.entries.some((entry) => entry.path === path));
     if (this.originOf(finding) && !isOnAll) return undefined;
     const create = this.writesUnder(parentOf(path) ?? path).findLast(
-      (write) => write.session === session && makesEphemeral(write),
+      (write) =>
+        write.session === session &&
+        makesEphemeral(write) &&
+        isTreeWrite(write) &&
+        stepsOf(write).some((step) => step.f === 'create' && path.startsWith(step.path)),
     );
     return (
       create && { create, opening: sessionsOf(this.history).get(session)?.openings[0], close: this.closeOf(session) }

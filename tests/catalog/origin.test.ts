@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
 import { suspectOfLoss, suspectsOfDivergence } from '../../checkers/zookeeper/origin/suspect.js';
+import { Trace } from '../../scenarios/support/trace.js';
+import closedBehind from '../../scenarios/zookeeper-1208.js';
+import overlooked from '../../scenarios/zookeeper-3145.js';
 
 const stat = (czxid, more) => ({ czxid, mzxid: czxid, pzxid: czxid, ephemeralOwner: '0x0', ...more });
 const reading = (node, znodes) => ({
@@ -52,4 +55,28 @@ test('a lost write that was never answered gets its zxid from the Stat that show
     zxid: '0x20',
     lacking: [2],
   });
+});
+
+test('a znode that a close overlooked for a moment is not taken for one that was made behind the close', () => {
+  const own = { process: 1, session: '0x1' };
+  const ephemeral = (path) => ({ ...own, f: 'create', value: { path, mode: 'ephemeral' } });
+  const explainers = (refusedAt) => {
+    const calls = [
+      call(1, { ...own, f: 'connect', type: 'ok', value: { session: '0x1' } }),
+      call(3, { ...ephemeral('/p/last'), type: 'ok', completed: 7 }),
+      call(4, { ...own, f: 'close', type: 'ok', value: {}, completed: 10 }),
+      call(5, { ...ephemeral('/p/behind'), type: 'info', completed: 11 }),
+      call(refusedAt, { f: 'create', type: 'fail', error: 'NodeExists', value: { path: '/p/last' }, completed: 13 }),
+    ];
+    const finding = {
+      type: 'orphaned-ephemeral',
+      paths: ['/p/last'],
+      sessions: ['0x1'],
+      events: [4, refusedAt, 10, 13],
+    };
+    const trace = new Trace({ calls, notes: [], faults: [], operations: [] }, [finding], () => '');
+    return [closedBehind, overlooked].filter((bug) => bug.explains(finding, trace)).map(({ id }) => id);
+  };
+  expect(explainers(6)).toEqual(['ZOOKEEPER-3145']);
+  expect(explainers(12)).toEqual([]);
 });

@@ -70,7 +70,7 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
       timeLimitMs: 8000,
       store: scratchFolder(),
     });
-    expectValidButFor(['ZOOKEEPER-1667', 'ZOOQUAKE-9'], result);
+    expectValidButFor(['ZOOKEEPER-1667', 'ZOOKEEPER-3145', 'ZOOQUAKE-9'], result);
     expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
   });
 });
