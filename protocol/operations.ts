@@ -51,8 +51,11 @@ export interface Operations extends StepOperations {
   getAllChildrenNumber: { request: Path; reply: { count: number } };
   whoAmI: { request: Nothing; reply: { identities: Identity[] } };
   closeSession: { request: Nothing; reply: Nothing };
-  /** Only the form that gives the whole new list, whatever the present one is. */
-  reconfig: { request: { members: string }; reply: StepOperations['getData']['reply'] };
+  /** Only the form that holds whatever the present list's version is. */
+  reconfig: {
+    request: { joining?: string; leaving?: string; members?: string };
+    reply: StepOperations['getData']['reply'];
+  };
 }
 
 export type OperationName = keyof Operations;
@@ -204,10 +207,14 @@ export const OPERATIONS: CodecsOf<OperationName> = {
   reconfig: {
     request: {
       read(reader) {
-        const [, , members] = [reader.buffer(), reader.buffer(), reader.buffer(), reader.long()];
-        return { members: members?.toString() ?? '' };
+        const [joining, leaving, members] = Array.from({ length: 3 }, () => reader.buffer()?.toString());
+        reader.long();
+        return { joining, leaving, members };
       },
-      write: (writer, { members }) => writer.buffer(null).buffer(null).string(members).long(-1n),
+      write(writer, { joining, leaving, members }) {
+        for (const list of [joining, leaving, members]) writer.buffer(list === undefined ? null : Buffer.from(list));
+        writer.long(-1n);
+      },
     },
     reply: STEP_OPERATIONS.getData.reply,
   },

@@ -42,6 +42,8 @@ import zooquake7 from './zooquake-7.js';
 import zooquake8 from './zooquake-8.js';
 import zooquake9 from './zooquake-9.js';
 import zooquake10 from './zooquake-10.js';
+import zooquake11 from './zooquake-11.js';
+import zooquake12 from './zooquake-12.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -86,5 +88,7 @@ export const scenarios: Scenario[] = [
   zooquake8,
   zooquake9,
   zooquake10,
+  zooquake11,
+  zooquake12,
   opensaf535,
 ];

@@ -15,7 +15,7 @@ import { Janitor } from './support/janitor.js';
 import { drawPipeline, sendPipeline } from './support/pipeline.js';
 import { otherNode } from './support/sessions.js';
 import { areAnswered, choose } from './support/variants.js';
-import { WatchEdges } from './support/watch-edges.js';
+import { drawOverlap, WatchEdges } from './support/watch-edges.js';
 
 const ROOT = '/edges';
 /** Past the buffers of a log, of a snapshot and of a connection. A history holds only a hash of data this long. */
@@ -46,11 +46,12 @@ const kinds = {
   query: { weight: 1, needs: 'tree-queries' },
   unwatch: { weight: 2, draw: variant, needs: 'remove-watches' },
   unsubscribe: { weight: 1, draw: variant, needs: 'persistent-watches' },
+  overlap: { weight: 2, draw: drawOverlap, needs: 'watch-modes' },
   rewatch: { weight: 1, draw: variant },
   /** A session moves, and writes on the connection that it has left as well. */
   'stale-connection': { weight: 1 },
   /** A session is asked for with a wrong password, and then closes among writes that are in flight. */
-  'hasty-close': { weight: 1 },
+  'hasty-close': { weight: 1, draw: variant },
 } as const;
 
 type EdgeOperation = OperationOf<typeof kinds>;
@@ -103,8 +104,12 @@ class EdgeWorker implements Worker<EdgeOperation> {
         return this.query(folder, value);
       case 'unwatch':
       case 'unsubscribe':
+      case 'overlap':
       case 'rewatch': {
-        const isDone = await new WatchEdges(client, other, this.context)[f](folder, value, operation.variant);
+        const watches = new WatchEdges(client, other, this.context);
+        const isDone = await (f === 'overlap'
+          ? watches.overlap(folder, value, operation)
+          : watches[f](folder, value, operation.variant));
         // A watch that is left would be set again for ever.
         if (!isDone) for (const each of [client, other]) each.abandon();
         return isDone;
@@ -112,7 +117,7 @@ class EdgeWorker implements Worker<EdgeOperation> {
       case 'stale-connection':
         return this.writeOnBoth(folder, value);
       case 'hasty-close':
-        return this.closeHastily(folder, value);
+        return this.closeHastily(folder, value, operation.variant);
     }
   }
 
@@ -216,12 +221,12 @@ class EdgeWorker implements Worker<EdgeOperation> {
     return hasMoved;
   }
 
-  private async closeHastily(folder: string, value: string): Promise<boolean> {
+  private async closeHastily(folder: string, value: string, variant: number): Promise<boolean> {
     const { client, other, context } = this;
     const asked = otherNode(other.node, context);
     // A server drops its connection of a session before it looks at the password.
     if (asked === other.node) other.disconnect();
-    await other.forgeResume(asked);
+    await other.forgeResume(asked, choose(variant, [client.session, undefined]));
     if (!(await other.ensureConnected())) return false;
     const [kept, taken, last] = [`${folder}/kept`, `${folder}/taken`, `${folder}/last`];
     if (!(await areAnswered(other.create(kept, value, 'ephemeral'), other.create(taken, value, 'ephemeral'))))

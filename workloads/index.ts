@@ -1,6 +1,7 @@
 import type { Workload } from '../systems/zookeeper/client/clients.js';
 import { bank } from './bank.js';
 import { compatibility } from './compatibility.js';
+import { contract } from './contract.js';
 import { edges } from './edges.js';
 import { ephemeral } from './ephemeral.js';
 import { listAppend } from './list-append.js';
@@ -18,7 +19,10 @@ import { watch } from './watch.js';
 const parts: Workload[] = [ephemeral, register, tree, set, sequence, bank, listAppend, session, watch, lock, edges];
 
 const mixed = combine(
-  { name: 'mixed', summary: 'every workload that the target can run but quota, races and compatibility, at once' },
+  {
+    name: 'mixed',
+    summary: 'every workload that the target can run but contract, quota, races and compatibility, at once',
+  },
   parts,
 );
 
@@ -27,6 +31,6 @@ const churn = combine(
   [tree, ephemeral],
 );
 
-export const workloads: Workload[] = [mixed, ...parts, churn, quota, races, compatibility];
+export const workloads: Workload[] = [mixed, ...parts, churn, contract, quota, races, compatibility];
 
 export const DEFAULT_WORKLOAD = mixed.name;

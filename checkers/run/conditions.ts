@@ -16,6 +16,8 @@ const ROLE_LAG_TICKS = 5;
 /** What the notes say of the ensemble and of the faults in force. Times are in nanoseconds. */
 class Conditions {
   readonly tick: number;
+  /** How long a leader and a follower wait for each other. */
+  readonly syncLimit: number;
   readonly hasLocalSessions: boolean;
   /** The ensemble is somebody else's, so it may suffer faults that no event tells of. */
   readonly isForeign: boolean;
@@ -29,12 +31,13 @@ class Conditions {
   private readonly clocks;
   /** The events at which a server that is alone ended or started, or was seen to. */
   private readonly loneRestarts: number[];
-  /** In order, and apart from each other. */
-  private readonly disturbances: Period[] = [];
+  private readonly disturbances: Period[];
+  private readonly interventions: Period[];
 
   constructor(history: History) {
     const start = notesOf(history, 'start')[0]?.value;
     this.tick = (start?.timing.tickMs ?? DEFAULT_TICK_MS) * NANOSECONDS_PER_MS;
+    this.syncLimit = (start?.timing.syncLimit ?? 0) * this.tick;
     this.hasLocalSessions = start?.localSessions ?? false;
     this.isForeign = start?.foreign !== undefined;
     this.limits = start?.limits ?? [];
@@ -53,11 +56,15 @@ class Conditions {
     this.clocks = [...groupBy(notesOf(history, 'clock'), ({ value }) => value.node).values()].flatMap((ofNode) =>
       ofNode.map(({ time, value }, at) => ({ time, until: ofNode[at + 1]?.time ?? Infinity, value })),
     );
-    for (const period of disturbancesOf(history).sort((a, b) => a.from - b.from)) {
-      const last = this.disturbances.at(-1);
-      if (last && period.from <= last.to) last.to = Math.max(last.to, period.to);
-      else this.disturbances.push(period);
-    }
+    const faults = faultPeriodsOf(history);
+    this.disturbances = joined([...faults, ...roles.map(momentOf)]);
+    this.interventions = joined([
+      ...faults,
+      ...history.faults.map(({ invokedAt, completedAt }) => ({ from: invokedAt, to: completedAt })),
+      ...notesOf(history, 'step').map(({ time, value }) => ({ from: value.startedAt, to: time })),
+      ...[...notesOf(history, 'clock'), ...notesOf(history, 'members')].map(momentOf),
+      { from: 0, to: notesOf(history, 'phase').find(({ value }) => value.name === 'load')?.time ?? Infinity },
+    ]);
   }
 
   has(capability: Capability): boolean {
@@ -66,8 +73,12 @@ class Conditions {
 
   /** Since when nothing but wall clocks had been tampered with. It is `time` itself while a fault is in force. */
   calmSince(time: number): number {
-    const last = this.disturbances[countLeading(this.disturbances, ({ from }) => from <= time) - 1];
-    return Math.min(time, last?.to ?? 0);
+    return lastEndBy(this.disturbances, time);
+  }
+
+  /** Since when we had done nothing to the ensemble but send it requests. Unlike calm, this outlasts an election. */
+  untouchedSince(time: number): number {
+    return lastEndBy(this.interventions, time);
   }
 
   /** A standalone server has one epoch for ever, so only this shows that it may have forgotten what it had not logged. */
@@ -106,7 +117,25 @@ class Conditions {
   }
 }
 
-function disturbancesOf(history: History): Period[] {
+const momentOf = ({ time }: { time: number }): Period => ({ from: time, to: time });
+
+/** The same times as periods that are in order, and apart from each other. */
+function joined(periods: Period[]): Period[] {
+  const apart: Period[] = [];
+  for (const period of periods.toSorted((a, b) => a.from - b.from)) {
+    const last = apart.at(-1);
+    if (last && period.from <= last.to) last.to = Math.max(last.to, period.to);
+    else apart.push({ ...period });
+  }
+  return apart;
+}
+
+function lastEndBy(periods: Period[], time: number): number {
+  return Math.min(time, periods[countLeading(periods, ({ from }) => from <= time) - 1]?.to ?? 0);
+}
+
+/** When something other than a wall clock was tampered with. */
+function faultPeriodsOf(history: History): Period[] {
   const periods: Period[] = [];
   const inForce = new Map<string, Period>();
   const note = (key: string, time: number, lasts: boolean): void => {
@@ -120,7 +149,6 @@ function disturbancesOf(history: History): Period[] {
   for (const { f, time, value } of history.notes) {
     if (f === 'rule') note(`${value.on} ${value.id}`, time, value.active);
     else if (f === 'node') note(`node ${value.node}`, time, value.state === 'paused');
-    else if (f === 'role') periods.push({ from: time, to: time });
   }
   // A user's own nemesis may leave no note, so its fault counts unless a clock was set while it alone was in force.
   const { faults } = history;

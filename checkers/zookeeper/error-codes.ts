@@ -8,6 +8,7 @@ import { sequencePrefixOf } from '../../systems/zookeeper/history/paths.js';
 import type { Acl, Call } from '../../systems/zookeeper/history/requests.js';
 import { runningTotals } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
+import { membersAt } from '../run/members.js';
 import { type TimedFinding, weighStalls } from '../run/stalls.js';
 import {
   eventsOf,
@@ -34,14 +35,8 @@ const SILENCES = new Set(['NotSent', 'ConnectionLoss', 'Timeout', 'Unfinished'])
 const GIVING_UP = new Set(['ConnectionLossReply', 'OperationTimeout', 'RequestTimeout']);
 /** Only under settings that limit what clients may do. */
 const OVER_A_LIMIT = new Set(['Throttled', 'QuotaExceeded', 'Error-128']);
-const OF_RECONFIG = new Set([
-  'NewConfigNoQuorum',
-  'ReconfigInProgress',
-  'ReconfigDisabled',
-  'BadArguments',
-  'BadVersion',
-  'NoAuth',
-]);
+/** We send a reconfig only as the superuser of an ensemble that allows it, and with a list that is well formed. */
+const OF_RECONFIG = new Set(['NewConfigNoQuorum', 'ReconfigInProgress']);
 const NEEDS: Partial<Record<string, Capability>> = {
   multi: 'multi',
   multiRead: 'multi-read',
@@ -106,13 +101,20 @@ function flawIn(history: History, call: Call): Anomaly | undefined {
   // A write with no zxid is a doubt, since some servers never give one.
   const isJudged = tellsOfState(call) || (call.type === 'fail' && call.error === 'NoWatcher');
   const isRead = isJudged && !isTreeWrite(call) && call.f !== 'connect' && call.f !== 'addAuth';
-  const isMalformedWrite =
-    call.type === 'fail' && isTreeWrite(call) && ['InvalidACL', 'BadArguments'].includes(call.error);
+  // A server that checks ACLs eagerly refuses a malformed one before the write gets a zxid.
+  const isMalformedWrite = call.type === 'fail' && isTreeWrite(call) && call.error === 'BadArguments';
   if (call.zxid === undefined && (isRead || isMalformedWrite)) {
     if (conditionsOf(history).has('read-zxid')) return finding('wrong-reply/no-zxid', { call }, eventsOf(call));
   }
   if (call.type === 'ok' && isTreeWrite(call) && stepsOf(call).some((step) => isMalformed(history, step)))
     return finding('wrong-reply/malformed', { call }, eventsOf(call));
+  if (call.f === 'reconfig' && call.type === 'ok' && call.value.listed) {
+    const { voters, observers } = membersAt(history, call.invokedAt);
+    const [found, expected] = [call.value.listed, [...voters, ...observers]].map((ids) =>
+      ids.toSorted((a, b) => a - b).join(', '),
+    ) as [string, string];
+    if (found !== expected) return finding('wrong-reply/members', { call, found, expected }, eventsOf(call));
+  }
   if (call.f !== 'multiRead' || call.type !== 'ok') return undefined;
   const errors = call.value.results.flatMap((result) => ('error' in result ? result.error : []));
   const error = errors.find((each) => each !== 'NoNode' && each !== 'NoAuth');

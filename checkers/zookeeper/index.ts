@@ -2,6 +2,7 @@ import type { Checker } from '../../history/history.js';
 import { requestCoverageChecker } from './coverage.js';
 import { ephemeralChecker } from './ephemerals.js';
 import { errorCodeChecker } from './error-codes.js';
+import { hangUpChecker } from './hang-ups.js';
 import { lostWriteChecker } from './lost-writes.js';
 import { orderChecker } from './order.js';
 import { queryChecker } from './queries.js';
@@ -20,6 +21,7 @@ export const zookeeperCheckers: Checker[] = [
   orderChecker,
   queryChecker,
   sessionChecker,
+  hangUpChecker,
   watchChecker,
   requestCoverageChecker,
 ];

@@ -36,6 +36,7 @@ export const orderChecker: Checker = {
       anomalies: [
         ...zxidDisorderOf(whole),
         ...ofConnections,
+        ...earlyRefusalOf(history),
         ...setBackOf(history),
         ...anomalies.filter((finding) => !isAboutEphemerals(finding)),
         ...stale.anomalies,
@@ -84,6 +85,24 @@ function staleStartOf(history: History, { calls, handshake, session }: Connectio
   // A local session takes no write to open, and a server can mistake the opening of a twin for this one's.
   if (conditionsOf(history).hasLocalSessions || sessionsOf(history).get(session as Id)?.isShared) return undefined;
   return finding('stale-new-session', { call: first, other: earlier }, eventsOf(earlier, handshake, first));
+}
+
+/** The first refusal that came with no zxid and ahead of its turn. It has no effect, so later replies are judged as ever. */
+function earlyRefusalOf(history: History): Anomaly[] {
+  for (const { calls } of connectionsOf(history).values()) {
+    let last: Call | undefined;
+    for (const call of calls) {
+      if (call.f === 'addAuth' || (call.type === 'fail' && call.error === 'NotSent')) continue;
+      const isRefusal =
+        call.type === 'fail' && call.zxid === undefined && ['NoAuth', 'InvalidACL'].includes(call.error);
+      if (!last || last.completed < call.completed) last = call;
+      else if (isRefusal && last.type !== 'info')
+        return [
+          finding('reordered-request/early-refusal', { call, error: call.error, other: last }, eventsOf(last, call)),
+        ];
+    }
+  }
+  return [];
 }
 
 /** The first reply on a connection that is out of order. */

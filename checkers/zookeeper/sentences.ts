@@ -37,6 +37,7 @@ export const GUARANTEES = {
   'resumed-after-end': 'A session that has ended cannot be resumed.',
   'session-changed': 'A session keeps its id when it is resumed.',
   'stuck-session': 'A server that is in a quorum answers the requests of every live session.',
+  'needless-disconnect': 'With no fault in force, an ensemble keeps its leader and the connections of live sessions.',
   'duplicate-session-id': 'Each session has an id of its own.',
 
   'missed-watch-event': "A watch's event arrives before any reply that shows the change.",
@@ -83,6 +84,8 @@ const SENTENCES = {
     '{event} for {path} arrived for a {watch} that was set again after a reconnect, where {expected} was due.',
   'mistyped-watch-event/type': '{event} for {path} arrived, where {by} shows that {expected} was due.',
   'mistyped-watch-event/zxid': '{event} for {path} arrived with zxid {zxid}, which made no such change.',
+  'needless-disconnect':
+    'Node {node} hung up on the live session {session}, although no fault had been in force for {calmTime} and no reply was slow.',
   'never-expired/ephemeral-stays':
     'Session {session} had a timeout of {timeoutTime}. After {silentTime} of silence, under one leader and with no fault in force but of clocks, {by} still found an ephemeral node of it.',
   'never-expired/resumed':
@@ -105,6 +108,8 @@ const SENTENCES = {
     '{seen} found the ephemeral node {path}, although its session {session} had ended, and {by} had not found it.',
   'protocol-error': '{sender} sent {detail}.',
   'reordered-request/answered': '{call} was answered before {other}, which was sent before it on the same connection.',
+  'reordered-request/early-refusal':
+    '{call} was refused with {error} before {other} was answered, which was sent before it on the same connection.',
   'reordered-request/left-connection': '{call} was served, although its session had moved and written {other}.',
   'reordered-request/other-server':
     '{seen} showed that {call} took effect after {other}, which its session had sent later and through another server.',
@@ -134,10 +139,12 @@ const SENTENCES = {
   'wrong-reply/acl': '{seen} found the ACL {found} on {path}, although {by} had set another.',
   'wrong-reply/child-twice': '{seen} was given one child twice.',
   'wrong-reply/child-of-ephemeral': '{seen} made a child of the ephemeral node {path}.',
+  'wrong-reply/contract': 'Asked {question}, node {node} gave {found}, where ZooKeeper gives {expected}.',
   'wrong-reply/data': '{seen} found {found} in {path}, although its write at zxid {otherZxid} was of {expected}.',
   'wrong-reply/impossible-error': '{seen} was refused with {error}, which cannot apply to it.',
   'wrong-reply/incarnation': '{seen} found {path} with czxid {found}, although {by} had shown {expected} there.',
   'wrong-reply/malformed': '{call} succeeded, although its path, its ACL or its TTL is malformed.',
+  'wrong-reply/members': '{call} answered with the members {found}, although it had asked for {expected}.',
   'wrong-reply/missing': '{seen} found no {path}, although it was there as of {by} and nothing could have deleted it.',
   'wrong-reply/multi-step': '{seen} gave {error} for its {step}, where its own earlier steps call for {expected}.',
   'wrong-reply/name': '{seen} made a znode called {found}.',

@@ -10,12 +10,14 @@ export interface MemberChange extends Fault {
   change: (typeof CHANGES)[number];
   leaver: 'leader' | 'follower';
   order: NodeId[];
+  /** A reconfig then names only who joins or leaves. */
+  isIncremental?: boolean;
 }
 
 const FEWEST_VOTERS = 3;
 
 async function change(
-  { change: wanted, leaver, order }: MemberChange,
+  { change: wanted, leaver, order, isIncremental }: MemberChange,
   run: ZooKeeperRun,
   struck: NodeId[],
 ): Promise<Landing> {
@@ -32,7 +34,7 @@ async function change(
   const onlyRemoves = wanted === 'remove' && roster.voters.length > FEWEST_VOTERS;
   const earlier = roster.voters;
   if (!onlyRemoves) {
-    const { node, isConfirmed } = await addVoter(run);
+    const { node, isConfirmed } = await addVoter(run, isIncremental);
     struck.push(node);
     if (!isConfirmed) return outcome(`add node ${node}`);
     steps.push(`added node ${node}`);
@@ -41,7 +43,7 @@ async function change(
     const ranked = (await leaderFirst(order, cluster, time)).filter((node) => earlier.includes(node));
     const node = ranked.at(leaver === 'leader' ? 0 : -1) as NodeId;
     struck.push(node);
-    if (!(await removeVoter(run, node))) return outcome(`remove node ${node}`);
+    if (!(await removeVoter(run, node, isIncremental))) return outcome(`remove node ${node}`);
     steps.push(`removed node ${node}`);
   }
   return outcome();
@@ -57,6 +59,7 @@ export const membership: ZooKeeperNemesis<MemberChange> = {
     change: CHANGES[turn] ?? random.pick(CHANGES),
     leaver: turn === 0 ? 'leader' : random.pick(['leader', 'follower'] as const),
     order: random.shuffled(nodes),
+    isIncremental: turn % 2 === 0,
     // A change lasts as long as it takes.
     durationMs: 0,
   }),

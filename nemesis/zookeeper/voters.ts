@@ -5,8 +5,11 @@ import type { ZooKeeperRun } from '../../systems/zookeeper/client/clients.js';
 /** Other faults strike meanwhile, so a change gets several times the patience of a recovery. */
 const PATIENCES = 3;
 
-/** Asks again and again, through any of `gates`, until the ensemble has taken the whole new list. */
-async function reconfigure(run: ZooKeeperRun, gates: readonly NodeId[]): Promise<boolean> {
+/**
+ * Asks again and again, through any of `gates`, until the ensemble has taken the new list. The request spells out the
+ * whole list, or names only the node that is `changed`.
+ */
+async function reconfigure(run: ZooKeeperRun, gates: readonly NodeId[], changed?: NodeId): Promise<boolean> {
   const { cluster, clients, time } = run;
   const { voters, observers } = cluster.roster;
   const client = clients.make('operator');
@@ -18,8 +21,13 @@ async function reconfigure(run: ZooKeeperRun, gates: readonly NodeId[]): Promise
     if (!reconfig) throw new TypeError('A target with the reconfig capability must have `reconfig`');
     if ((await cluster.role(gate)) === 'none' || (await client.connect(gate)).type !== 'ok') return false;
     void client.send('addAuth', reconfig.identity);
-    const members = reconfig.listOf({ voters: [...voters], observers: [...observers] });
-    const outcome = await client.send('reconfig', { members });
+    const lists =
+      changed === undefined
+        ? { members: reconfig.listOf({ voters: [...voters], observers: [...observers] }) }
+        : voters.includes(changed)
+          ? { joining: reconfig.listOf({ voters: [changed], observers: [] }) }
+          : { leaving: `${changed}` };
+    const outcome = await client.send('reconfig', lists);
     await client.close();
     return outcome.type === 'ok';
   });
@@ -48,7 +56,10 @@ async function commitsUnderList(run: ZooKeeperRun): Promise<boolean> {
 }
 
 /** Adds a voter. If that cannot be confirmed, the roster stays in mid-change, and the run makes no further one. */
-export async function addVoter(run: ZooKeeperRun): Promise<{ node: NodeId; isConfirmed: boolean }> {
+export async function addVoter(
+  run: ZooKeeperRun,
+  isIncremental = false,
+): Promise<{ node: NodeId; isConfirmed: boolean }> {
   const { cluster, capabilities } = run;
   const earlier = cluster.nodes;
   const node = cluster.roster.admit();
@@ -57,16 +68,20 @@ export async function addVoter(run: ZooKeeperRun): Promise<{ node: NodeId; isCon
   if (!isDynamic) await restartWithList(run, earlier);
   await cluster.start(node);
   // An answer from the joiner itself shows that it has stored the new list.
-  const isConfirmed = await (isDynamic ? reconfigure(run, [node]) : commitsUnderList(run));
+  const isConfirmed = await (isDynamic
+    ? reconfigure(run, [node], isIncremental ? node : undefined)
+    : commitsUnderList(run));
   if (isConfirmed) cluster.roster.confirm();
   return { node, isConfirmed };
 }
 
 /** Removes a voter, and gives whether that was confirmed. Those that stay must be a quorum of the old list. */
-export async function removeVoter(run: ZooKeeperRun, node: NodeId): Promise<boolean> {
+export async function removeVoter(run: ZooKeeperRun, node: NodeId, isIncremental = false): Promise<boolean> {
   const { cluster, capabilities } = run;
   cluster.roster.dismiss(node);
-  const isReconfigured = capabilities.includes('reconfig') ? await reconfigure(run, cluster.nodes) : undefined;
+  const isReconfigured = capabilities.includes('reconfig')
+    ? await reconfigure(run, cluster.nodes, isIncremental ? node : undefined)
+    : undefined;
   await cluster.stop(node);
   if (isReconfigured === undefined) await restartWithList(run, cluster.nodes);
   const isConfirmed = isReconfigured ?? (await commitsUnderList(run));

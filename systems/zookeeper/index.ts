@@ -19,13 +19,13 @@ import { recordReplicas } from './replicas.js';
 import { featuresIn } from './security/features.js';
 import { settingsOf, stagesOf } from './settings.js';
 import { resolveTarget } from './targets/resolve.js';
-import { capabilitiesInDoubt, limitsIn, propertiesIn } from './targets/setting-rules.js';
+import { capabilitiesInDoubt, keepsUsualContract, limitsIn, propertiesIn } from './targets/setting-rules.js';
 import { zookeeperWire } from './wire.js';
 
 /** What may be switched off in a target whose settings we do not write. */
 const UNSEEN_SETTINGS: Partial<Record<TargetChoice['kind'], Capability[]>> = {
   file: ['acls', 'digest-logins'],
-  connect: ['acls', 'digest-logins', 'persistent-watches'],
+  connect: ['acls', 'digest-logins', 'persistent-watches', 'watch-modes'],
 };
 
 /** Finds out what checkers may assume of the ensemble, reads its replicas, and checks ZooKeeper's guarantees. */
@@ -39,7 +39,11 @@ function guaranteesPackage(plan: NewPlan): Package<ZooKeeperRun> {
       clients.hasLocalSessions = mayBeLocal && !running;
       const enforcing = distinct(stages.map(({ enforceQuota }) => enforceQuota?.toLowerCase() === 'true'));
       // While a roll changes that setting, either answer to a write would be right.
-      const sure = capabilities.filter((each) => each !== 'hard-quotas' || enforcing.length === 1);
+      const unsure: Partial<Record<Capability, boolean>> = {
+        'hard-quotas': enforcing.length > 1,
+        'usual-contract': stages.length > 1 || !stages.every(keepsUsualContract),
+      };
+      const sure = capabilities.filter((each) => !unsure[each]);
       return {
         capabilities: [
           ...sure,

@@ -21,6 +21,11 @@ type Probe = (ask: Ask, path: string, login: Login) => Promise<boolean | undefin
 const node = (path: string): Arguments<'create'> => ({ path, data: '', mode: 'persistent' });
 const userOf = (identity: string): string | undefined => identity.split(':', 1)[0];
 
+const takesPersistentWatch: Probe = async (ask, path) => {
+  const outcome = await ask('addWatch', { path: `${path}/none`, recursive: false });
+  return breaksOff(outcome) ? undefined : outcome.type === 'ok';
+};
+
 const PROBES: Partial<Record<Capability, Probe>> = {
   // A server that lets only one of the two through has a bug, and no setting.
   async acls(ask, path) {
@@ -41,10 +46,8 @@ const PROBES: Partial<Record<Capability, Probe>> = {
     if (id) login.id = id;
     return id ? true : undefined;
   },
-  async 'persistent-watches'(ask, path) {
-    const outcome = await ask('addWatch', { path: `${path}/none`, recursive: false });
-    return breaksOff(outcome) ? undefined : outcome.type === 'ok';
-  },
+  'persistent-watches': takesPersistentWatch,
+  'watch-modes': takesPersistentWatch,
   async 'ttl-nodes'(ask, path) {
     const outcome = await ask('create', { ...node(path), mode: 'ttl', ttlMs: 1 });
     return outcome.type === 'ok' || (outcome.error === 'Unimplemented' ? false : undefined);

@@ -1,6 +1,7 @@
 import type { TraceLevel, Wire } from '../../harness/net.js';
 import type { Packet, PacketType } from '../../harness/packets.js';
 import type { Recorder } from '../../harness/recorder.js';
+import { Acknowledgements } from './acknowledgements.js';
 import { CatchUpLog } from './catch-ups.js';
 import type { DecoderOptions } from './decoders.js';
 import { decodersFor } from './decoders.js';
@@ -23,7 +24,7 @@ function isWorthNoting({ type, operation }: Packet, level: TraceLevel): boolean 
 }
 
 export function zookeeperWire(options: DecoderOptions, recorder: Recorder): Wire {
-  const catchUps = new CatchUpLog(recorder);
+  const logs = [new CatchUpLog(recorder), new Acknowledgements(recorder)];
   return {
     decoders: (port) => decodersFor(port, options),
     // Spelt out, so that every packet has the same shape.
@@ -39,8 +40,8 @@ export function zookeeperWire(options: DecoderOptions, recorder: Recorder): Wire
     }),
     noteOf(packet, fate, level) {
       if (packet.port === 'quorum' && fate !== 'held') {
-        if (fate === 'cut' || packet.type === 'CLOSE') catchUps.broke(packet);
-        else catchUps.passed(packet);
+        const step = fate === 'cut' || packet.type === 'CLOSE' ? 'broke' : 'passed';
+        for (const log of logs) log[step](packet);
       }
       if (fate === 'passed' && !isWorthNoting(packet, level)) return undefined;
       const { from, to, port, type, zxid, session, operation } = packet;

@@ -15,6 +15,7 @@ import type { FinishedRun } from '../../runs/run.js';
 import { runTest } from '../../runs/run.js';
 import { settingsOf, timingOf } from '../../systems/zookeeper/settings.js';
 import { readConfigFile } from '../../systems/zookeeper/targets/config-file.js';
+import { keepsUsualContract, propertiesIn } from '../../systems/zookeeper/targets/setting-rules.js';
 import { repeatUntil, verdictOfRounds } from '../repeat.js';
 import { hazardsOf, KnownCauses } from './known-causes.js';
 import { RoundWatch } from './round-watch.js';
@@ -63,6 +64,9 @@ export function groupKeyOf(finding: Anomaly, theme: Round['theme']): string {
   return signatureOf(traitsOf(finding)) + (errorLineOf(finding) ? '' : theme);
 }
 
+/** Rounds of one kind meet the same known bugs. */
+const kindOf = ({ theme, workload }: Round): string => `${theme} ${workload}`;
+
 class Hunt {
   readonly runs: FinishedRun[] = [];
   readonly groups = new Map<string, FindingGroup>();
@@ -76,7 +80,14 @@ class Hunt {
     private readonly random: Random,
     capabilities: readonly Capability[],
   ) {
-    this.deal = dealRounds(random.fork('rounds'), capabilities);
+    const { config } = readConfigFile(options, { isForScenario: false });
+    const isUsual = keepsUsualContract({
+      ...propertiesIn(options.jvmArgs ?? []),
+      ...config?.settings,
+      ...options.settings,
+    });
+    const usable = capabilities.filter((each) => isUsual || each !== 'usual-contract');
+    this.deal = dealRounds(random.fork('rounds'), usable);
   }
 
   async work(signal: AbortSignal): Promise<void> {
@@ -102,7 +113,7 @@ class Hunt {
 
   private nextRound(): Round {
     const round = this.deal();
-    return this.knownCauses.admits([round.theme], this.random) ? round : this.nextRound();
+    return this.knownCauses.admits([kindOf(round)], this.random) ? round : this.nextRound();
   }
 
   /** A user's own file is what they want tested, so it is not varied. */
@@ -157,7 +168,7 @@ class Hunt {
     this.runs.push(run);
     for (const sequence of states.seen) this.sequences.add(sequence);
     if (run.result.anomalies.some(({ known }) => known))
-      this.knownCauses.blame(watch.suspects.length > 0 ? watch.suspects.flatMap(hazardsOf) : [theme]);
+      this.knownCauses.blame(watch.suspects.length > 0 ? watch.suspects.flatMap(hazardsOf) : [kindOf(round)]);
     const news = this.group(run, theme);
     options.onRound?.(run, news);
   }

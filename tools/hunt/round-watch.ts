@@ -6,7 +6,7 @@ import { protocol } from '../../nemesis/zookeeper/protocol/index.js';
 import { isSameTree } from '../../systems/zookeeper/history/equality.js';
 
 /**
- * Follows a round for a sign that it has met a bug: a node that exits twice with no role in between, or replicas that differ
+ * Follows a round for a sign that it has met a bug: a node that is stuck or exits twice with no role in between, or replicas that differ
  * at rest. More faults would then search nothing, and only blur the trace. Checkers give the verdict all the same.
  */
 export class RoundWatch {
@@ -31,6 +31,7 @@ export class RoundWatch {
     if (event.kind !== 'note') return;
     const { f, value } = event;
     if (f === 'role' && value.role !== 'none') this.exited.delete(value.node);
+    else if (f === 'recovery') this.isSpoilt = !value.serving;
     else if (f === 'node' && value.state === 'exited') {
       this.isSpoilt = this.exited.has(value.node);
       this.exited.add(value.node);

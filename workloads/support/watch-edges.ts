@@ -1,8 +1,25 @@
+import type { GeneratorContext } from '../../harness/generators.js';
 import type { Client } from '../../systems/zookeeper/client/client.js';
 import type { WorkerContext } from '../../systems/zookeeper/client/clients.js';
-import type { Outcome, RequestName } from '../../systems/zookeeper/history/requests.js';
+import type { Outcome, RequestName, WatcherType } from '../../systems/zookeeper/history/requests.js';
 import { move } from './sessions.js';
 import { areAnswered, choose } from './variants.js';
+
+const MODES = ['data', 'children', 'persistent', 'recursive'] as const;
+const TYPES: readonly WatcherType[] = [...MODES, 'any'];
+
+interface Overlap {
+  /** In the order in which they are set. One may come twice. */
+  modes: (typeof MODES)[number][];
+  removed: WatcherType[];
+}
+
+export function drawOverlap({ random }: GeneratorContext): Overlap {
+  return {
+    modes: Array.from({ length: random.integer(2, 5) }, () => random.pick(MODES)),
+    removed: random.shuffled(TYPES).slice(0, random.integer(0, 2)),
+  };
+}
 
 /** The operations of `edges` that set watches. Each has a znode of its own, and leaves no watch if it succeeds. */
 export class WatchEdges {
@@ -59,6 +76,30 @@ export class WatchEdges {
       )) &&
       (await other.barrier()) !== undefined &&
       areAnswered(remove(other))
+    );
+  }
+
+  /** One connection has watches of several modes on a znode. To fire or to remove one must leave the others as they are. */
+  async overlap(path: string, value: string, { modes, removed }: Overlap): Promise<boolean> {
+    const { client } = this;
+    const child = `${path}/a`;
+    const set = (mode: Overlap['modes'][number]): Promise<Outcome<RequestName>> => {
+      if (mode === 'data') return client.getData(path, true);
+      if (mode === 'children') return client.getChildren(path, true);
+      return client.send('addWatch', { path, recursive: mode === 'recursive' });
+    };
+    const checkAll = (): Promise<Outcome<RequestName>>[] =>
+      TYPES.map((type) => client.send('checkWatches', { path, type }));
+    return areAnswered(
+      ...modes.map(set),
+      ...removed.map((type) => client.send('removeWatches', { path, type })),
+      ...checkAll(),
+      client.setData(path, `${value}-changed`),
+      client.create(child, value),
+      ...checkAll(),
+      client.setData(path, `${value}-again`),
+      client.delete(child),
+      client.send('removeWatches', { path, type: 'any' }),
     );
   }
 

@@ -3,6 +3,7 @@ import type { History } from '../../../history/history.js';
 import { type Checker, isLastPart, notesOf } from '../../../history/history.js';
 import type { Anomaly } from '../../../history/result.js';
 import { carried, runningTotals } from '../../collections.js';
+import { conditionsOf } from '../../run/conditions.js';
 import { type Connection, connectionsOf } from '../connections.js';
 import { watchingOf } from '../replay/change-log.js';
 import { beforeRewind } from '../rewind.js';
@@ -37,7 +38,7 @@ export const watchChecker: Checker = {
     for (const [process, connection] of connectionsOf(history)) {
       const heard = eventsByConnection.get(process) ?? [];
       if (heard.length === 0 && !watchingOf(history).connections.has(process)) continue;
-      const listener = listeners.get(process) ?? new Listener(triggers);
+      const listener = listeners.get(process) ?? new Listener(triggers, conditionsOf(history).has('watch-modes'));
       if (!isLastPart(history)) listeners.set(process, listener);
       follow(listener, connection, heard, isOwn);
       if (listener.finding) anomalies.push(listener.finding);

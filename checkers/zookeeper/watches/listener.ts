@@ -25,7 +25,10 @@ export class Listener {
   private sameZxid = { zxid: '', events: [] as string[] };
   private lastEvent: { event: WatchEvent; change: Change } | undefined;
 
-  constructor(private readonly triggers: Triggers) {}
+  constructor(
+    private readonly triggers: Triggers,
+    private readonly hasModes: boolean,
+  ) {}
 
   private get timeline(): Timeline {
     return this.triggers.timeline;
@@ -107,8 +110,9 @@ export class Listener {
     const onPath = this.watches.get(path) ?? [];
     const meant = onPath.filter(({ kind }) => KINDS_OF[type].includes(kind));
     for (const watch of meant) this.expectNoneOwed(watch);
-    // Releases differ in whether a persistent watch counts as one on data and on children.
-    const isClear = !this.triggers.isGuarded(path) && (type === 'any' || onPath.every(({ firesOnce }) => firesOnce));
+    // Before 3.9, a persistent watch counts as one on data and on children.
+    const isPlain = this.hasModes || type === 'any' || onPath.every(({ firesOnce }) => firesOnce);
+    const isClear = isPlain && !this.triggers.isGuarded(path);
     if (isClear && meant.length > 0 !== (call.type === 'ok')) {
       const facts = call.type === 'ok' ? { outcome: 'succeeded', had: 'no' } : { outcome: 'got NoWatcher', had: 'one' };
       this.finding ??= finding('wrong-reply/watcher', { call, path, ...facts }, eventsOf(meant[0]?.setBy, call));

@@ -2,6 +2,7 @@ import type { Cluster } from '../../../harness/cluster.js';
 import type { Strike } from '../../../harness/nemesis.js';
 import type { NetRule } from '../../../harness/net.js';
 import type { Load } from '../../../harness/package.js';
+import { noteIfStuck } from '../../../harness/serving.js';
 import { plural } from '../../../history/format.js';
 import type { NodeId } from '../../../history/ids.js';
 import type { ZooKeeperRun } from '../../../systems/zookeeper/client/clients.js';
@@ -58,11 +59,21 @@ export class EpisodeRunner {
       heal: async () => {
         await Promise.all(this.ensemble.away.map((node) => this.ensemble.letBack(node)));
         await this.make({ do: 'look' });
+        await this.awaitStragglers();
         await this.backlog.remove();
         const landed = this.struck.size > 0;
         return { landed, evidence: landed ? this.story.join('; ') : 'no move found a node, and no trap was met' };
       },
     };
+  }
+
+  /** The next episode's election would take in a node that cannot join by itself, and so hide that. */
+  private async awaitStragglers(): Promise<void> {
+    const { cluster, load } = this;
+    for (const node of this.ensemble.present) {
+      if ((await cluster.role(node)) !== 'none' || load.faultsInForce > 1 || cluster.data.isDamaged(node)) continue;
+      await load.holdBack(async () => void (await noteIfStuck(this.run, node)));
+    }
   }
 
   private async make(move: Move): Promise<void> {

@@ -38,6 +38,7 @@ class Planner {
     const { random } = this;
     if (this.hasQuorum() && random.chance(0.15)) this.stumble();
     else if (this.hasQuorum() && this.size > 1 && random.chance(0.25)) this.relay();
+    else if (this.hasQuorum(1) && random.chance(0.15)) this.overrun();
     else {
       if (this.away === 0 || (this.hasQuorum() && random.chance(0.3))) this.depart();
       if (random.chance(0.2)) this.moves.push({ do: 'hush' });
@@ -96,6 +97,22 @@ class Planner {
     this.stepAside('leader');
     while (!this.hasQuorum()) this.back('first');
     this.moves.push({ do: 'look' });
+  }
+
+  /** A leader logs what nobody hears, and is back before its successor has written. Only then is it told to truncate. */
+  private overrun(): void {
+    const { random, tickMs } = this;
+    const how = random.pick(['cut-off', 'cut-off', 'crash'] as const);
+    this.leave('leader', 'unheard', how, random.pick([1, 3, 30, TOO_MANY_FOR_A_DIFF]));
+    this.moves.push({ do: 'hush' }, { do: 'wait', ms: 0 });
+    this.away--;
+    this.push({
+      do: 'return',
+      which: 'last',
+      trap: random.chance(0.25) ? planRecoveryTrap(random, tickMs) : undefined,
+    });
+    this.moves.push({ do: 'look' });
+    this.relyOnIt();
   }
 
   /** What the others do while a node is away. */

@@ -129,11 +129,14 @@ export class Client {
     return outcome;
   }
 
-  /** Asks a node for its session with a wrong password, on a separate connection. A node that grants it commits a protocol error. */
-  async forgeResume(node: NodeId): Promise<void> {
+  /**
+   * Asks a node for its session on a separate connection, with a wrong password: that of `stranger`, or else its own with
+   * one digit changed. A node that grants it commits a protocol error.
+   */
+  async forgeResume(node: NodeId, stranger?: Session): Promise<void> {
     if (!this.session) return;
     const { id, password, timeoutMs } = this.session;
-    const wrong = (password.startsWith('0') ? '1' : '0') + password.slice(1);
+    const wrong = stranger?.password ?? (password.startsWith('0') ? '1' : '0') + password.slice(1);
     const connection = this.host.open(node, { nextXid: () => 0, onOutcome() {}, onEvent() {} });
     await connection.handshake({ client: this.name, timeoutMs, resume: id }, wrong, this.patienceMs, true);
     connection.drop('client');

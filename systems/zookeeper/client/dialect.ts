@@ -208,6 +208,17 @@ export class Dialect {
         };
       });
     },
+    multiList: ({ paths }) => {
+      const steps = paths.map((path): Step => ({ op: 'getChildren', path: this.toWire(path), watch: false }));
+      return wire('multiRead', { steps }, ({ results }) => ({
+        listings: results.map((result) => {
+          if (result.op === 'error') return errorName(result.error);
+          if (result.op === 'getChildren') return result.children.sort();
+          throw new ProtocolError(`the result of a ${result.op} for a getChildren`);
+        }),
+      }));
+    },
+    whoAmI: () => wire('whoAmI', {}, (reply) => reply),
     sync: ({ path }) =>
       wire('sync', { path: this.toWire(path) }, (reply) => {
         if (reply.path !== this.toWire(path)) throw new ProtocolError(`the path ${JSON.stringify(reply.path)}`);
@@ -232,7 +243,10 @@ export class Dialect {
         nothing,
       );
     },
-    reconfig: ({ members }) => wire('reconfig', { members }, nothing),
+    reconfig: (lists) =>
+      wire('reconfig', lists, ({ data }) => ({
+        listed: [...textOf(data).matchAll(/^server\.(\d+)=/gm)].map(([, id]) => Number(id)).sort((a, b) => a - b),
+      })),
     addAuth: ({ scheme, credentials }) => wire('auth', { scheme, credentials: Buffer.from(credentials) }, nothing),
   };
 }

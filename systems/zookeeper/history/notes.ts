@@ -68,6 +68,8 @@ declare module '../../../history/notes.js' {
     /** The header of a read's reply holds the replica's last applied zxid. */
     'read-zxid': true;
     'persistent-watches': true;
+    /** One connection can have watches of several modes on a path, and remove or check each mode by itself. */
+    'watch-modes': true;
     create2: true;
     /** checkWatches too. */
     'remove-watches': true;
@@ -86,6 +88,8 @@ declare module '../../../history/notes.js' {
     /** We start it ourselves, and settings can give it these. */
     'hard-quotas': true;
     'local-sessions': true;
+    /** We start it ourselves, with no setting that changes the answers which the workload `contract` gets. */
+    'usual-contract': true;
     /** `enforceQuota` is on. */
     'enforced-quotas': true;
     acls: true;
@@ -106,6 +110,8 @@ declare module '../../../history/notes.js' {
     'catch-up': CatchUp;
     /** The first proposal that a node was sent after a catch-up did not follow on what that had given it. */
     'proposal-gap': { node: NodeId; after: Id; next: Id };
+    /** A follower's link to its leader ended after it had owed an ACK for this long. */
+    unacknowledged: { node: NodeId; waitedMs: number };
     /** What the ensemble was found to lack, of the capabilities that its settings put in doubt. */
     probed: { lacks: Capability[]; login?: Login };
     /** A watch event, in its order of arrival among the replies of connection `process`. */

@@ -57,12 +57,14 @@ export interface WatchedPaths {
   recursive: string[];
 }
 
-export type WatcherType = 'data' | 'children' | 'any';
+export type WatcherType = 'data' | 'children' | 'persistent' | 'recursive' | 'any';
 
 /** The kinds of watch that each type means. */
 export const KINDS_OF: Record<WatcherType, (keyof WatchedPaths)[]> = {
   data: ['data', 'exist'],
   children: ['child'],
+  persistent: ['persistent'],
+  recursive: ['recursive'],
   any: ['data', 'exist', 'child', 'persistent', 'recursive'],
 };
 
@@ -91,13 +93,17 @@ export interface Requests {
   getEphemerals: { args: { prefix: string }; result: { paths: string[] } };
   getAcl: { args: { path: string }; result: { acl: Acl[]; stat: Stat } };
   multiRead: { args: { paths: string[] }; result: { results: ({ data: string; stat: Stat } | { error: string })[] } };
+  /** A multiRead of getChildren. Each result is a list of names, or an error. */
+  multiList: { args: { paths: string[] }; result: { listings: (string[] | string)[] } };
+  whoAmI: { args: Nothing; result: { identities: { scheme: string; id: string }[] } };
   sync: { args: { path: string }; result: Nothing };
   addWatch: { args: { path: string; recursive: boolean }; result: Nothing };
   checkWatches: { args: { path: string; type: WatcherType }; result: Nothing };
   removeWatches: { args: { path: string; type: WatcherType }; result: Nothing };
   setWatches: { args: { since: Id } & WatchedPaths; result: Nothing };
   addAuth: { args: { scheme: string; credentials: string }; result: Nothing };
-  reconfig: { args: { members: string }; result: Nothing };
+  /** It gives the whole new list as `members`, or only what changes. `listed` are the members that its reply names. */
+  reconfig: { args: { members?: string; joining?: string; leaving?: string }; result: { listed?: NodeId[] } };
 }
 
 export type RequestName = keyof Requests;

@@ -37,6 +37,8 @@ export function builtinTarget({ command, container }: NodeJs = { command: proces
       'multi-read',
       'read-zxid',
       'persistent-watches',
+      'watch-modes',
+      'usual-contract',
       'create2',
       'remove-watches',
       'tree-queries',

@@ -48,6 +48,7 @@ export function capabilitiesOf(version: string): Capability[] {
     'multi-read': within(version, '3.6.0'),
     'read-zxid': within(version, '3.3.5', '3.4.0') || within(version, '3.4.4'),
     'persistent-watches': within(version, '3.6.0'),
+    'watch-modes': within(version, '3.9.0'),
     create2: within(version, '3.5.0'),
     'remove-watches': within(version, '3.5.0'),
     'tree-queries': within(version, '3.6.0'),
@@ -66,6 +67,6 @@ export function capabilitiesOf(version: string): Capability[] {
 
 /** What we test only where we start the release ourselves: it takes our settings, or writes outside the run's subtree. */
 export function capabilitiesAsOursOf(version: string): Capability[] {
-  const since = { 'local-sessions': '3.6.0', 'hard-quotas': '3.7.0' } as const;
+  const since = { 'local-sessions': '3.6.0', 'hard-quotas': '3.7.0', 'usual-contract': '3.7.0' } as const;
   return (Object.keys(since) as (keyof typeof since)[]).filter((capability) => within(version, since[capability]));
 }

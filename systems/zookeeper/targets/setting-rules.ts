@@ -35,7 +35,7 @@ const SECRET =
 
 /** With these, a correct server may turn clients away or keep them waiting. */
 const LIMITS =
-  /^(maxClientCnxns|maxCnxns|connection_throttle_tokens|throttled_op_wait_time|request_throttle_max_requests|largeRequestThreshold|ephemeralNodes\.total\.byte\.limit)=0*[1-9]|^leaderServes=no$|^request_stale_latency_check=true$/i;
+  /^(maxClientCnxns|maxCnxns|connection_throttle_tokens|throttled_op_wait_time|request_throttle_max_requests|largeRequestThreshold|ephemeralNodes\.total\.byte\.limit)=0*[1-9]|^jute\.maxbuffer=\d{1,6}$|^leaderServes=no$|^request_stale_latency_check=true$/i;
 
 /** The settings, as `key=value`, under which a correct server may refuse what it otherwise must do. */
 export function limitsIn(settings: Settings): string[] {
@@ -49,12 +49,22 @@ const SWITCHES: [keys: RegExp, capability: Capability][] = [
   [/^skipACL$/, 'acls'],
   [/^(DigestAuthenticationProvider|authProvider)\./, 'digest-logins'],
   [/^watchManagerName$/, 'persistent-watches'],
+  [/^watchManagerName$/, 'watch-modes'],
   [/^(extendedTypesEnabled|emulate353TTLNodes)$/, 'ttl-nodes'],
 ];
 
 /** What a key does differs between releases, so only a probe can tell whether these still hold. */
 export function capabilitiesInDoubt(settings: Settings): Capability[] {
   return SWITCHES.filter(([keys]) => Object.keys(settings).some((key) => keys.test(key))).map(([, name]) => name);
+}
+
+/** The keys that change who a session is, what it may do, or when a container or a TTL node goes. */
+const OF_THE_CONTRACT =
+  /^(skipACL|superUser|ssl\.|secureClientPort|client\.portUnification|sessionRequire|enforce\.auth|authProvider|\w+AuthenticationProvider|extendedTypes|emulate353|znode\.container|multiRead|jute\.)/i;
+
+/** Whether the workload `contract` can count on ZooKeeper's usual answers. */
+export function keepsUsualContract(settings: Settings): boolean {
+  return !Object.keys(settings).some((key) => OF_THE_CONTRACT.test(key));
 }
 
 /** The keys of zoo.cfg that these JVM arguments stand for. */

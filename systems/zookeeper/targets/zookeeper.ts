@@ -116,6 +116,8 @@ export function zookeeperTarget(build: Build, jvm: Jvm): Target {
         command: jvm.command,
         args: [
           ...jvmOptions(jvm.args),
+          // Snappy unpacks a library at each start, which a killed server would leave in the system's temporary folder.
+          `-Dorg.xerial.snappy.tempdir=${layout.folder}/data`,
           ...logging.options,
           ...(names?.options ?? []),
           ...jvm.args,
