@@ -13,6 +13,10 @@ const WAYS_TO_STEP_ASIDE = weighted<Leave['how']>({ 'cut-off': 9, crash: 1 });
 /** Each of these is more than a server buffers for a file, so a snapshot that is stalled stops among them. */
 const PADDING = { count: 6, bytes: 9000 };
 
+/** A run's episodes open with these in turn, so that a short one has every kind of catch-up. Later acts are drawn from them. */
+const ACTS = ['absence', 'overrun', 'absence', 'stumble', 'absence', 'relay', 'absence'] as const;
+type Act = (typeof ACTS)[number];
+
 function weighted<Name extends string>(weights: Partial<Record<Name, number>>): Name[] {
   return Object.entries(weights).flatMap(([name, weight]) => Array<Name>(weight as number).fill(name as Name));
 }
@@ -34,20 +38,22 @@ class Planner {
     this.size = nodes.length;
   }
 
-  act(): void {
+  act(kind: Act): void {
+    if (kind === 'stumble' && this.hasQuorum()) this.stumble();
+    else if (kind === 'relay' && this.hasQuorum() && this.size > 1) this.relay();
+    else if (kind === 'overrun' && this.hasQuorum(1)) this.overrun();
+    else this.absence();
+  }
+
+  private absence(): void {
     const { random } = this;
-    if (this.hasQuorum() && random.chance(0.15)) this.stumble();
-    else if (this.hasQuorum() && this.size > 1 && random.chance(0.25)) this.relay();
-    else if (this.hasQuorum(1) && random.chance(0.15)) this.overrun();
-    else {
-      if (this.away === 0 || (this.hasQuorum() && random.chance(0.3))) this.depart();
-      if (random.chance(0.2)) this.moves.push({ do: 'hush' });
-      this.moveOn();
-      // The node that returns is then needed for the quorum, and nobody else can make up for it.
-      if (this.away > 0 && this.hasQuorum() && random.chance(0.4)) this.stepAside('follower');
-      this.recover();
-      this.relyOnIt();
-    }
+    if (this.away === 0 || (this.hasQuorum() && random.chance(0.3))) this.depart();
+    if (random.chance(0.2)) this.moves.push({ do: 'hush' });
+    this.moveOn();
+    // The node that returns is then needed for the quorum, and nobody else can make up for it.
+    if (this.away > 0 && this.hasQuorum() && random.chance(0.4)) this.stepAside('follower');
+    this.recover();
+    this.relyOnIt();
   }
 
   private hasQuorum(without = 0): boolean {
@@ -206,7 +212,8 @@ class Planner {
 export function planEpisode(context: FaultContext): Episode {
   const planner = new Planner(context);
   const acts = context.nodes.length === 1 ? 1 : context.random.pick([1, 1, 1, 1, 2, 3]);
-  for (let act = 0; act < acts; act++) planner.act();
+  planner.act(ACTS[context.turn % ACTS.length] as Act);
+  for (let act = 1; act < acts; act++) planner.act(context.random.pick(ACTS));
   // An episode lasts as long as its moves do.
   return { order: context.random.shuffled(context.nodes), moves: planner.moves, durationMs: 0 };
 }
