@@ -20,12 +20,12 @@ tests:
     time-limit: 60s
 
   - targets: builtin
-    workloads: [races, churn]
+    workloads: [races, churn, contract]
     nemeses: all
     time-limit: 60s
 
   - targets: 3.9.7
-    workloads: quota
+    workloads: [quota, contract]
     nemeses: [[restart, partition]]
     rate: 30
     time-limit: 60s

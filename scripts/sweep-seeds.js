@@ -19,6 +19,7 @@ const WORKLOADS = [
   'lock',
   'races',
   'edges',
+  'contract',
 ];
 
 /** Short runs with short ticks, which give the most faults for the time. The seed also chooses what is run. */

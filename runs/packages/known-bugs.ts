@@ -5,7 +5,7 @@ import { aboutAnyOf } from '../../checkers/zookeeper/consequences.js';
 import { type Origin, originsOf } from '../../checkers/zookeeper/origin/index.js';
 import { describeOrigin } from '../../checkers/zookeeper/origin/sentences.js';
 import type { Package } from '../../harness/package.js';
-import type { History } from '../../history/history.js';
+import { type History, notesOf } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
 import { withProofs } from '../../history/parts.js';
 import type { NewPlan, Plan } from '../../history/plan.js';
@@ -119,6 +119,7 @@ function withoutCoincidences(findings: Anomaly[]): Anomaly[] {
 /**
  * A known loss or divergence also explains the wrong replies about its znodes that come after the write which it is about.
  * Between a catch-up with a gap and the comparison that shows it, other znodes differ too, and may be mended by chance.
+ * That explains what the node itself answered, and the replies of others only once it has led them.
  */
 function withConsequences(findings: Anomaly[], history: History): Anomaly[] {
   const causes = findings
@@ -135,11 +136,15 @@ function withConsequences(findings: Anomaly[], history: History): Anomaly[] {
       const explains = (finding: Anomaly): boolean => {
         const seenAt = Math.max(...finding.events);
         const isReply = CONSEQUENCES.test(finding.type);
-        const followsGap = (origin: Origin): boolean =>
-          origin.kind === 'skipped' &&
-          origin.catchUp.index < seenAt &&
-          seenAt <= Math.max(...cause.events) &&
-          (isReply || (LOSSES.test(finding.type) && !!finding.nodes?.includes(origin.node)));
+        const followsGap = (origin: Origin): boolean => {
+          if (origin.kind !== 'skipped' || seenAt <= origin.catchUp.index || seenAt > Math.max(...cause.events))
+            return false;
+          if (finding.nodes?.includes(origin.node)) return isReply || LOSSES.test(finding.type);
+          const hasLed = notesOf(history, 'catch-up').some(
+            ({ index, value }) => value.leader === origin.node && origin.catchUp.index < index && index < seenAt,
+          );
+          return isReply && hasLed;
+        };
         return (isReply && !!finding.paths?.length && isAbout(finding) && seenAt > since) || origins.some(followsGap);
       };
       return { cause, explains };

@@ -25,7 +25,7 @@ import { zookeeperWire } from './wire.js';
 /** What may be switched off in a target whose settings we do not write. */
 const UNSEEN_SETTINGS: Partial<Record<TargetChoice['kind'], Capability[]>> = {
   file: ['acls', 'digest-logins'],
-  connect: ['acls', 'digest-logins', 'persistent-watches', 'watch-modes'],
+  connect: ['acls', 'digest-logins', 'persistent-watches'],
 };
 
 /** Finds out what checkers may assume of the ensemble, reads its replicas, and checks ZooKeeper's guarantees. */

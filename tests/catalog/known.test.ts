@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { abridged } from '../../checkers/judge.js';
+
 import { NotApplicable, Unsupported } from '../../history/input-error.js';
 import { standingVerdict } from '../../history/result.js';
 import { judgeRun } from '../../runs/check-run.js';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { suspectOfLoss, suspectsOfDivergence } from '../../checkers/zookeeper/origin/suspect.js';
+import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
 import { Trace } from '../../scenarios/support/trace.js';
 import closedBehind from '../../scenarios/zookeeper-1208.js';
 import overlooked from '../../scenarios/zookeeper-3145.js';
@@ -79,4 +80,31 @@ test('a znode that a close overlooked for a moment is not taken for one that was
   };
   expect(explainers(6)).toEqual(['ZOOKEEPER-3145']);
   expect(explainers(12)).toEqual([]);
+});
+
+test("a known gap in a catch-up names that node's wrong replies until the comparison, and those of nodes that it has led", () => {
+  const catchUp = (index, node, leader) => ({
+    index,
+    time: index,
+    f: 'catch-up',
+    value: { node, leader, how: 'DIFF', startedAt: index, from: '0x10', newLeader: '0x100000000', reached: 'UPTODATE' },
+  });
+  const readings = [reading(1, {}), reading(2, { '/made': stat('0x20') }), reading(3, { '/made': stat('0x20') })];
+  const cause = {
+    type: 'diverged-replica',
+    known: 'BUG-1',
+    origin: 'A gap.',
+    events: [101, 102, 103],
+    paths: ['/made'],
+  };
+  const nameOf = (type, node, at, ...later) => {
+    const history = { calls: [], notes: [catchUp(50, 1, 3), ...later, ...readings], faults: [], operations: [] };
+    const other = { type, paths: ['/elsewhere'], nodes: [node], events: [at] };
+    const plan = { drive: { kind: 'test' }, target: { kind: 'builtin' } };
+    return knownBugsPackage(plan).summarize({ anomalies: [cause, other], notes: [] }, history).anomalies[1].known;
+  };
+  expect([40, 70, 110].map((at) => nameOf('wrong-stat', 1, at))).toEqual([null, 'BUG-1', null]);
+  expect(nameOf('protocol-error', 1, 70)).toBe(null);
+  expect(nameOf('wrong-stat', 2, 70)).toBe(null);
+  expect(nameOf('wrong-stat', 2, 70, catchUp(60, 2, 1))).toBe('BUG-1');
 });

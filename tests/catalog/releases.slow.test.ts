@@ -11,6 +11,8 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     ['ZOOKEEPER-4643', 'lost-write'],
     ['ZOOQUAKE-2', 'false-not-empty'],
     ['ZOOQUAKE-3', 'acl-violation'],
+    ['ZOOQUAKE-11', 'diverged-replica'],
+    ['ZOOQUAKE-12', 'reordered-request'],
   ])('%s shows as %s, and its control is valid', async (id, type) => {
     const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
     expect(jsonLines(stdout)).toMatchObject([

@@ -65,6 +65,44 @@ test('a leader that wrote alone is told to truncate', async () => {
   expect(during('catch-up')).toContainEqual(expect.objectContaining({ node: victim, how: 'TRUNC' }));
 });
 
+test("a run's second episode has a node truncate its log", async () => {
+  const context = { timing: timingOf(DEFAULT_SETTINGS), nodes: [1, 2, 3], turn: 1 };
+  const episode = protocol.plan({ ...context, random: new Random(1) });
+  expect(episode.moves.slice(0, 4).map((move) => move.do)).toEqual(['leave', 'hush', 'wait', 'return']);
+  expect((await play(episode)).during('catch-up')).toContainEqual(expect.objectContaining({ how: 'TRUNC' }));
+});
+
+test('a node that cannot join is found as its episode ends, before anything takes it in', async () => {
+  // It stands in for a bug: the node stays cut off after the fault has ended, until the load does.
+  const strike = async (_, { cluster }) => {
+    cluster.links.refuse({ from: 1 });
+    cluster.links.refuse({ to: 1 });
+    return { nodes: [1], heal: async () => ({ landed: true, evidence: '' }) };
+  };
+  const lasting = { name: 'lasting', summary: '', plan: () => ({ durationMs: 0 }), strike };
+  const episode = { order: [2, 3, 1], durationMs: 0, moves: [{ do: 'elect', who: 'leader' }] };
+  const faults = [
+    { atMs: 100, nemesis: 'lasting', fault: { durationMs: 0 } },
+    { atMs: 500, nemesis: 'protocol', fault: episode },
+  ];
+  const test = { workload: 'register', rate: 10, timeLimitMs: 40_000, schedule: { faults } };
+  const { result, history } = await simulate({ ...test, nemeses: [lasting, 'protocol'] });
+  expect(result.anomalies).toMatchObject([{ type: 'no-recovery', nodes: [1] }]);
+  expect(notesOf(history, 'recovery')[0].index).toBeLessThan(history.faults[1].completed);
+});
+
+test('a follower that is dropped for its blocked log is noted to have owed an ACK', async () => {
+  const blocked = {
+    do: 'leave',
+    who: 'follower',
+    how: 'cut-off',
+    after: { handicap: 'unlogged', ms: 1500, writes: 3 },
+  };
+  const { during, victim } = await play([blocked]);
+  expect(during('unacknowledged')).toMatchObject([{ node: victim }]);
+  expect((await play([leave('follower', 'cut-off')])).during('unacknowledged')).toEqual([]);
+});
+
 test('a trap that the recovery never comes to is not claimed', async () => {
   const trap = { file: 'snapshot', operation: 'open', skip: 0, effect: 'crash-after', afterMs: 0, blow: 'none' };
   expect((await play([{ do: 'trap', who: 'follower', trap }], { verdict: 'unknown' })).fault.landed).toBe(false);

@@ -46,6 +46,12 @@ test.each([
     () => ({ type: 'fail', error: 'NoWatcher' }),
     /got NoWatcher/,
   ],
+  [
+    'a persistent watch is taken for one on data',
+    ({ f, value, error }) => f === 'checkWatches' && value.type === 'persistent' && error === 'NoWatcher',
+    granted,
+    /had no such watch/,
+  ],
   ['a watch that has fired is found', refused('NoWatcher'), granted, /had no such watch/],
   [
     'a connection that its session has left is served',

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { notesOf } from '../../history/history.js';
 import { readHistory } from '../../history/run-files.js';
@@ -57,6 +58,8 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
   test.each([
     ['compatibility', '3.9.6'],
     ['compatibility', '3.3.6'],
+    ['contract', '3.7.0'],
+    ['contract', '3.9.7'],
     ['mixed', '3.3.6'],
     ['mixed', '3.4.14'],
   ])('%s raises no false alarm on %s', async (workload, version) => {
@@ -72,5 +75,14 @@ describe.skipIf(lacksCommands('java', 'mvn'))('on real releases', { timeout: 300
     });
     expectValidButFor(['ZOOKEEPER-1667', 'ZOOKEEPER-3145', 'ZOOQUAKE-9'], result);
     expect(figuresOf(result, 'order').percentExact).toBeGreaterThanOrEqual(90);
+  });
+
+  test("snappy's library is unpacked among the node's data, which goes with the run", async () => {
+    const test = { workload: 'register', nodes: 1, nemeses: ['none'], timeLimitMs: 500, store: scratchFolder() };
+    const temporary = scratchFolder();
+    const settings = { 'snapshot.compression.method': 'snappy' };
+    const target = { kind: 'release', version: '3.9.7' };
+    expectValid((await runTest({ target, settings, jvmArgs: [`-Djava.io.tmpdir=${temporary}`], ...test })).result);
+    expect(readdirSync(temporary)).toEqual([]);
   });
 });

@@ -46,7 +46,7 @@ const LEGAL = [
   ],
   [
     / zxid, missing$/,
-    ({ event }) => event.error === 'NoAuth',
+    ({ event }) => ['NoAuth', 'InvalidACL'].includes(event.error),
     'With enableEagerACLCheck, a write is refused before it gets a zxid.',
   ],
   [

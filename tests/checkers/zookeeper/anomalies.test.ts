@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { NODE_GUARANTEES } from '../../../checkers/run/sentences.js';
 import { GUARANTEES } from '../../../checkers/zookeeper/sentences.js';
+import { hangUpCases } from './cases/hang-ups.js';
 import { orderCases } from './cases/order.js';
 import { replicaCases } from './cases/replicas.js';
 import { sessionCases } from './cases/sessions.js';
@@ -9,7 +10,7 @@ import { watchCases } from './cases/watches.js';
 import { judged, record, typesOf } from './support/script.js';
 
 /** Each is one story told twice: with a breach of the contract, and with the legal thing that looks most like it. */
-const CASES = [...orderCases, ...replicaCases, ...sessionCases, ...watchCases];
+const CASES = [...hangUpCases, ...orderCases, ...replicaCases, ...sessionCases, ...watchCases];
 const TYPES = [...Object.keys({ ...GUARANTEES, ...NODE_GUARANTEES }), 'non-linearizable'].sort();
 
 const play = ({ story, options }, isFaulty) => record((cast) => story(cast, isFaulty), options?.(isFaulty));

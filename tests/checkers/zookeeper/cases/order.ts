@@ -54,6 +54,36 @@ export const orderCases = [
   },
   {
     type: 'reordered-request',
+    breach: 'a refusal with no zxid overtakes an earlier request',
+    lookAlike: 'it comes in its turn',
+    story({ run, b }, isFaulty) {
+      run.send(b, 'getData', { path: '/x' });
+      if (!isFaulty) run.serve(b);
+      run.send(b, 'create', { path: '/x/a', data: '', mode: 'persistent', acl: [] });
+      run.settle(b, b.queue.pop(), { error: 'InvalidACL' });
+      run.serve(b);
+    },
+  },
+  {
+    type: 'wrong-reply',
+    breach: 'a reconfig answers with a list that still has the node which was to leave',
+    lookAlike: 'the list is the one that was asked for',
+    story({ run, a }, isFaulty) {
+      run.note('members', { voters: [1, 2, 3, 4], observers: [] });
+      run.note('members', { voters: [1, 2, 3], observers: [] });
+      run.ask(a, 'reconfig', { leaving: '4' }, saying({ listed: isFaulty ? [1, 2, 3, 4] : [1, 2, 3] }));
+    },
+  },
+  {
+    type: 'wrong-reply',
+    breach: 'a reconfig is refused as malformed',
+    lookAlike: 'it is refused since another is under way',
+    story({ run, a }, isFaulty) {
+      run.ask(a, 'reconfig', { leaving: '4' }, refusing(isFaulty ? 'BadArguments' : 'ReconfigInProgress'));
+    },
+  },
+  {
+    type: 'reordered-request',
     breach: 'pipelined writes commit out of order',
     lookAlike: 'an unanswered write commits after later writes of its session on the same server',
     story({ run, b }, isFaulty) {

@@ -125,9 +125,9 @@ class Script extends Ensemble {
  * Records a story and the end of its run. The story is given the ensemble, which holds the nodes `/` and `/x`, and a
  * client on each server.
  */
-export function record(story, { capabilities, localSessions, concludes = true } = {}) {
+export function record(story, { capabilities, localSessions, tickMs, concludes = true } = {}) {
   const events = [];
-  const run = new Script((event) => events.push(event), capabilities, localSessions);
+  const run = new Script((event) => events.push(event), capabilities, localSessions, tickMs);
   for (const node of [1, 2, 3]) run.note('role', { node, role: node === 1 ? 'leader' : 'follower' });
   const [a, b, c] = [1, 2, 3].map((node) => run.open(node));
   for (const path of ['/', '/x']) run.create(a, path);
