@@ -44,6 +44,7 @@ import zooquake9 from './zooquake-9.js';
 import zooquake10 from './zooquake-10.js';
 import zooquake11 from './zooquake-11.js';
 import zooquake12 from './zooquake-12.js';
+import zooquake13 from './zooquake-13.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -90,5 +91,6 @@ export const scenarios: Scenario[] = [
   zooquake10,
   zooquake11,
   zooquake12,
+  zooquake13,
   opensaf535,
 ];

@@ -13,6 +13,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     ['ZOOQUAKE-3', 'acl-violation'],
     ['ZOOQUAKE-11', 'diverged-replica'],
     ['ZOOQUAKE-12', 'reordered-request'],
+    ['ZOOQUAKE-13', 'failed-restart'],
   ])('%s shows as %s, and its control is valid', async (id, type) => {
     const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
     expect(jsonLines(stdout)).toMatchObject([
