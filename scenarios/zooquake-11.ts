@@ -57,9 +57,14 @@ export default defineScenario({
       for (const rule of unheard) rule.lift();
     });
     await stage.step('the followers begin a new epoch', async () => {
-      await stage.until(async () =>
-        (await Promise.all(followers.map((node) => cluster.role(node)))).includes('leader'),
-      );
+      await stage.until(async () => {
+        // A server that ends at such an error avoids the bug.
+        if (cluster.state(victim) === 'down') {
+          full.lift();
+          await cluster.start(victim);
+        }
+        return (await Promise.all(followers.map((node) => cluster.role(node)))).includes('leader');
+      });
       await Promise.all(followers.map((node) => stage.serving(node)));
     });
     full.lift();

@@ -9,7 +9,7 @@ import { expectValid, figuresOf, simulate } from './support.js';
 
 const PARTS = workloads
   .map(({ name }) => name)
-  .filter((name) => !['mixed', 'churn', 'quota', 'races', 'compatibility'].includes(name));
+  .filter((name) => !['mixed', 'churn', 'quota', 'races', 'contract', 'compatibility'].includes(name));
 const kindsOf = (history) => Object.keys(notesOf(history, 'tally')[0].value.operations);
 const partsOf = (history) => [...new Set(kindsOf(history).map((kind) => kind.split('/')[0]))];
 

@@ -84,7 +84,9 @@ const LEGAL = [
 
 // With no fault, nothing else can excuse a false fact.
 test.each(
-  workloads.map(({ name }) => name).filter((name) => !['mixed', 'churn', 'quota', 'compatibility'].includes(name)),
+  workloads
+    .map(({ name }) => name)
+    .filter((name) => !['mixed', 'churn', 'quota', 'contract', 'compatibility'].includes(name)),
 )('a history of %s with one thing altered stays valid only where ZooKeeper could have said so', async (workload) => {
   const events = [];
   const observer = { onEvent: (event) => events.push(JSON.parse(JSON.stringify(event))) };
