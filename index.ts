@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // The public API. See docs/api.md.
 // These add ZooKeeper's notes and packets to the types that any system has.
 import './systems/zookeeper/decoders.js';

@@ -3,7 +3,12 @@
 import { distinct } from '../history/collections.js';
 import { NANOSECONDS_PER_MS } from '../history/event.js';
 import { duration } from '../history/format.js';
-import type { Anomaly, Subjects } from '../history/result.js';
+import type { Anomaly, Doubt, Subjects } from '../history/result.js';
+
+export const NOTHING_ANSWERED: Doubt = {
+  cause: 'No operation succeeded, so the history proves nothing.',
+  nextStep: 'Find out why the clients got no answers, and record another history.',
+};
 
 type Placeholder<Sentence> = Sentence extends `${string}{${infer Name}}${infer Rest}`
   ? Name | Placeholder<Rest>

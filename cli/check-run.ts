@@ -12,7 +12,7 @@ import type { ReportFolder } from './report-folder.js';
 
 const PROGRESS_MS = 5000;
 
-/** Judges a run again. If its folder cannot be written to, the verdict still stands, and the report goes elsewhere. */
+/** Judges a run again. If that is not to be stored or cannot be, the verdict still stands, and the report goes elsewhere. */
 export async function checkStoredRun(
   folder: string,
   limits: Partial<Limits>,
@@ -24,15 +24,19 @@ export async function checkStoredRun(
     shownAt = performance.now();
     console.error(`checked the first ${duration(time / NANOSECONDS_PER_MS)} of the run`);
   };
-  const { history, result: whole } = await judgeStored(folder, { limits, onPart });
+  const { history, result: whole, lacksChecker } = await judgeStored(folder, { limits, onPart });
   const result = abridged(whole);
   const page = await renderReport(folder, result, history);
+  const unstored = (reason: string): { result: Result; report: string | undefined } => {
+    console.error(`warning: this verdict is not stored with the run. ${plain(reason)}`);
+    return { result, report: elsewhere.write(folder, page) };
+  };
+  if (lacksChecker) return unstored('The stored one had a checker that this one lacks.');
   try {
     writeResult(folder, result);
     return { result, report: storeReport(folder, page) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    console.error(`warning: this verdict is not stored with the run. ${plain(error.message)}`);
-    return { result, report: elsewhere.write(folder, page) };
+    return unstored(error.message);
   }
 }

@@ -1,5 +1,6 @@
 import { Budget, BudgetSpent, type Limits } from '../checkers/budget.js';
 import { type Consistency, DEFAULT_CONSISTENCY } from '../checkers/elle/consistency.js';
+import { NOTHING_ANSWERED } from '../checkers/findings.js';
 import { type ModelFindings, type ModelSettings, models, type NamedModel } from '../checkers/models.js';
 import { InputError } from '../history/input-error.js';
 import { type JepsenCall, UnfitCall } from '../history/jepsen/call.js';
@@ -30,11 +31,6 @@ const SETTING_FLAGS = {
   finalReads: '--final-reads',
   sequentialKeys: '--sequential-keys',
   linearizableKeys: '--linearizable-keys',
-};
-
-const NOTHING_SUCCEEDED = {
-  cause: 'No operation succeeded, so the history proves nothing.',
-  nextStep: 'Find out why the clients got no answers, and record another history.',
 };
 
 const NOTHING_OBSERVED = {
@@ -98,7 +94,7 @@ export async function checkFile(file: string, options: FileOptions): Promise<Fil
     return { ...anomaly, lines };
   });
   let { doubts = [] } = findings;
-  if (history.isRead && history.counts.ok === 0) doubts = [NOTHING_SUCCEEDED];
+  if (history.isRead && history.counts.ok === 0) doubts = [NOTHING_ANSWERED];
   else if (!hasObserved && anomalies.length + doubts.length === 0) doubts = [NOTHING_OBSERVED];
   const verdict = verdictOf({ anomalies, doubts });
   const levels = model.settings.includes('consistency') ? (options.consistency ?? [DEFAULT_CONSISTENCY]) : [];

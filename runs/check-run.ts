@@ -36,7 +36,8 @@ export async function storeJudgement(folder: string, { result: whole, history }:
   return { result, allAnomalies: whole.anomalies };
 }
 
-/** Judges a stored run, and writes its result and its report. */
+/** Judges a stored run, and writes its result and its report, unless one of its checkers is not among `checkers`. */
 export async function checkRun(folder: string, checkers: readonly Checker[] = []): Promise<Result> {
-  return (await storeJudgement(folder, await judgeStored(folder, { checkers }))).result;
+  const judgement = await judgeStored(folder, { checkers });
+  return judgement.lacksChecker ? abridged(judgement.result) : (await storeJudgement(folder, judgement)).result;
 }

@@ -41,6 +41,8 @@ export interface Judgement {
   result: Result;
   /** The whole of a short run, and an excerpt of a long one. */
   history: History;
+  /** A checker of the user's own was not at hand, so the stored result may have findings that this one lacks. */
+  lacksChecker: boolean;
 }
 
 /**
@@ -51,6 +53,7 @@ export class Judging {
   readonly builder: HistoryBuilder;
   private readonly packages: Package[];
   private readonly checkers: Checker[];
+  private readonly lacksChecker: boolean;
   private readonly excerpt = new ExcerptBuilder();
   private settler: Settler | undefined;
   private found: Pick<Result, 'anomalies' | 'notes'> = { anomalies: [], notes: [] };
@@ -65,6 +68,7 @@ export class Judging {
     this.packages = packagesFor(plan, context, 'judging');
     const { checkers, missing } = checkersOf(plan, context, this.packages);
     this.checkers = [...checkers, ...missing.map(absent)];
+    this.lacksChecker = missing.length > 0;
     if (this.checkers.every(({ reads }) => reads)) this.settler = this.packages.find((each) => each.settler)?.settler;
     this.builder = new HistoryBuilder(systemOf(plan, context)?.callReader?.(!this.settler));
   }
@@ -96,7 +100,8 @@ export class Judging {
     const isWhole = this.settled.index < 0;
     const history = isWhole ? this.builder.finished() : this.partUpTo(Infinity);
     const result = this.judgePart(history);
-    return { result, history: isWhole ? history : this.excerpt.finish(history, result) };
+    const { lacksChecker } = this;
+    return { result, history: isWhole ? history : this.excerpt.finish(history, result), lacksChecker };
   }
 
   judgePart(history: History): Result {

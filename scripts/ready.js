@@ -1,4 +1,4 @@
-// Installs and builds, so that `npm start` and `npm test` work on a fresh clone.
+// Installs and builds, so that `npm start`, `npm test` and `npm pack` work on a fresh clone.
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 

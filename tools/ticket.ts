@@ -12,6 +12,7 @@ import type { Plan } from '../history/plan.js';
 import type { Anomaly } from '../history/result.js';
 import { readPlan } from '../history/run-files.js';
 import { withoutHome } from '../results/home-paths.js';
+import { readResult } from '../results/store.js';
 import { judgeStored } from '../runs/check-run.js';
 import { settingsOf } from '../systems/zookeeper/settings.js';
 
@@ -26,6 +27,17 @@ function fenced(lines: string[]): string[] {
 }
 
 const escaped = (text: string): string => text.replace(/[\\`*_<>[\]|]/g, '\\$&').replace(/\s*\n\s*/g, ' ');
+
+function loadOf({ drive }: Plan): string[] {
+  if (drive.kind !== 'test') return [];
+  const { workload, schedule: { operations } = {} } = drive;
+  if (!operations || operations.length > MOST_STEPS)
+    return [`Clients ran the \`${workload}\` workload throughout.`, ''];
+  const lines = operations.map(
+    ({ atMs, worker, operation }) => `${instant(atMs / 1000)}  client ${worker}: ${JSON.stringify(operation)}`,
+  );
+  return [`Clients made only these operations of the \`${workload}\` workload:`, '', ...fenced(lines), ''];
+}
 
 function stepsOf(history: History, { events }: Anomaly): string[] {
   const seenAt = Math.max(...events);
@@ -76,21 +88,21 @@ function withoutHomePaths(text: string, folder: string, { target, config, drive 
 
 export async function ticketFor(folder: string): Promise<string> {
   const plan = readPlan(folder);
-  const { history, result } = await judgeStored(folder);
+  const { history, lacksChecker, result: judged } = await judgeStored(folder);
+  const result = lacksChecker ? readResult(folder) : judged;
   const [finding] = result.anomalies;
   if (!finding)
     throw new InputError(`${folder} is ${result.verdict}, so it has no finding to report.`, 'Give an invalid run.');
   const { subject, drive, nodes, observers, jvmArgs } = plan;
   const id = finding.known ?? finding.regressionOf;
   const settings = Object.entries(settingsOf(plan)).map((entry) => entry.join('='));
-  const load = drive.kind === 'test' ? [`Clients ran zooquake's \`${drive.workload}\` workload throughout.`, ''] : [];
   const others = distinct(result.anomalies.map(({ type }) => type)).filter((type) => type !== finding.type);
   const sections: Record<string, string[]> = {
     Release: [
       `${escaped(subject.name)}, with ${plural(nodes, 'voter')}${observers ? ` and ${plural(observers, 'observer')}` : ''}.`,
     ],
     Settings: fenced([...settings, ...jvmArgs]),
-    Steps: [...load, ...stepsOf(history, finding)],
+    Steps: [...loadOf(plan), ...stepsOf(history, finding)],
     Expected: [escaped(finding.guarantee)],
     Got: [finding.message, finding.origin, others.length > 0 && `The run also shows: ${others.join(', ')}.`].flatMap(
       (text) => (text ? [escaped(text)] : []),

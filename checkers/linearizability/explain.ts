@@ -27,7 +27,9 @@ export function explain<State, Action>(
   };
   const unplaceable = witness(impasse.level);
   const pins = new Set([...contextOf(problem, impasse), ...neededOperations(impasse).slice(-MOST_PINS)]);
-  const pinning = Array.from(pins, witness).sort((a, b) => a.invoked - b.invoked);
+  const pinning = [...pins, ...unansweredSource(problem, impasse, [...pins])]
+    .map(witness)
+    .sort((a, b) => a.invoked - b.invoked);
   const possibleStates = impasse.states
     .slice(0, MOST_STATES)
     .map((state) => shorten(model.describeState?.(states[state] as State) ?? show(states[state])));
@@ -35,12 +37,14 @@ export function explain<State, Action>(
 
   const where = key === undefined ? '' : ` on key ${show(key)}`;
   const refusal = unplaceable.outcome === 'fail' ? 'the failure of ' : '';
-  const nearby = pinning.map(({ label, process }) => `${label} (process ${process})`).join(', ');
+  const nearby = pinning
+    .map(({ label, process, outcome }) => `${label} (process ${process}${outcome === 'info' ? ', unanswered' : ''})`)
+    .join(', ');
   return {
     type: 'non-linearizable',
     message:
       `No order of the operations${where} explains ${refusal}${unplaceable.label} by process ${unplaceable.process}: ` +
-      `the state could only be ${possibleStates.join(' or ')}.${nearby && ` It is pinned by ${nearby}.`}`,
+      `the state could only be ${possibleStates.join(' or ')}.${nearby && ` That follows from ${nearby}.`}`,
     guarantee: 'Each operation takes effect at one instant between its invocation and its completion.',
     events: eventsOfWitnesses([...pinning, unplaceable]),
     evidence: { kind: 'linearization', unplaceable, pinning, possibleStates, key },
@@ -76,6 +80,21 @@ function neededOperations({ problem, level, window, effort }: Impasse): number[]
     if (!(error instanceof BudgetSpent)) throw error;
   }
   return candidates.filter((operation) => !waived.has(operation));
+}
+
+/** If no write among the pins leaves the only possible state, the last unanswered one that could have. */
+function unansweredSource({ timeline }: Problem, { level, states }: Impasse, pins: number[]): number[] {
+  const { machine, firstLevel, levels } = timeline;
+  const [state] = states;
+  if (states.length > 1 || state === 0) return [];
+  const starts = [0, ...pins.map((pin) => machine.next(0, pin)).filter((start) => start !== NONE)];
+  const leavesIt = (operation: number): boolean =>
+    starts.some((start) => start !== state && machine.next(start, operation) === state);
+  if (pins.some(leavesIt)) return [];
+  for (let operation = machine.operations.length - 1; operation >= levels; operation--) {
+    if ((firstLevel[operation] as number) <= level && leavesIt(operation)) return [operation];
+  }
+  return [];
 }
 
 /** The last write that returned before the operation began, and the last one that would have made it possible. */

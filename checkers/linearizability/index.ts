@@ -1,6 +1,7 @@
 import type { Anomaly, Doubt, Findings } from '../../history/result.js';
 import { Budget, BudgetSpent } from '../budget.js';
 import { append } from '../collections.js';
+import { NOTHING_ANSWERED } from '../findings.js';
 import { nameKeys, show } from '../fingerprint.js';
 import { decide } from './decide.js';
 import type { Search } from './dive.js';
@@ -33,7 +34,9 @@ export function checkLinearizability<State, Action>(
   const figures = { keys: 0, operations: 0 };
   const undecided = new Map<Key, { search: Search<Anomaly | undefined>; share: number }>();
   try {
-    for (const [key, ofKey] of partition(model, operations, budget)) {
+    const keys = partition(model, operations, budget);
+    if ([...keys.values()].every((ofKey) => ofKey.every(({ type }) => type === 'info'))) doubts.push(NOTHING_ANSWERED);
+    for (const [key, ofKey] of keys) {
       figures.keys++;
       figures.operations += ofKey.length;
       const share = WORK_PER_ROUND + WORK_PER_OPERATION * ofKey.length;
@@ -72,7 +75,7 @@ function partition<State, Action>(
     const isTimed = type === 'info' ? invoked <= Infinity : (type === 'ok' || type === 'fail') && invoked <= completed;
     if (!isTimed) {
       throw new RangeError(
-        `${show(action)} needs a type of ok, fail or info, and must not complete before it is invoked.`,
+        `${show(action)} needs a type of ok, fail or info and the numbers "invoked" and "completed", and must not complete before it is invoked.`,
       );
     }
     if (type === 'fail' ? !model.refuses : type === 'info' && effectOf(model, operation) === 'read') continue;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
+import { plural } from '../../history/format.js';
 import { InputError } from '../../history/input-error.js';
 import type { Shard } from '../../results/campaigns/record.js';
 import { EXIT_CODES } from '../exit-codes.js';
@@ -54,7 +55,7 @@ async function campaign(file: string, flags: CampaignFlags): Promise<void> {
       Object.assign(progress, { done: resumed, total });
       const resuming = resumed > 0 ? `; resuming, with ${resumed} done` : '';
       console.error(
-        plain(`${loaded.name}, ${night}, shard ${shard.index} of ${shard.count}: ${total} runs${resuming}`),
+        plain(`${loaded.name}, ${night}, shard ${shard.index} of ${shard.count}: ${plural(total, 'run')}${resuming}`),
       );
     },
     onStart: ({ name }) => console.error(plain(`running ${name}`)),

@@ -79,3 +79,10 @@ it('keeps why a finding is expected, and its bug, beside news with the same symp
   ]);
   expect(outcome.bugs).toEqual(bugs);
 });
+
+it('says what was expected of a run that failed in another way', () => {
+  const misspelt = { reason: 'typed from memory', anomalies: ['lost-writes'] };
+  expect(weigh(invalid({ type: 'lost-write', message: 'Gone.' }), [misspelt]).remark).toBe(
+    'lost-write: Gone. Expected instead: lost-writes.',
+  );
+});

@@ -49,9 +49,25 @@ test('a witness names the operation that cannot be placed, and only those that p
   expect(figures).toEqual({ keys: 2, operations: 5 });
   expect(anomalies.map(({ message }) => message)).toEqual([
     'No order of the operations on key "k" explains read 1 by process 3: the state could only be 3. ' +
-      'It is pinned by add 1 (process 0), add 2 (process 2).',
+      'That follows from add 1 (process 0), add 2 (process 2).',
   ]);
 });
+
+test('a witness names the unanswered write that the state comes from', () => {
+  const operations = [
+    ...inTurn([{ add: 1 }]),
+    ...inTurn([{ add: 2 }], 'info', 10),
+    ...inTurn([{ read: 3 }, { read: 1 }], 'ok', 20),
+  ];
+  expect(checkLinearizability(sums, operations).anomalies[0].message).toMatch(/add 2 \(process \d+, unanswered\)/);
+});
+
+test.each([[[]], [inTurn([{ add: 1 }], 'info')], [inTurn([{ add: 1 }], 'fail')]])(
+  'a history with no answer that counts proves nothing: %j',
+  (operations) => {
+    expect(checkLinearizability(sums, operations).doubts[0].cause).toContain('proves nothing');
+  },
+);
 
 test('past the time budget the verdict is unknown, and names the keys that are left', () => {
   const { budget, restore } = budgetOfLooks(200);

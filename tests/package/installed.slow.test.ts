@@ -59,7 +59,7 @@ describe.skipIf(lacksCommands('git', 'cc'))('installed from `npm pack`', () => {
     }
     const mistake = "import { runTest } from 'zooquake';\n// @ts-expect-error\nrunTest({ runtime: 'vm' });\n";
     writeFileSync(join(project, 'examples/mistake.ts'), mistake);
-    const compilerOptions = { strict: true, module: 'nodenext', noEmit: true, skipLibCheck: true, types: ['node'] };
+    const compilerOptions = { strict: true, module: 'nodenext', noEmit: true, skipLibCheck: true, types: [] };
     writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, include: ['examples'] }));
     await execa(join(CHECKOUT, 'node_modules/.bin/tsc'), options);
 

@@ -1,5 +1,5 @@
 // A user's project outside the checkout, and the two ways in which zooquake gets into it.
-import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { execa, execaSync } from 'execa';
 
@@ -32,7 +32,6 @@ export async function copySources(folder) {
 
 /** `npm pack` builds afresh, so it must not run in the checkout, whose build other tests are using. */
 export async function pack(sources, options) {
-  symlinkSync(join(CHECKOUT, 'node_modules'), join(sources, 'node_modules'));
   const { stdout } = await execa('npm', ['pack', '--silent'], { ...options, cwd: sources });
   return join(sources, stdout.split('\n').at(-1));
 }

@@ -84,9 +84,12 @@ export function weigh(
   const others = verdicts.filter((each) => each !== 'invalid');
   const shown = isBroken || (others.length > 0 && verdictOfRounds(others) === 'unknown') ? 'unknown' : verdict;
   const doubts = runs.flatMap(({ result }, at) => (verdicts[at] === 'invalid' && !isBroken ? [] : result.doubts));
+  // A misspelt type would otherwise go unnoticed.
+  const awaited = distinct(expectations.flatMap(({ anomalies, claimed }) => (claimed ? [] : anomalies)));
+  const hint = awaited.length > 0 && !anomalies.some(isCovered) ? ` Expected instead: ${awaited.join(', ')}.` : '';
   const standing =
     first && !first.expected
-      ? ({ status: 'finding', remark: `${first.type}: ${first.message}` } as const)
+      ? ({ status: 'finding', remark: `${first.type}: ${first.message}${hint}` } as const)
       : statusWithoutNews({ verdict: shown, anomalies: shown === 'unknown' ? [] : anomalies, doubts }, expectations);
   const unknown = others.filter((each) => each === 'unknown').length;
   const remark =

@@ -2,6 +2,7 @@ import type { Checker, History } from '../../../history/history.js';
 import type { Call } from '../../../systems/zookeeper/history/requests.js';
 import { Budget } from '../../budget.js';
 import { runningTotals } from '../../collections.js';
+import { NOTHING_ANSWERED } from '../../findings.js';
 import { checkLinearizability, type Operation } from '../../linearizability/index.js';
 import { isBarrier, isTreeRead, isTreeWrite, tellsOfState } from '../calls.js';
 import { unnamedChangesOf } from '../lifetimes.js';
@@ -45,7 +46,9 @@ export const linearizabilityChecker: Checker = {
       ...found,
       paths: found.evidence?.kind === 'linearization' ? [`${found.evidence.key}`] : [],
     }));
-    return { anomalies: located, doubts, figures: totalsOf(history, figures) };
+    // Most znodes fit the order of their zxids, so often nothing is left to search.
+    const open = doubts.filter((doubt) => doubt !== NOTHING_ANSWERED);
+    return { anomalies: located, doubts: open, figures: totalsOf(history, figures) };
   },
 };
 
