@@ -61,15 +61,20 @@ export function knownBugsPackage(plan: NewPlan & Partial<Pick<Plan, 'subject'>>)
       const history = withProofs(part, [...unnamed, ...causes]);
       const candidates = candidatesOf(plan);
       const trace = new Trace(history, anomalies, logsIn(folder));
-      const name = (finding: Anomaly): Anomaly => {
+      const name = (finding: Anomaly, unexplained = new Set<string>()): Anomaly => {
         if (isNamed(finding)) return finding;
-        const origin = originsOf(history, finding, anomalies)
-          .map((each) => describeOrigin(history, each, finding))
-          .join(' ');
-        return { ...finding, origin: origin || undefined, ...identify(finding, trace, candidates) };
+        const origins = originsOf(history, finding, anomalies);
+        const origin = origins.map((each) => describeOrigin(history, each, finding)).join(' ') || undefined;
+        // It would lose any name as a coincidence, and there may be thousands like it.
+        if (isCoincidence({ ...finding, origin }, unexplained)) return { ...finding, origin, known: null };
+        const { known, regressionOf } = identify(finding, trace, candidates);
+        if (!known && !regressionOf) unexplained.add(kindOf(finding));
+        return { ...finding, origin, known, regressionOf };
       };
-      const named = withConsequences(withoutCoincidences(anomalies.map(name)), history);
-      const namedNotes = notes.map(name);
+      const unexplainedSoFar = new Set<string>();
+      const identified = anomalies.map((finding) => name(finding, unexplainedSoFar));
+      const named = withConsequences(withoutCoincidences(identified), history);
+      const namedNotes = notes.map((note) => name(note));
       const ids = [...named, ...namedNotes].map(({ known, regressionOf }) => known ?? regressionOf);
       const bugs = candidates
         .filter(({ bug }) => ids.includes(bug.id))
@@ -102,17 +107,20 @@ function identify(finding: Anomaly, trace: Trace, candidates: Candidate[]): Pick
   return causes.find(({ known }) => known === null) ?? (causes[0] as (typeof causes)[number]);
 }
 
+const kindOf = ({ type, cause }: Anomaly): string => `${type}/${cause}`;
+
 /**
  * A finding with no origin and no log is named by its circumstances alone. If something unknown causes the same kind
  * of finding in the run, it will meet those circumstances now and then, so the name proves nothing.
  */
+function isCoincidence(finding: Anomaly, unexplainedKinds: Set<string>): boolean {
+  return !finding.origin && finding.evidence?.kind !== 'log' && unexplainedKinds.has(kindOf(finding));
+}
+
 function withoutCoincidences(findings: Anomaly[]): Anomaly[] {
-  const kindOf = ({ type, cause }: Anomaly): string => `${type}/${cause}`;
   const unexplained = new Set(findings.filter(({ known, regressionOf }) => !known && !regressionOf).map(kindOf));
   return findings.map((finding) =>
-    !finding.origin && finding.evidence?.kind !== 'log' && unexplained.has(kindOf(finding))
-      ? { ...finding, known: null, regressionOf: undefined }
-      : finding,
+    isCoincidence(finding, unexplained) ? { ...finding, known: null, regressionOf: undefined } : finding,
   );
 }
 

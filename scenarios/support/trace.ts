@@ -50,6 +50,8 @@ const writesOf = memoized(({ calls }: History) => {
   return writes;
 });
 
+const searchesOf = memoized((_logs: Trace['logOf']) => new Map<string, RegExpMatchArray[]>());
+
 /** What a scenario's `explains` looks at: the calls, packets, faults and server logs of a run that has been judged. */
 export class Trace {
   constructor(
@@ -162,13 +164,28 @@ export class Trace {
 
   /** When a node logged the lines that match. */
   logTimes(node: NodeId, pattern: RegExp): number[] {
-    const lines = this.logOf(node).split('\n');
-    return lines.filter((line) => pattern.test(line)).map((line) => 1e9 * Number.parseFloat(line.slice(1)));
+    return this.matchesIn(node, pattern).map(({ input = '' }) => 1e9 * Number.parseFloat(input.slice(1)));
+  }
+
+  /** A broken server gives thousands of findings, and each is put to every bug, so a log is searched once for a pattern. */
+  private matchesIn(node: NodeId, pattern: RegExp): RegExpMatchArray[] {
+    const searches = searchesOf(this.logOf);
+    const key = `${node} ${pattern}`;
+    if (!searches.has(key)) {
+      const matches = this.logOf(node)
+        .split('\n')
+        .map((line) => line.match(pattern));
+      searches.set(
+        key,
+        matches.filter((match) => match !== null),
+      );
+    }
+    return searches.get(key) as RegExpMatchArray[];
   }
 
   /** The zxids that a node stamped its snapshots with, by its own log. */
   snapshotsOf(node: NodeId, from: number, to: number): Id[] {
-    return [...this.logOf(node).matchAll(/^\[([\d.]+)\] .*Snapshotting: (?:0x)?([\da-f]+)/gm)]
+    return this.matchesIn(node, /^\[([\d.]+)\] .*Snapshotting: (?:0x)?([\da-f]+)/)
       .filter(([, seconds]) => from / 1e9 - 0.01 <= Number(seconds) && Number(seconds) <= to / 1e9)
       .map(([, , stamp]) => `0x${stamp}`);
   }

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { abridged } from '../../checkers/judge.js';
 
 import { NotApplicable, Unsupported } from '../../history/input-error.js';
@@ -11,6 +11,7 @@ import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
 import { runScenario } from '../../runs/run.js';
 import { findScenario } from '../../runs/scenarios.js';
 import { standingOf } from '../../scenarios/support/releases.js';
+import { Trace } from '../../scenarios/support/trace.js';
 import { weigh } from '../../tools/campaign/expectations.js';
 import { changeOf, verdictOfUpgrade, worstChangesFirst } from '../../tools/catalog/comparison.js';
 import { tryBug } from '../../tools/catalog/trial.js';
@@ -30,6 +31,31 @@ function passOff({ folder }, version) {
   const subject = { name: `ZooKeeper ${version}`, version, sha256: {} };
   writeFileSync(file, JSON.stringify({ ...plan, target: { kind: 'release', version }, subject }));
 }
+
+describe('a server that gives thousands of findings does not stall their naming', () => {
+  test('once one of a kind is news, the others are put to no bug', async () => {
+    const { plan, history } = await rehearseTest({
+      runtime: 'simulation',
+      nemeses: ['none'],
+      timeLimitMs: 100,
+      seed: 1,
+    });
+    const ofRelease = { ...plan, target: { kind: 'release', version: '3.9.7' }, subject: { version: '3.9.7' } };
+    const explains = vi.spyOn(await findScenario('ZOOKEEPER-1549'), 'explains');
+    onTestFinished(() => explains.mockRestore());
+    const anomalies = Array.from({ length: 2000 }, () => ({ type: 'protocol-error', message: '', events: [0] }));
+    const named = knownBugsPackage(ofRelease).summarize({ anomalies, notes: [] }, history).anomalies;
+    expect(named.map(({ known }) => known)).toEqual(anomalies.map(() => null));
+    expect(explains).toHaveBeenCalledTimes(1);
+  });
+
+  test('a log is searched once for each pattern', () => {
+    const logOf = vi.fn(() => '[1.5] INFO Snapshotting: 0x1a to here\n[2.5] INFO Snapshotting: 0x2b to there');
+    const trace = new Trace({ calls: [], notes: [], faults: [], operations: [] }, [], logOf);
+    expect([trace.snapshotsOf(1, 0, 2e9), trace.snapshotsOf(1, 2e9, 3e9)]).toEqual([['0x1a'], ['0x2b']]);
+    expect(logOf).toHaveBeenCalledTimes(1);
+  });
+});
 
 describe('a finding with the cause of ZOOKEEPER-1496', () => {
   test('is known on a release with the bug, a regression on one with the fix, and news on our server', async () => {
