@@ -30,9 +30,9 @@ export async function audit(
   const subject = client ? { name: client, version: parseClient(client).version } : prepared.plan.subject;
 
   const rows = [];
-  for (const scenario of scenarios) {
+  for (const [at, scenario] of scenarios.entries()) {
     const { id: name, title: symptom } = scenario;
-    const trial = await holdTrial(scenario, options, { name, passes });
+    const trial = await holdTrial(scenario, options, { name: `${name} (${at + 1} of ${scenarios.length})`, passes });
     const fixed = describeFixFor(scenario, subject.version);
     if (json) printJson({ name, symptom, fixed, ...trialAsJson(trial) });
     rows.push({ name, symptom, fixed, trial });

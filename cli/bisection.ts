@@ -39,7 +39,7 @@ function rowsOf({ findings }: Line): string[][] {
 
 function describeChanges(changes: Change[], kind: Change['kind']): string[] {
   const places = changes.filter((change) => change.kind === kind).map(({ releases }) => releases.join(' or '));
-  return places.length > 0 ? [`${kind} in ${places.join(', ')}`] : [];
+  return places.length > 0 ? [`${kind === 'came' ? 'appeared' : 'went away'} in ${places.join(', ')}`] : [];
 }
 
 function print(id: string, lines: Line[], json: boolean | undefined): void {

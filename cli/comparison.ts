@@ -4,7 +4,7 @@ import type { TargetChoice } from '../history/plan.js';
 import type { Verdict } from '../history/result.js';
 import type { RunOptions } from '../runs/plan.js';
 import type { LoadedScenario } from '../runs/scenarios.js';
-import { describeFixFor } from '../tools/catalog/claims.js';
+import { describeFixes } from '../tools/catalog/claims.js';
 import type { Comparison } from '../tools/catalog/comparison.js';
 import { changeOf, verdictOfUpgrade, worstChangesFirst } from '../tools/catalog/comparison.js';
 import { throwIfAllRefused } from '../tools/catalog/verdicts.js';
@@ -23,10 +23,11 @@ export async function compareReleases(
     throw new InputError(`${ids} is not a bug of a release of ZooKeeper's server.`, 'Leave out --upgrade-to.');
   }
   const comparisons: Comparison[] = [];
-  for (const scenario of ofZooKeeper) {
-    const before = await holdTrial(scenario, options, { name: `${scenario.id} before the upgrade`, passes });
+  for (const [at, scenario] of ofZooKeeper.entries()) {
+    const bug = `${scenario.id} (${at + 1} of ${ofZooKeeper.length})`;
+    const before = await holdTrial(scenario, options, { name: `${bug} before the upgrade`, passes });
     const upgraded = { ...options, target: { kind: 'release', version: upgradeTo } } as const;
-    const after = await holdTrial(scenario, upgraded, { name: `${scenario.id} on ${upgradeTo}`, passes });
+    const after = await holdTrial(scenario, upgraded, { name: `${bug} on ${upgradeTo}`, passes });
     comparisons.push({ scenario, before, after, change: changeOf(before, after) });
     // A target that cannot be had would only be refused again for each bug.
     if (comparisons.length === 1) for (const trial of [before, after]) throwIfAllRefused([trial]);
@@ -34,11 +35,11 @@ export async function compareReleases(
   const sorted = worstChangesFirst(comparisons);
   const rows = sorted.map(({ scenario, change, before, after }) => {
     const { id: name, title: symptom } = scenario;
-    const fixed = describeFixFor(scenario, upgradeTo);
+    const fixed = describeFixes(scenario);
     if (json) printJson({ name, symptom, fixed, change, before: trialAsJson(before), after: trialAsJson(after) });
     return [name, change, fixed ?? '-', symptom, reportOf(after.outcome === 'reproduced' ? after : before) ?? '-'];
   });
-  if (!json) printTable([['BUG', 'CHANGE', 'FIRST FIXED', 'SYMPTOM', 'EVIDENCE'], ...rows]);
+  if (!json) printTable([['BUG', 'CHANGE', 'FIXED IN', 'SYMPTOM', 'EVIDENCE'], ...rows]);
   const counts = [...groupBy(sorted, ({ change }) => change)].map(([change, { length }]) => `${length} ${change}`);
   printSummary(`An upgrade to ${upgradeTo}: ${counts.join(', ')}`, json);
   if (comparisons.some(({ before, after }) => before.runs.length + after.runs.length > 0)) {

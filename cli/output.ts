@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { styleText } from 'node:util';
 import { distinct } from '../history/collections.js';
-import { duration } from '../history/format.js';
+import { duration, plural } from '../history/format.js';
 import type { Anomaly, Result, Verdict } from '../history/result.js';
 
 const COLOURS = { valid: 'green', invalid: 'red', unknown: 'yellow' } as const;
 const SHOWN_FINDINGS = 5;
+/** Beside a finding, which has often caused them. */
+const SHOWN_DOUBTS = 3;
 const SHOWN_LOG_LINES = 8;
 
 /** Node data and log lines must not be able to steer the terminal. */
@@ -97,10 +99,13 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
     return;
   }
   const { ok, fail, info } = result.operations;
+  const doubts = result.verdict === 'invalid' ? result.doubts.slice(0, SHOWN_DOUBTS) : result.doubts;
+  const hidden = result.doubts.length - doubts.length;
   const lines = [
     ...findingLines(result.anomalies, '', result.bugs),
     ...findingLines(result.notes, 'note: ', result.bugs),
-    ...result.doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
+    ...doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
+    ...(hidden > 0 ? [`  and ${plural(hidden, 'more doubt')}`] : []),
     `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
     ...availabilityLines(result),
     ...(result.gains

@@ -17,6 +17,7 @@ class Progress implements Observer {
   private phase = 'preparing';
   private seconds = 0;
   private answered = 0;
+  private shownSeconds = 0;
   private countedSince = performance.now();
 
   onStatus(text: string): void {
@@ -59,6 +60,14 @@ class Progress implements Observer {
       if (this.isLive) this.draw(plain(this.phase));
       return;
     }
+    // Unrecorded work, such as a preload, gives no events, and must not look like a hang.
+    if (this.seconds === this.shownSeconds) {
+      const status = `${this.phase} | still at work ${Math.round((performance.now() - this.countedSince) / 1000)} s later`;
+      if (this.isLive) this.draw(this.stamped(status));
+      else this.say(status);
+      return;
+    }
+    this.shownSeconds = this.seconds;
     const rate = Math.round((1000 * this.answered) / (performance.now() - this.countedSince));
     this.answered = 0;
     this.countedSince = performance.now();

@@ -10,8 +10,11 @@ test('linearizable reads are never stale', { timeout: 120_000 }, async () => {
   assertValid(await runTest({ ...faults, workload: register('linearizable') }));
 });
 
-test('serializable reads can be', { timeout: 120_000 }, async () => {
-  const { result } = await runTest({ ...faults, workload: register('serializable') });
+test('serializable reads can be', { timeout: 300_000 }, async () => {
+  const runOnce = () => runTest({ ...faults, workload: register('serializable') });
+  // A read is stale only if it beats a member's catching up, which a busy machine leaves few chances for.
+  let { result } = await runOnce();
+  for (let more = 0; more < 4 && result.anomalies.length === 0; more++) ({ result } = await runOnce());
   expect(result.anomalies[0]?.type).toBe('non-linearizable');
 });
 

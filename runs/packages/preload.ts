@@ -45,6 +45,7 @@ async function preload(run: ZooKeeperRun, count: number): Promise<void> {
   const client = await sessionOn(run, (await run.cluster.leader()) ?? (run.cluster.nodes[0] as NodeId));
   if (!client) throw trouble('no session could be opened');
   for (const paths of [['/'], ...foldersOf(count)]) {
+    run.time.signal.throwIfAborted();
     const creates = paths.map((path) =>
       client.send('create', { path, data: dataOf(path), mode: 'persistent' }, UNRECORDED),
     );
@@ -66,6 +67,7 @@ async function auditReplica(run: ZooKeeperRun, node: NodeId, written: number): P
   if (!client) throw unread;
   const lost: string[] = [];
   for (const paths of foldersOf(written)) {
+    run.time.signal.throwIfAborted();
     for (const outcome of await Promise.all(paths.map((path) => client.send('getData', { path }, UNRECORDED)))) {
       const { path } = outcome.value;
       if (breaksOff(outcome)) throw unread;

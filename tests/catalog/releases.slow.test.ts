@@ -39,7 +39,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     expect(first.exitCode).toBe(0);
 
     const resumed = await zooquake([...command, '--resume'], { cwd });
-    expect(resumed.stdout).toContain('ZOOKEEPER-1366 went in 3.4.11.');
+    expect(resumed.stdout).toContain('ZOOKEEPER-1366 went away in 3.4.11.');
     expect(readdirSync(join(cwd, 'store')).filter((name) => name.includes('1366'))).toHaveLength(3);
   });
 });

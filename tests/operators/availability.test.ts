@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { outageChecker } from '../../checkers/zookeeper/availability/index.js';
 import { requestCoverageChecker } from '../../checkers/zookeeper/coverage.js';
 import { notesOf } from '../../history/history.js';
+import { runTest } from '../../runs/run.js';
+import { scratchFolder } from '../support/cli.js';
 import { simulate, typesOf } from '../support/runs.js';
 
 const order = [1, 2, 3];
@@ -76,6 +78,15 @@ test('sessions are lost to a fault that outlasts them, and not where their clien
   expect(
     await lost({ nemesis: 'clock', fault: { aim: { at: 'all', order }, setting: { offsetMs: 5 }, durationMs: 3000 } }),
   ).toBe(0);
+});
+
+test('an interrupt ends a preload that would take minutes', async () => {
+  const interrupt = new AbortController();
+  const onEvent = ({ f, type, value }) =>
+    f === 'connect' && type === 'invoke' && value.timeoutMs === 60_000 && interrupt.abort();
+  const options = { runtime: 'simulation', seed: 1, preload: 5_000_000, store: scratchFolder() };
+  const { result } = await runTest({ ...options, signal: interrupt.signal, observer: { onEvent } });
+  expect([interrupt.signal.aborted, result.verdict]).toEqual([true, 'unknown']);
 });
 
 test('preloaded nodes are read back from every replica, and their loss is a lost write', async () => {

@@ -24,5 +24,7 @@ export function describeFixFor(scenario: Scenario, release: string | undefined):
 export function describeControl({ control }: Scenario): string | undefined {
   if (!control) return undefined;
   const settings = Object.entries(control.settings ?? {}).map((entry) => entry.join('='));
-  return [control.zookeeper ?? 'our own server', ...settings, control.harmless].filter(Boolean).join(', ');
+  return [control.client ?? control.zookeeper ?? 'our own server', ...settings, control.harmless]
+    .filter(Boolean)
+    .join(', ');
 }
