@@ -1,4 +1,5 @@
-# 200 short runs over every workload, nemesis and runtime, for docs/figures.md. Run it from the project's folder.
+# 200 short runs over every workload, nemesis and runtime, for docs/figures.md. Run it from the project's folder,
+# beside a container engine, and with kazoo for `python3`.
 name: short-runs
 # Starved nodes make false alarms and unknown verdicts likelier, so the machine is kept full.
 parallel: 3
@@ -43,8 +44,10 @@ tests:
 
   - targets: [builtin, 3.9.7]
     workloads: [churn, watch]
-    nemeses: [protocol, membership, wipe, corrupt]
+    nemeses: [protocol, wipe, corrupt]
     time-limit: 10s
+
+  - { targets: 3.9.7, workloads: [churn, watch, session, lock], nemeses: membership, time-limit: 10s }
 
   - { targets: builtin, runtimes: [process, simulation], workloads: *each, nemeses: all, time-limit: 10s }
   - { targets: 3.9.6, runtimes: container, workloads: *each, nemeses: all, time-limit: 10s }

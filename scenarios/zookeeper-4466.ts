@@ -1,6 +1,19 @@
-import { distinct } from '../history/collections.js';
+import type { Call } from '../systems/zookeeper/history/requests.js';
 import { defineScenario } from './support/scenario.js';
 import { setsWatch } from './support/trace.js';
+
+/** The watches that a request sets, as the server tells them apart. */
+function watchesOf(call: Call): { path: string; mode: string }[] {
+  if (call.f === 'setWatches') {
+    const { data, exist, child, persistent, recursive } = call.value;
+    return Object.entries({ once: [...data, ...exist, ...child], persistent, recursive }).flatMap(([mode, paths]) =>
+      paths.map((path) => ({ path, mode })),
+    );
+  }
+  if (!setsWatch(call)) return [];
+  const mode = call.f !== 'addWatch' ? 'once' : call.value.recursive ? 'recursive' : 'persistent';
+  return [{ path: call.value.path, mode }];
+}
 
 export default defineScenario({
   id: 'ZOOKEEPER-4466',
@@ -18,12 +31,17 @@ export default defineScenario({
 
   explains(finding, trace) {
     if (finding.type !== 'missed-watch-event') return false;
-    const [setting] = trace.callsOf(finding).filter(setsWatch);
-    const onPath = trace.history.calls.filter(
-      (call) => call.process === setting?.process && setsWatch(call) && call.value.path === setting.value.path,
+    const setting = trace.callsOf(finding).find((call) => watchesOf(call).length > 0);
+    if (!setting) return false;
+    // After a reconnect, one request sets them all. The missed one is on the finding's znode, or above it.
+    const missed = watchesOf(setting).filter(
+      ({ path }) => setting.f !== 'setWatches' || finding.paths?.some((each) => `${each}/`.startsWith(`${path}/`)),
     );
+    const all = trace.history.calls.filter(({ process }) => process === setting.process).flatMap(watchesOf);
     // Watches of two kinds met on one path of one connection.
-    return distinct(onPath.map((call) => (call.f === 'addWatch' ? call.value.recursive : 'once'))).length > 1;
+    const isMet = (watch: (typeof all)[number]): boolean =>
+      all.some(({ path, mode }) => path === watch.path && mode !== watch.mode);
+    return missed.length > 0 && missed.every(isMet);
   },
 
   async run(stage) {

@@ -1,9 +1,7 @@
 import { NANOSECONDS_PER_MS } from '../../history/event.js';
 import { type Checker, type History, isDue, notesOf } from '../../history/history.js';
 import type { Anomaly } from '../../history/result.js';
-import { MAX_REQUEST_LENGTH } from '../../protocol/codes.js';
-import { lengthOfRecorded } from '../../systems/zookeeper/client/dialect.js';
-import type { Call } from '../../systems/zookeeper/history/requests.js';
+import { type Call, lengthOfRecorded } from '../../systems/zookeeper/history/requests.js';
 import { carried } from '../collections.js';
 import { conditionsOf } from '../run/conditions.js';
 import { stalledBetween } from '../run/stalls.js';
@@ -18,6 +16,8 @@ const LEAST_LIMIT = 1500 * NANOSECONDS_PER_MS;
 const MARGIN_TICKS = 5;
 /** A reply that took this share of the limit shows that the machine may have been too slow. */
 const SLOW_SHARE = 0.25;
+/** The default of `jute.maxbuffer`. */
+const MAX_REQUEST_LENGTH = 0xfffff;
 
 const foundOf = carried(() => ({ isFound: false }));
 

@@ -12,12 +12,11 @@ import type { History } from '../../history/history.js';
 import { notesOf } from '../../history/history.js';
 import type { Id, NodeId } from '../../history/ids.js';
 import type { Anomaly } from '../../history/result.js';
-import { lengthOfRecorded } from '../../systems/zookeeper/client/dialect.js';
 import { compareZxids, NO_ID } from '../../systems/zookeeper/history/ids.js';
 import type { CatchUp } from '../../systems/zookeeper/history/notes.js';
 import { carries } from '../../systems/zookeeper/history/notes.js';
 import { parentOf } from '../../systems/zookeeper/history/paths.js';
-import { type Call, OPEN_ACL } from '../../systems/zookeeper/history/requests.js';
+import { type Call, lengthOfRecorded, OPEN_ACL } from '../../systems/zookeeper/history/requests.js';
 
 /** A node that could not load what was on its disk. */
 export interface FailedStart {

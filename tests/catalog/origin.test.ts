@@ -4,6 +4,7 @@ import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
 import { Trace } from '../../scenarios/support/trace.js';
 import closedBehind from '../../scenarios/zookeeper-1208.js';
 import overlooked from '../../scenarios/zookeeper-3145.js';
+import replacedWatch from '../../scenarios/zookeeper-4466.js';
 
 const stat = (czxid, more) => ({ czxid, mzxid: czxid, pzxid: czxid, ephemeralOwner: '0x0', ...more });
 const reading = (node, znodes) => ({
@@ -56,6 +57,22 @@ test('a lost write that was never answered gets its zxid from the Stat that show
     zxid: '0x20',
     lacking: [2],
   });
+});
+
+test('a persistent watch that a reconnect set again is named as replaced only if another kind met it', () => {
+  const restored = { data: [], exist: [], child: [], persistent: ['/a', '/b'], recursive: [] };
+  const isExplained = (path) => {
+    const calls = [
+      call(1, { process: 1, f: 'setWatches', type: 'ok', value: restored }),
+      call(3, { process: 1, f: 'getData', type: 'ok', value: { path, watch: true } }),
+    ];
+    const finding = { type: 'missed-watch-event', paths: ['/a'], events: [1] };
+    return replacedWatch.explains(
+      finding,
+      new Trace({ calls, notes: [], faults: [], operations: [] }, [finding], () => ''),
+    );
+  };
+  expect(['/a', '/b'].map(isExplained)).toEqual([true, false]);
 });
 
 test('a znode that a close overlooked for a moment is not taken for one that was made behind the close', () => {

@@ -41,7 +41,7 @@ export const linearizabilityChecker: Checker = {
       }
     }
     operations.sort((a, b) => Number(b.action.f === 'settled') - Number(a.action.f === 'settled'));
-    const { anomalies, doubts } = checkLinearizability(nodeModel, operations, new Budget(limits));
+    const { anomalies, doubts = [] } = checkLinearizability(nodeModel, operations, new Budget(limits));
     const located = anomalies.map((found) => ({
       ...found,
       paths: found.evidence?.kind === 'linearization' ? [`${found.evidence.key}`] : [],

@@ -53,11 +53,6 @@ function abridge(data: string): string {
   return `${data.slice(0, 32)}…(${data.length} characters, hash ${hashText(data).toString(16)})`;
 }
 
-/** How long data was before it was abridged. */
-export function lengthOfRecorded(data: string): number {
-  return Number(/…\((\d+) characters, hash \w+\)$/.exec(data)?.[1] ?? data.length);
-}
-
 /** Arguments as the history holds them. */
 export function recorded<F extends RequestName>(args: Arguments<F>): Arguments<F> {
   const { data, steps } = args as { data?: string; steps?: MultiStep[] };

@@ -132,6 +132,11 @@ export type Outcome<F extends RequestName> =
 /** Data longer than this is recorded as its start, its length and a hash, which keeps equality. */
 export const LONGEST_RECORDED_DATA = 4096;
 
+/** How long data was before the client abridged it. */
+export function lengthOfRecorded(data: string): number {
+  return Number(/…\((\d+) characters, hash \w+\)$/.exec(data)?.[1] ?? data.length);
+}
+
 export interface RequestContext {
   kind: 'request';
   /** The connection. It ends with its first unanswered request, so a process is never used after an `info`. */
