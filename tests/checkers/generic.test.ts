@@ -101,8 +101,9 @@ test('kv-append, which merges the texts that nobody reads, agrees with brute for
       value: text,
     }));
     const verdict = verdictOf(checks['kv-append'](calls, { budget: new Budget() }));
-    expect(verdict).toBe(isLinearizable(object.model, operations) ? 'valid' : 'invalid');
+    const unrefuted = operations.some(({ type }) => type === 'ok') ? 'valid' : 'unknown';
+    expect(verdict).toBe(isLinearizable(object.model, operations) ? unrefuted : 'invalid');
     seen.add(verdict);
   });
-  expect(seen.size).toBe(2);
+  expect([...seen].sort()).toEqual(['invalid', 'unknown', 'valid']);
 });
