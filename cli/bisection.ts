@@ -57,7 +57,7 @@ function print(id: string, lines: Line[], json: boolean | undefined): void {
       });
     }
   } else {
-    printTable([['RELEASES', 'OUTCOME', 'RUN', 'EVIDENCE'], ...lines.flatMap(rowsOf)]);
+    printTable([['RELEASES', 'OUTCOME', 'RELEASES RUN', 'EVIDENCE'], ...lines.flatMap(rowsOf)]);
     console.log();
     for (const { release, outcome, trial } of findings) {
       if (trial?.remark && outcome !== 'not applicable') console.log(plain(`${release}: ${trial.remark}`));

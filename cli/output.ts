@@ -81,7 +81,18 @@ function availabilityLines({ availability = [], longestOutageMs = 0 }: Result): 
   const cause = worst.unavailableMs < longestOutageMs ? 'before any fault' : worst.name;
   const outage = `writes stopped for at most ${duration(longestOutageMs)} at a time (${cause})`;
   const losses = lost > 0 ? `${lost}, with timeouts of up to ${duration(timeoutMs)}` : '0';
-  return [`  availability: ${longestOutageMs > 0 ? outage : 'writes never stopped'}; sessions lost: ${losses}`];
+  return [
+    `  availability: ${longestOutageMs > 0 ? outage : 'writes never stopped'}; client sessions that expired: ${losses}`,
+  ];
+}
+
+function gainLines({ gains }: Result): string[] {
+  if (!gains) return [];
+  return [
+    '  by the catalog, this upgrade gains:',
+    ...gains.bugs.map(({ id, title }) => `    ${id}: ${title}`),
+    `    To see whether they show with your settings, run: ${gains.command}`,
+  ];
 }
 
 /** Where a result came from, and what else to tell a person about it. */
@@ -108,9 +119,7 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
     ...(hidden > 0 ? [`  and ${plural(hidden, 'more doubt')}`] : []),
     `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
     ...availabilityLines(result),
-    ...(result.gains
-      ? [`  this upgrade gains ${result.gains.ids.join(', ')}, by the catalog; see: ${result.gains.command}`]
-      : []),
+    ...gainLines(result),
     ...(origin.replaced?.length ? [`  replaced or left out: ${origin.replaced.join(', ')}`] : []),
     ...(report ? [`  report: ${report}`] : []),
     ...(origin.command ? [`  repeat: ${origin.command}`] : []),

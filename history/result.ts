@@ -109,7 +109,7 @@ export interface Result {
   operations: OperationCounts;
   checkers: { name: string; verdict: Verdict; figures?: Record<string, number> }[];
   /** For an upgrade: the catalog's bugs that the newer release has and the older lacks, and the command that shows them. */
-  gains?: { ids: string[]; command: string };
+  gains?: { bugs: { id: string; title: string }[]; command: string };
   /** For a test, in order of time. */
   availability?: Disruption[];
   /** For a test: the longest time in which writes were tried and none was answered, with a fault or without. */

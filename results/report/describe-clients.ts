@@ -52,6 +52,8 @@ export function describeProgramNote({ f, value }: NoteEvent): string | undefined
       return describeSession(value);
     case 'contender':
       return describeBelief(value);
+    case 'downgrade':
+      return `gets the read lock of ${value.path}, whose write lock it holds`;
     case 'fenced-write':
       return `writes version ${value.version} under ${value.path}, with the token ${value.token}`;
     case 'contest':

@@ -138,8 +138,7 @@ export class Recording {
   private subjectOf({ f, value }: NoteEvent): string {
     if (f === 'packet') return 'packet';
     if (f === 'rule') return 'fault';
-    if (f === 'program' || f === 'contender' || f === 'fenced-write' || f === 'program-session')
-      return this.copyName(value.copy);
+    if ('copy' in value && value.copy !== undefined) return this.copyName(value.copy);
     if ('process' in value) return this.clientOf(value.process);
     return 'node' in value && value.node !== undefined ? nodeName(value.node) : HARNESS;
   }

@@ -110,9 +110,9 @@ function gainsOf(plan: NewPlan & Partial<Pick<Plan, 'subject'>>, newer: string):
     !bug.affected.client &&
     standingOf(bug, older) !== 'affected' &&
     standingOf(bug, newer) === 'affected';
-  const ids = scenarios.filter(isGained).map(({ id }) => id);
+  const bugs = scenarios.filter(isGained).map(({ id, title }) => ({ id, title }));
   const options = [...targetWords(plan.target), '--upgrade-to', newer, ...wordsFor(OPTIONS.config, plan.config)];
-  return ids.length > 0 ? { ids, command: commandLine(['zooquake', 'reproduce', 'all', ...options]) } : undefined;
+  return bugs.length > 0 ? { bugs, command: commandLine(['zooquake', 'reproduce', 'all', ...options]) } : undefined;
 }
 
 function refuseUpgrade(choice: TargetChoice, { subject }: Target, release: string): void {

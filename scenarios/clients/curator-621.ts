@@ -1,3 +1,4 @@
+import { notesOf } from '../../history/history.js';
 import { LEARNING_MS } from '../../systems/zookeeper/history/library-notes.js';
 import { PATHS } from '../../systems/zookeeper/libraries/contest.js';
 import { defineScenario } from '../support/scenario.js';
@@ -18,10 +19,15 @@ export default defineScenario({
     const [path = ''] = finding.paths ?? [];
     const statuses = finding.type === 'two-holders' ? statusesOf(history, finding) : [];
     const reader = statuses.find((status) => kindsHeld(status, path).join() === 'read');
-    const before =
-      reader && statusesBefore(history, reader).findLast((each) => kindsHeld(each, path).join() !== 'read');
-    // The reader came straight from the write lock.
-    return before?.value.session === reader?.value.session && !!before && kindsHeld(before, path).includes('write');
+    if (!reader) return false;
+    const downgrade = notesOf(history, 'downgrade').findLast(
+      ({ index, value }) => index < reader.index && value.copy === reader.value.copy && value.path === path,
+    );
+    if (!downgrade) return false;
+    // It still reads under the lock that it got then.
+    return statusesBefore(history, reader)
+      .filter(({ value }) => value.session && value.askedAt > downgrade.time)
+      .every((status) => status.value.session === reader.value.session && kindsHeld(status, path).includes('read'));
   },
 
   async run(stage) {

@@ -8,7 +8,8 @@ const status = (fields) => ['contender', { copy: 1, session: '0x2', holds: [], w
 const session = (id, state, more) => ['program-session', { copy: 1, session: id, state, node: 1, ...more }];
 const made = (id) => session(id, 'made-ephemeral', { parent: LOCK });
 const lost = session('0x1', 'lost', { owned: [`${LOCK}/latch-0000000001`] });
-const holding = (kind) => status({ holds: [{ path: LOCK, kind }] });
+const holding = (kind, more) => status({ holds: [{ path: LOCK, kind }], ...more });
+const downgrade = (copy) => ['downgrade', { copy, path: LOCK }];
 const started = ['program', { state: 'started', copy: 1 }];
 const moved = (node) => ['rule', { description: `n${node} moves to 10.77.${node}.2` }];
 const cached = (size, actual) => [['cached-tree', { size: actual }], status({ cache: { size } })];
@@ -25,7 +26,12 @@ const queue = (...names) => [
 function namesOf(kind, notes, log = '') {
   const [type, cause] = kind.split('/');
   const all = [['start', { nodes: [1, 2] }], ['members', { voters: [1, 2], observers: [] }], ...notes];
-  const events = all.map(([f, value], index) => ({ index, time: index * SECOND, f, value }));
+  const events = all.map(([f, value], index) => ({
+    index,
+    time: index * SECOND,
+    f,
+    value: { askedAt: index * SECOND, ...value },
+  }));
   const finding = { type, cause, paths: [LOCK], events: [all.findLastIndex(([f]) => f === 'contender')] };
   const trace = { history: { notes: events, faults: [], calls: [] }, logOf: () => log };
   return clientScenarios.filter((bug) => bug.explains(finding, trace)).map(({ id }) => id);
@@ -47,8 +53,12 @@ test.each(
     [
       'CURATOR-621',
       'two-holders/lock',
+      // No status saw the write lock, and one was not connected.
+      [status(), downgrade(1), status({ session: undefined }), holding('read')],
       [holding('write'), holding('read')],
-      [holding('write'), status(), holding('read')],
+      [downgrade(2), holding('read')],
+      [downgrade(1), status(), holding('read')],
+      [downgrade(1), holding('read', { session: '0x1' }), holding('read')],
     ],
     ['CURATOR-690', 'stale-cache', cached(65_534, 66_000), cached(9, 10), cached(66_000, 66_000)],
     ['KAZOO-649', 'stuck-waiter', queue('__rlock__', '__lock__'), queue('__lock__', '__rlock__'), queue('__rlock__')],

@@ -168,11 +168,11 @@ describe.skipIf(lacksCommands('chromium'))('a report in a browser', () => {
     const result = {
       anomalies: [{ ...anomaly, step: 'upgrade node 4' }],
       availability,
-      gains: { ids: ['BUG-1'], command: 'zooquake reproduce all' },
+      gains: { bugs: [{ id: 'BUG-1', title: 'A write is lost' }], command: 'zooquake reproduce all' },
     };
     const page = await open(script, { plan: { drive }, result });
     expect(await page.locator('.cards').innerText()).toContain('Seen at the step: upgrade node 4');
-    expect(await page.locator('#gains').textContent()).toMatch(/gains BUG-1\..*zooquake reproduce all/);
+    expect(await page.locator('#gains').textContent()).toMatch(/BUG-1: A write is lost\..*zooquake reproduce all/);
     expect(await page.locator('#upgrade tbody').innerText()).toContain('✓ 1. upgrade node 4');
     expect(await page.locator('#availability tbody').innerText()).toBe('4.000 s\tupgrade node 4\tnode 4\t3\t1.25 s');
     expect((await rowsInView(page)).filter((row) => /release|members/.test(row)).map((row) => row.trim())).toEqual([

@@ -138,7 +138,9 @@ export function Summary({ result, groups, parts, circumstanceOf, children }: Sum
         <p class="lead">{meaningOf(result, groups)}</p>
         {result.gains && (
           <p id="gains">
-            <b>By the catalog, this upgrade gains {result.gains.ids.join(', ')}.</b> To see that, run{' '}
+            <b>By the catalog, this upgrade gains bugs.</b>{' '}
+            {result.gains.bugs.map(({ id, title }) => `${id}: ${title}. `)}
+            To see whether they show with your settings, run{' '}
             <Command command={commandWithoutHome(result.gains.command)} />
           </p>
         )}

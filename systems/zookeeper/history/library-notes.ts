@@ -41,6 +41,8 @@ export const reconnectPatienceMs = (sessionMs: number): number => 2 * progressPa
 declare module '../../../history/notes.js' {
   interface Notes {
     contender: ContenderStatus;
+    /** It got the read lock while it held the write lock. Statuses are samples, and can miss so short a state. */
+    downgrade: { copy: number; path: string };
     /** A write that was guarded by a lock's znode, whose `czxid` is the token. It gave the guarded znode this version. */
     'fenced-write': { copy: number; path: string; token: Id; version: number };
     /**

@@ -64,6 +64,8 @@ export class Contender {
   async acquire(path: string, kind: LockKind): Promise<Claim | undefined> {
     const claim = { path, kind };
     if (!(await this.wanting(claim, 'acquire'))) return undefined;
+    const isWriter = [...this.acquired].some((held) => held.path === path && held.kind === 'write');
+    if (isWriter && kind === 'read') this.recorder.note('downgrade', { copy: this.copy, path });
     this.acquired.add(claim);
     if (this.isLettingGo) await this.release(claim);
     return claim;
