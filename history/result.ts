@@ -55,6 +55,9 @@ export interface Anomaly extends Subjects {
   total?: number;
 }
 
+/** A shorter wait for a write is latency, and no outage. */
+export const LEAST_OUTAGE_MS = 100;
+
 /** What a fault, or one restart of an upgrade, cost clients. */
 export interface Disruption {
   /** The nemesis, or the step. */

@@ -29,6 +29,13 @@ test.each([
   expect(result.availability[0].unavailableMs).toBeLessThanOrEqual(most);
 });
 
+test('an outage counts though it is far shorter than a tick', async () => {
+  const brief = { nemesis: 'pause', fault: { aim: { at: 'all', order }, durationMs: 600 } };
+  const { result } = await under(brief, { settings: { tickTime: '2000' } });
+  expect(result.longestOutageMs).toBeGreaterThan(500);
+  expect(result.availability[0].unavailableMs).toBe(result.longestOutageMs);
+});
+
 test('long-outage fires past the limit, and not within it', async () => {
   const run = await under(leaderCutOff, { maxOutageMs: 1500 });
   expect(typesOf(run)).toEqual(['long-outage']);

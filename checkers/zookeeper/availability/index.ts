@@ -1,16 +1,12 @@
 import { NANOSECONDS_PER_MS } from '../../../history/event.js';
 import { type Checker, type History, notesOf } from '../../../history/history.js';
-import type { Disruption } from '../../../history/result.js';
+import { type Disruption, LEAST_OUTAGE_MS } from '../../../history/result.js';
 import { carried, countLeading, memoized } from '../../collections.js';
-import { conditionsOf } from '../../run/conditions.js';
 import { type TimedFinding, weighStalls } from '../../run/stalls.js';
 import { finding } from '../sentences.js';
 import { Health } from './health.js';
 import { lostSessionsOf } from './lost-sessions.js';
 import { loadPeriodOf, type Outage, outagesOf } from './outages.js';
-
-/** A shorter wait is latency. */
-const LEAST_OUTAGE_TICKS = 0.5;
 
 const inMs = (nanoseconds: number): number => Math.round(nanoseconds / NANOSECONDS_PER_MS);
 
@@ -20,7 +16,7 @@ const earlierCostsOf = carried(() => ({ outages: [] as Outage[], losses: [] as R
 const costsOf = memoized((history: History) => {
   const costs = earlierCostsOf(history);
   const load = loadPeriodOf(history);
-  if (load) costs.outages.push(...outagesOf(history, load, LEAST_OUTAGE_TICKS * conditionsOf(history).tick));
+  if (load) costs.outages.push(...outagesOf(history, load, LEAST_OUTAGE_MS * NANOSECONDS_PER_MS));
   if (load) costs.losses.push(...lostSessionsOf(history).filter(({ time }) => time < load.to));
   costs.losses.sort((a, b) => a.time - b.time);
   return costs;
