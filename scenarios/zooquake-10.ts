@@ -7,7 +7,8 @@ export default defineScenario({
   account:
     'A server pads its log by writing a zero at the new end. Since ZOOKEEPER-4714 it works that end out from the position ' +
     'of its last flush, and not from what it has written since. When one batch is larger than preAllocSize, the zero can ' +
-    'fall into it. The write is acknowledged, and the next start fails on its checksum. We know of no upstream ticket.',
+    'fall into it. The write is acknowledged, and the next start fails on its checksum. A batch seldom reaches the ' +
+    'default of 64 MB. We know of no upstream ticket.',
   anomaly: 'failed-restart',
   nodes: 1,
   // Writes that are sent together are then flushed together.

@@ -20,7 +20,6 @@ export default defineScenario({
   settings: FREQUENT_SNAPSHOT_SETTINGS,
   affected: { zookeeper: '3.9.7' },
   control: { zookeeper: '3.9.7', harmless: 'it is only killed' },
-  cameIn: ['3.9.3'],
 
   explains(finding, trace) {
     const start = trace.failedStartOf(finding);

@@ -206,6 +206,11 @@ describe('a known bug hides no news', () => {
   });
 });
 
+test('a bug that another fix only narrowed is no gain of the release with that fix', async () => {
+  const bug = await findScenario('ZOOQUAKE-13');
+  expect(['3.8.6', '3.9.7'].map((release) => standingOf(bug, release))).toEqual(['affected', 'affected']);
+});
+
 test('an upgrade lists what it gains first, and is invalid for that alone', () => {
   const pairs = [
     ['not applicable', 'not reproduced'],
