@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { styleText } from 'node:util';
 import { distinct } from '../history/collections.js';
 import { duration, plural } from '../history/format.js';
-import type { Anomaly, Result, Verdict } from '../history/result.js';
+import { type Anomaly, LEAST_OUTAGE_MS, type OperationCounts, type Result, type Verdict } from '../history/result.js';
 
 const COLOURS = { valid: 'green', invalid: 'red', unknown: 'yellow' } as const;
 const SHOWN_FINDINGS = 5;
@@ -73,6 +73,16 @@ function findingLines(findings: readonly Anomaly[], prefix: string, bugs: Result
   return shown.length < total ? [...lines, `  and ${total - shown.length} more`] : lines;
 }
 
+function operationLines({ operations, checkers }: Result): string[] {
+  const inWords = ({ ok, fail, info }: Partial<OperationCounts>): string =>
+    `${ok} ok, ${fail} failed, ${info} indeterminate`;
+  const ofProgram = checkers.find(({ name }) => name === 'program-history')?.figures;
+  return [
+    `  operations: ${inWords(operations)}`,
+    ...(ofProgram ? [`  operations in your program's history: ${inWords(ofProgram)}`] : []),
+  ];
+}
+
 function availabilityLines({ availability = [], longestOutageMs = 0 }: Result): string[] {
   const [worst] = availability.toSorted((a, b) => b.unavailableMs - a.unavailableMs);
   if (!worst) return [];
@@ -80,10 +90,9 @@ function availabilityLines({ availability = [], longestOutageMs = 0 }: Result): 
   const timeoutMs = Math.max(...availability.map(({ lostTimeoutMs = 0 }) => lostTimeoutMs));
   const cause = worst.unavailableMs < longestOutageMs ? 'before any fault' : worst.name;
   const outage = `writes stopped for at most ${duration(longestOutageMs)} at a time (${cause})`;
+  const steady = `writes never stopped for as long as ${duration(LEAST_OUTAGE_MS)}`;
   const losses = lost > 0 ? `${lost}, with timeouts of up to ${duration(timeoutMs)}` : '0';
-  return [
-    `  availability: ${longestOutageMs > 0 ? outage : 'writes never stopped'}; client sessions that expired: ${losses}`,
-  ];
+  return [`  availability: ${longestOutageMs > 0 ? outage : steady}; client sessions that expired: ${losses}`];
 }
 
 function gainLines({ gains }: Result): string[] {
@@ -109,15 +118,15 @@ export function printResult(result: Result, origin: Origin, json: boolean | unde
     printJson({ ...result, ...origin, report });
     return;
   }
-  const { ok, fail, info } = result.operations;
   const doubts = result.verdict === 'invalid' ? result.doubts.slice(0, SHOWN_DOUBTS) : result.doubts;
   const hidden = result.doubts.length - doubts.length;
   const lines = [
     ...findingLines(result.anomalies, '', result.bugs),
     ...findingLines(result.notes, 'note: ', result.bugs),
+    ...(result.notes.length > 0 ? ['  A note breaks no promise of the system, and leaves the verdict as it is.'] : []),
     ...doubts.flatMap(({ cause, nextStep, log = [] }) => [`  ${cause}`, ...excerpt(log), `    ${nextStep}`]),
     ...(hidden > 0 ? [`  and ${plural(hidden, 'more doubt')}`] : []),
-    `  operations: ${ok} ok, ${fail} failed, ${info} indeterminate`,
+    ...operationLines(result),
     ...availabilityLines(result),
     ...gainLines(result),
     ...(origin.replaced?.length ? [`  replaced or left out: ${origin.replaced.join(', ')}`] : []),

@@ -27,7 +27,10 @@ describe('--exec', () => {
     const file = join(folder, 'program/history');
     const text = readFileSync(file, 'utf8');
     writeFileSync(file, text.replace('"value":2', '"value":1'));
-    expect(await zooquake(['check', folder])).toMatchObject({ exitCode: 0 });
+    expect(await zooquake(['check', folder])).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining("operations in your program's history: 2 ok, 0 failed, 0 indeterminate"),
+    });
     writeFileSync(file, text.replace('"invoke"', '"begin"'));
     expect(causesOf(await checkRun(folder))).toEqual([expect.stringMatching(/cannot be judged: .*line 1/)]);
     writeFileSync(join(folder, 'plan.json'), JSON.stringify(plan).replace(',"model":"register"', ''));

@@ -100,6 +100,12 @@ export function RunEvidence(props: { clues: Clues; recording: Recording; logs: F
         </>
       )}
       <Drawing anomaly={anomaly} restOfQuote={logs.restOfQuote} />
+      {isOfOwnHistory && (
+        <p class="aside">
+          These events are counted from 0 in your program's history, whose lines are counted from 1. The process{' '}
+          <code>copy-2.1/0</code> is process 0 in the first life of copy 2.
+        </p>
+      )}
       {story.moments.length > 0 && (
         <>
           <h4>{clues.session ? `The life of session ${clues.session}` : 'What happened'}</h4>
