@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { originsOf } from '../../checkers/zookeeper/origin/index.js';
 import { suspectOfLoss, suspectsOfDivergence } from '../../checkers/zookeeper/origin/suspect.js';
 import { knownBugsPackage } from '../../runs/packages/known-bugs.js';
 import { Trace } from '../../scenarios/support/trace.js';
@@ -57,6 +58,47 @@ test('a lost write that was never answered gets its zxid from the Stat that show
     zxid: '0x20',
     lacking: [2],
   });
+});
+
+test('a lost ephemeral node is lacked by the node that missed it, and not by the one where its session lived on', () => {
+  const owner = { session: '0x7', type: 'ok' };
+  const calls = [
+    call(1, { ...owner, f: 'create', zxid: '0x10', value: { path: '/p/e', mode: 'ephemeral', created: '/p/e' } }),
+    call(3, { f: 'exists', type: 'fail', error: 'NoNode', node: 2, zxid: '0x20', value: { path: '/p/e' } }),
+    call(5, { ...owner, f: 'setData', zxid: '0x30', value: { path: '/other' } }),
+  ];
+  const finding = { type: 'lost-ephemeral', paths: ['/p/e'], sessions: ['0x7'], events: [1, 3, 5] };
+  expect(suspectOfLoss({ calls, notes: [], faults: [], operations: [] }, finding)).toMatchObject({
+    zxid: '0x10',
+    lacking: [2],
+    seenAt: 4,
+  });
+});
+
+test('a Stat with a zxid that its node was told to cut makes that node the origin, unless the write was committed', () => {
+  const [cutTo, cutOff] = ['0x100000003', '0x10000000f'];
+  const kindOf = ({ readAt = 20, sent, others = [] }) => {
+    const value = {
+      node: 2,
+      leader: 1,
+      how: 'TRUNC',
+      from: '0x100000011',
+      truncatedTo: cutTo,
+      newLeader: '0x200000000',
+    };
+    const notes = [{ index: 10, f: 'catch-up', value: { ...value, proposals: sent && { runs: [[sent, sent]] } } }];
+    const listing = (invoked, node, pzxid) =>
+      call(invoked, { f: 'getChildren', type: 'ok', node, value: { path: '/p', stat: stat('0x1', { pzxid }) } });
+    const calls = [...others, listing(readAt, 2, cutOff), listing(30, 1, cutTo)];
+    const finding = { type: 'lost-write', paths: ['/p/a'], events: [readAt, 30] };
+    const [{ kind, node }] = originsOf({ calls, notes, faults: [], operations: [] }, finding, [finding]);
+    return `${kind} on ${node}`;
+  };
+  const acknowledged = call(1, { f: 'delete', type: 'ok', zxid: cutOff, value: { path: '/p/a' } });
+  expect(kindOf({})).toBe('kept on 2');
+  expect(kindOf({ readAt: 5 })).toBe('elected-without on 1');
+  expect(kindOf({ others: [acknowledged] })).toBe('elected-without on 1');
+  expect(kindOf({ sent: cutOff })).toBe('unlogged on 1');
 });
 
 test('a persistent watch that a reconnect set again is named as replaced only if another kind met it', () => {

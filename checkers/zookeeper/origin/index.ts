@@ -12,7 +12,7 @@ import { carries } from '../../../systems/zookeeper/history/notes.js';
 import { memoized } from '../../collections.js';
 import { isTreeWrite } from '../calls.js';
 import type { Suspect } from './suspect.js';
-import { isAboutDivergence, suspectOfLoss, suspectsOfDivergence } from './suspect.js';
+import { callsOf, isAboutDivergence, suspectOfLoss, suspectsOfDivergence } from './suspect.js';
 
 export type CatchUpNote = NoteEvent<'catch-up'>;
 
@@ -98,12 +98,30 @@ function originOfLack(history: History, suspect: Suspect, node: NodeId): Origin 
   return { kind: 'skipped', node, zxid, catchUp, leaderCatchUp };
 }
 
+const isAcknowledged = ({ calls }: History, zxid: Id): boolean =>
+  calls.some((call) => call.zxid === zxid && call.type === 'ok' && isTreeWrite(call));
+
+/** A Stat among the proofs names a transaction that its node had been told to cut, so the others have lost nothing. */
+function keptPastCut(history: History, finding: Anomaly): Origin | undefined {
+  for (const { node, invoked, value } of callsOf(history, finding)) {
+    for (const zxid of 'stat' in value && value.stat ? [value.stat.mzxid, value.stat.pzxid] : []) {
+      const cuts = ({ truncatedTo, from }: CatchUp): boolean =>
+        truncatedTo !== undefined && isBefore(truncatedTo, zxid) && !isBefore(from, zxid);
+      const own = notesOf(history, 'catch-up').filter((note) => note.index < invoked && note.value.node === node);
+      const catchUp = own.findLast((note) => cuts(note.value));
+      if (!catchUp || isAcknowledged(history, zxid)) continue;
+      if (!own.some((note) => note.index >= catchUp.index && carries(note.value, zxid)))
+        return { kind: 'kept', node, zxid, catchUp };
+    }
+  }
+  return undefined;
+}
+
 function originOf(history: History, suspect: Suspect): Origin {
   const { zxid, lacking, holding } = suspect;
   const election = electionWithout(history, suspect);
   const [holder] = holding;
-  const isAcknowledged = history.calls.some((call) => call.zxid === zxid && call.type === 'ok' && isTreeWrite(call));
-  if (election && holder !== undefined && !isAcknowledged && holding.length <= lacking.length) {
+  if (election && holder !== undefined && !isAcknowledged(history, zxid) && holding.length <= lacking.length) {
     const catchUp = notesOf(history, 'catch-up').find(
       ({ value }) =>
         value.node === holder && epochOf(value.newLeader ?? NO_ID) > epochOf(zxid) && !holding.includes(value.leader),
@@ -139,6 +157,8 @@ export function originsOf(history: History, finding: Anomaly, all: readonly Anom
   const divergences = all.filter(({ type }) => type === 'diverged-replica');
   const divergence = divergences.find((other) => isAboutDivergence(history, finding, other));
   if (divergence) return originsOf(history, divergence, all);
+  const kept = keptPastCut(history, finding);
+  if (kept) return [kept];
   const suspect = finding.type === 'orphaned-ephemeral' ? undefined : suspectOfLoss(history, finding);
   if (!suspect) return [];
   // A catch-up that is known to have left something out needs no leader that lacked it.

@@ -126,7 +126,10 @@ export function suspectOfLoss(history: History, finding: Anomaly): Suspect | und
   const [path = ''] = finding.paths ?? [];
   const readings = notesOf(history, 'replica').filter(({ index }) => finding.events.includes(index));
   const indexOf = (witness: Witness): number => (witness.f === 'replica' ? witness.index : witness.completed);
-  const witnesses = [...callsOf(history, finding), ...readings].sort((a, b) => indexOf(a) - indexOf(b));
+  const proofs = [...callsOf(history, finding), ...readings].sort((a, b) => indexOf(a) - indexOf(b));
+  // A third proof of a lost ephemeral node shows only that its session lived on, perhaps through another node.
+  const owner = finding.type === 'lost-ephemeral' && proofs.length > 2 ? finding.sessions?.[0] : undefined;
+  const witnesses = proofs.filter((proof) => !owner || proof !== sessionsOf(history).get(owner)?.lastWrite);
   // A write that was not answered has its zxid only in the Stat that showed it to have happened.
   const shown = witnesses.find((witness) => witness.f === 'replica' || witness.type !== 'info');
   const last = witnesses.at(-1);
