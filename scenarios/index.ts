@@ -45,6 +45,7 @@ import zooquake10 from './zooquake-10.js';
 import zooquake11 from './zooquake-11.js';
 import zooquake12 from './zooquake-12.js';
 import zooquake13 from './zooquake-13.js';
+import zooquake14 from './zooquake-14.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -92,5 +93,6 @@ export const scenarios: Scenario[] = [
   zooquake11,
   zooquake12,
   zooquake13,
+  zooquake14,
   opensaf535,
 ];
