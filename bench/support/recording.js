@@ -21,7 +21,9 @@ export async function whileRecording(options, measure) {
   };
   try {
     const test = { seed: 1, timeLimitMs: 3_600_000, ...options, signal: done.signal, observer: { onEvent } };
-    await record(folder, await prepare(plan(settle(test)), test), test);
+    const judge = await record(folder, await prepare(plan(settle(test)), test), test);
+    // Its thread would keep the process alive.
+    await judge.abandon?.();
     if (!measuring) throw new Error('The load never began');
     return await measuring;
   } finally {
