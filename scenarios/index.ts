@@ -46,6 +46,7 @@ import zooquake11 from './zooquake-11.js';
 import zooquake12 from './zooquake-12.js';
 import zooquake13 from './zooquake-13.js';
 import zooquake14 from './zooquake-14.js';
+import zooquake15 from './zooquake-15.js';
 
 export const scenarios: Scenario[] = [
   zookeeper1118,
@@ -94,5 +95,6 @@ export const scenarios: Scenario[] = [
   zooquake12,
   zooquake13,
   zooquake14,
+  zooquake15,
   opensaf535,
 ];

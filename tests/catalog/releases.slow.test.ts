@@ -15,6 +15,7 @@ describe.skipIf(lacksCommands('java', 'mvn', 'cc'))('on real releases', { timeou
     ['ZOOQUAKE-12', 'reordered-request'],
     ['ZOOQUAKE-13', 'failed-restart'],
     ['ZOOQUAKE-14', 'unexpected-exit'],
+    ['ZOOQUAKE-15', 'lost-write'],
   ])('%s shows as %s, and its control is valid', async (id, type) => {
     const { exitCode, stdout } = await zooquake(['reproduce', id, '--store', scratchFolder(), '--json']);
     expect(jsonLines(stdout)).toMatchObject([
