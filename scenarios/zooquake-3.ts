@@ -22,7 +22,10 @@ export default defineScenario({
   explains(finding, trace) {
     if (finding.type !== 'acl-violation') return false;
     const [path = ''] = finding.paths ?? [];
-    const judged = trace.callsOf(finding).findLast((call) => call.f !== 'setAcl') ?? trace.callsOf(finding).at(-1);
+    // A later reply may be among the proofs, to show that the ACL had not changed again.
+    const [zxid] = finding.zxids ?? [];
+    const proofs = trace.callsOf(finding).filter((call) => !zxid || call.zxid === zxid);
+    const judged = proofs.findLast((call) => call.f !== 'setAcl') ?? proofs.at(-1);
     if (!judged || !isTreeWrite(judged)) return false;
     // The record of the znode lived from a setACL until this write.
     const since = trace.busySince(path, judged);

@@ -6,6 +6,7 @@ import { Trace } from '../../scenarios/support/trace.js';
 import closedBehind from '../../scenarios/zookeeper-1208.js';
 import overlooked from '../../scenarios/zookeeper-3145.js';
 import replacedWatch from '../../scenarios/zookeeper-4466.js';
+import staleAcl from '../../scenarios/zooquake-3.js';
 
 const stat = (czxid, more) => ({ czxid, mzxid: czxid, pzxid: czxid, ephemeralOwner: '0x0', ...more });
 const reading = (node, znodes) => ({
@@ -166,4 +167,17 @@ test("a known gap in a catch-up names that node's wrong replies until the compar
   expect(nameOf('protocol-error', 1, 70)).toBe(null);
   expect(nameOf('wrong-stat', 2, 70)).toBe(null);
   expect(nameOf('wrong-stat', 2, 70, catchUp(60, 2, 1))).toBe('BUG-1');
+});
+
+test('a write that passed a stale ACL is named although a later read is among its proofs, and a read is not', () => {
+  const calls = [
+    call(1, { completed: 4, f: 'setAcl', type: 'ok', zxid: '0x10', value: { path: '/p' } }),
+    call(2, { completed: 5, f: 'create', type: 'ok', zxid: '0x11', value: { path: '/p/c', created: '/p/c' } }),
+    call(7, { f: 'getData', type: 'ok', zxid: '0x12', value: { path: '/p' } }),
+  ];
+  const isExplained = (zxid) => {
+    const finding = { type: 'acl-violation', paths: ['/p'], zxids: [zxid], events: [1, 2, 7] };
+    return staleAcl.explains(finding, new Trace({ calls, notes: [], faults: [], operations: [] }, [finding], () => ''));
+  };
+  expect(['0x11', '0x12'].map(isExplained)).toEqual([true, false]);
 });
