@@ -28,20 +28,16 @@ export default defineScenario({
     const hole = /\[CommitProcessor.*cached out of order/;
     const foundAt = trace.logTimes(node, hole).findLast((time) => time < to);
     if (foundAt === undefined || trace.wasRestarted(node, foundAt, to)) return false;
-    const log = trace.logOf(node);
-    // It expired a session whose client had not yet been told of it, in the same term.
+    const termBegan = trace.logTimes(node, /QuorumPeer - LOOKING/).findLast((time) => time < foundAt) ?? 0;
+    // In this term it expired a session whose client had not yet been told of it. Only a leader expires sessions.
     const wasBeingOpened = ([, seconds, session]: RegExpMatchArray): boolean => {
       const expiredAt = Number(seconds) * 1e9;
-      const handshakes = trace.history.calls.filter(({ f, invokedAt }) => f === 'connect' && invokedAt < expiredAt);
-      return (
-        expiredAt < foundAt &&
-        !handshakes.some((call) => call.session === session && call.completedAt < expiredAt) &&
-        !trace.logTimes(node, /LEADING - LEADER ELECTION TOOK/).some((time) => expiredAt < time && time < foundAt)
-      );
+      const wasTold = trace.history.calls.some((call) => call.session === session && call.completedAt < expiredAt);
+      return termBegan < expiredAt && expiredAt < foundAt && !wasTold;
     };
     return (
-      log.includes(`${SETTING} = true`) &&
-      [...log.matchAll(/^\[([\d.]+)\] .*Expiring session (0x\w+)/gm)].some(wasBeingOpened)
+      trace.logOf(node).includes(`${SETTING} = true`) &&
+      trace.matchesIn(node, /^\[([\d.]+)\] .*Expiring session (0x\w+)/).some(wasBeingOpened)
     );
   },
 

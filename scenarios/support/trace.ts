@@ -167,7 +167,7 @@ export class Trace {
   }
 
   /** A broken server gives thousands of findings, and each is put to every bug, so a log is searched once for a pattern. */
-  private matchesIn(node: NodeId, pattern: RegExp): RegExpMatchArray[] {
+  matchesIn(node: NodeId, pattern: RegExp): RegExpMatchArray[] {
     const searches = searchesOf(this.logOf);
     const key = `${node} ${pattern}`;
     if (!searches.has(key)) {

@@ -7,6 +7,7 @@ import closedBehind from '../../scenarios/zookeeper-1208.js';
 import overlooked from '../../scenarios/zookeeper-3145.js';
 import replacedWatch from '../../scenarios/zookeeper-4466.js';
 import staleAcl from '../../scenarios/zooquake-3.js';
+import mistakenCommit from '../../scenarios/zooquake-14.js';
 
 const stat = (czxid, more) => ({ czxid, mzxid: czxid, pzxid: czxid, ephemeralOwner: '0x0', ...more });
 const reading = (node, znodes) => ({
@@ -180,4 +181,24 @@ test('a write that passed a stale ACL is named although a later read is among it
     return staleAcl.explains(finding, new Trace({ calls, notes: [], faults: [], operations: [] }, [finding], () => ''));
   };
   expect(['0x11', '0x12'].map(isExplained)).toEqual([true, false]);
+});
+
+test('a hole in the commits is put down to an early expiry only in the same term, and of a session that nobody knew', () => {
+  const isExplained = ({ between = [], calls = [] }) => {
+    const log = [
+      '[1.0] INFO ProposalRequestProcessor - zookeeper.forward_learner_requests_to_commit_processor_disabled = true',
+      '[2.0] [SessionTracker] INFO ZooKeeperServer - Expiring session 0x7, timeout of 400ms exceeded',
+      ...between,
+      '[4.0] [CommitProcessor:1] ERROR ZKDatabase - Committed proposal cached out of order',
+    ].join('\n');
+    const notes = [{ index: 9, time: 5e9, f: 'node', value: { node: 1, state: 'exited' } }];
+    const finding = { type: 'unexpected-exit', message: 'cached out of order', nodes: [1], events: [9] };
+    const trace = new Trace({ calls, notes, faults: [], operations: [] }, [finding], () => log);
+    return mistakenCommit.explains(finding, trace);
+  };
+  expect(isExplained({})).toBe(true);
+  expect(isExplained({ between: ['[3.0] INFO QuorumPeer - LOOKING', '[3.1] INFO QuorumPeer - FOLLOWING'] })).toBe(
+    false,
+  );
+  expect(isExplained({ calls: [call(1, { f: 'connect', type: 'ok', session: '0x7', completedAt: 1e9 })] })).toBe(false);
 });
